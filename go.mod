@@ -1,0 +1,3 @@
+module github.com/whylag/whylag
+
+go 1.26.8
