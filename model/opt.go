@@ -1,0 +1,43 @@
+package model
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// Opt is a value that may be unknown. The zero Opt is unknown, and is null in JSON.
+type Opt[T comparable] struct {
+	Value T
+	Known bool
+}
+
+// Some returns a known value.
+func Some[T comparable](value T) Opt[T] { return Opt[T]{Value: value, Known: true} }
+
+// Get returns the value and whether it is known.
+func (o Opt[T]) Get() (T, bool) { return o.Value, o.Known }
+
+// Or returns the value if it is known, and otherwise the fallback.
+func (o Opt[T]) Or(fallback T) T {
+	if o.Known {
+		return o.Value
+	}
+	return fallback
+}
+
+// MarshalJSON writes the value, or null.
+func (o Opt[T]) MarshalJSON() ([]byte, error) {
+	if !o.Known {
+		return []byte("null"), nil
+	}
+	return json.Marshal(o.Value)
+}
+
+// UnmarshalJSON reads a value, or null.
+func (o *Opt[T]) UnmarshalJSON(data []byte) error {
+	*o = Opt[T]{Known: !bytes.Equal(data, []byte("null"))}
+	if !o.Known {
+		return nil
+	}
+	return json.Unmarshal(data, &o.Value)
+}

@@ -1,0 +1,205 @@
+package model
+
+import "time"
+
+// Report is all that is known about one watched subject at one moment. It never changes once made.
+// Every name in it comes from a cluster and is untrusted: draw it through [Style.Name].
+type Report struct {
+	Time    time.Time
+	Started time.Time // When watching began. Lag and processing have no history before it.
+	Subject Subject   // As it was asked for.
+	Group   string    // As given or found; empty if there is none.
+	// GroupState is the broker's word for the group's state, if it has been read.
+	GroupState string
+	SLO        time.Duration
+
+	Status Status
+	// Settled says that the cause has held for the hold time, or that more watching cannot change it.
+	Settled bool
+	// Missing is set when the group or job that was asked for does not exist, or is ambiguous.
+	Missing Text
+
+	Verdict   Verdict
+	Questions Questions
+	Lag       Lag
+	Rates     Rates
+	Drain     Drain
+
+	// Partitions are sorted by topic and number.
+	Partitions []Partition
+	// Job is nil without Flink.
+	Job *Job
+	// History runs from old to new, and is coarser for older times.
+	History []Point
+	// Events run from old to new.
+	Events []Event
+
+	Sources  Sources
+	Problems []Text // What could not be read, and how to mend it.
+	Notes    []Text // What qualifies a figure, such as compaction.
+}
+
+// Status is the state of a subject in one word. It sets the exit code of a check.
+type Status uint8
+
+// The statuses.
+const (
+	StatusUnknown Status = iota
+	StatusOK
+	StatusWarn
+	StatusCritical
+)
+
+func (s Status) String() string { return [...]string{"unknown", "ok", "warn", "critical"}[s] }
+
+// Lag is how far behind a subject is. Totals cover the partitions that are known.
+type Lag struct {
+	Records, Max, P95 Opt[int64]
+	// Bytes is estimated from the mean stored size of a record.
+	Bytes Opt[int64]
+	// AtMost marks Records as an upper bound: a topic is compacted.
+	AtMost bool
+	// HeldBack is the part of Records that sits behind an open transaction.
+	HeldBack Opt[int64]
+	// Lost counts offsets deleted past the position. They are not in Records.
+	Lost Opt[int64]
+	// Replay is what a restart of the Flink job would read again.
+	Replay Opt[int64]
+	// UnknownPartitions counts the partitions that the totals leave out.
+	UnknownPartitions int
+
+	// Behind is the age of the oldest unread record.
+	Behind Opt[time.Duration]
+	// BehindAtLeast is set in place of Behind when that record is older than all history.
+	BehindAtLeast Opt[time.Duration]
+	// Wait is how long a record written now will wait.
+	Wait Opt[time.Duration]
+	// UntilLoss is the time until retention may delete the next record that is still needed.
+	UntilLoss Opt[time.Duration]
+
+	// Growth is in offsets a second, and negative while lag falls.
+	Growth Opt[float64]
+	Shape  Shape
+}
+
+// Rates are in offsets a second; with Flink alone, in records a second.
+type Rates struct {
+	Input, Processing, Normal Opt[float64]
+	// Capacity is the most that the job can process as it stands.
+	Capacity Opt[float64]
+	// Onset is when input left its normal level, if it has.
+	Onset Opt[time.Time]
+}
+
+// Drain says when the backlog will be gone.
+type Drain struct {
+	State DrainState
+	// ETA is set by the owner that finishes last.
+	ETA Opt[time.Duration]
+	// Rough marks an ETA made from offsets that overstate the records left.
+	Rough bool
+}
+
+// DrainState says which way the backlog is going.
+type DrainState uint8
+
+// The states of a backlog.
+const (
+	DrainUnknown DrainState = iota
+	DrainCaughtUp
+	DrainClosing
+	DrainNever // Some owner is not closing its gap.
+)
+
+// Partition is one partition as a subject sees it.
+type Partition struct {
+	Topic     string
+	Partition int32
+	State     PartitionState
+	Leader    Opt[int32]
+	// Owner is the member or subtask that reads it; empty if none is known.
+	Owner string
+
+	// End is the log end at the time of Position, so that End − Position is Lag.
+	Start, End, Position Opt[int64]
+	Lag, Lost, HeldBack  Opt[int64]
+	Behind               Opt[time.Duration]
+	Input, Processing    Opt[float64]
+}
+
+// PartitionState says how far a partition's figures can be trusted.
+type PartitionState uint8
+
+// The states of a partition. Only live ones count towards totals.
+const (
+	PartitionUnknown    PartitionState = iota // Its log end or position has not been read.
+	PartitionLive                             // Its figures are current.
+	PartitionStale                            // Its figures are the last that could be read.
+	PartitionNoPosition                       // Nobody has committed in it.
+	PartitionAbandoned                        // An old commit in a topic that is idle and unread, or ignored.
+)
+
+func (s PartitionState) String() string {
+	return [...]string{"unknown", "live", "stale", "no_position", "abandoned"}[s]
+}
+
+// Point is the history of a subject over the Span that ends at Time. Before Report.Started only
+// Input is known. Time that no Point covers is a gap.
+type Point struct {
+	Time                   time.Time
+	Span                   time.Duration
+	Input, Processing, Lag Opt[float64]
+}
+
+// Event is something that changed.
+type Event struct {
+	Time time.Time
+	Kind EventKind
+	Text Text
+}
+
+// EventKind is a word for an Event, short enough to mark a chart with.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventOnset      EventKind = "onset"
+	EventDeploy     EventKind = "deploy"
+	EventRestart    EventKind = "restart"
+	EventRescale    EventKind = "rescale"
+	EventRebalance  EventKind = "rebalance"
+	EventCheckpoint EventKind = "checkpoint" // A checkpoint failed.
+	EventReset      EventKind = "reset"
+	EventTopic      EventKind = "topic" // A topic was created again, or gained partitions.
+	EventVerdict    EventKind = "verdict"
+)
+
+// Sources is the health of what the figures come from.
+type Sources struct {
+	Kafka, Flink Source
+}
+
+// Source is the health of one source.
+type Source struct {
+	State SourceState
+	// Age is the time since it last answered.
+	Age Opt[time.Duration]
+	// Problem says what is wrong while it is partial or down.
+	Problem Text
+}
+
+// SourceState is the health of a source in one word.
+type SourceState uint8
+
+// The states of a source.
+const (
+	SourceOff SourceState = iota // It was not given.
+	SourceConnecting
+	SourceOK
+	SourcePartial
+	SourceDown
+)
+
+func (s SourceState) String() string {
+	return [...]string{"off", "connecting", "ok", "partial", "down"}[s]
+}

@@ -1,0 +1,183 @@
+package model
+
+import "time"
+
+// Fields named ...Millis that hold a moment count milliseconds since the Unix epoch on the
+// JobManager's clock, which may differ from ours.
+
+// JobList is the jobs of a Flink cluster, ended ones included.
+type JobList struct {
+	At      time.Duration `json:"at"`
+	Failure *Failure      `json:"failure,omitempty"`
+	Jobs    []JobEntry    `json:"jobs,omitempty"`
+}
+
+// JobEntry is one job of a JobList.
+type JobEntry struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	State       string `json:"state"` // As Flink spells it: RUNNING, RESTARTING, CANCELED and so on.
+	StartMillis int64  `json:"start_ms"`
+}
+
+// JobReading is one poll of a job.
+type JobReading struct {
+	// At is when the reply that carried NowMillis arrived. The two tie Flink's clock to ours.
+	At        time.Duration `json:"at"`
+	NowMillis int64         `json:"now_ms,omitempty"`
+	ID        string        `json:"id"`
+	Failure   *Failure      `json:"failure,omitempty"`
+	State     string        `json:"state,omitempty"`
+	// Vertices are in data-flow order: each comes after its inputs.
+	Vertices []Vertex `json:"vertices,omitempty"`
+
+	// The rest is absent from polls that did not read it.
+	Checkpoints *CheckpointReading `json:"checkpoints,omitempty"`
+	Exceptions  []JobException     `json:"exceptions,omitempty"`
+	Metrics     *JobMetrics        `json:"metrics,omitempty"`
+}
+
+// Vertex is a chain of operators that runs as one task.
+type Vertex struct {
+	ID             string `json:"id"`
+	Name           string `json:"name"`
+	Parallelism    int    `json:"parallelism"`
+	MaxParallelism int    `json:"max_parallelism,omitempty"`
+	// Running counts the subtasks that run. A job can read RUNNING while none does.
+	Running int           `json:"running"`
+	Inputs  []VertexInput `json:"inputs,omitempty"`
+}
+
+// VertexInput is an edge of the job graph.
+type VertexInput struct {
+	ID       string `json:"id"`
+	Strategy string `json:"strategy"` // HASH, REBALANCE, FORWARD and so on.
+}
+
+// CheckpointReading is a job's checkpoint statistics.
+type CheckpointReading struct {
+	Failure *Failure `json:"failure,omitempty"`
+	// Disabled says that the job takes no periodic checkpoints.
+	Disabled       bool        `json:"disabled,omitempty"`
+	IntervalMillis Opt[int64]  `json:"interval_ms,omitzero"`
+	Completed      int64       `json:"completed"`
+	Failed         int64       `json:"failed"`
+	LastCompleted  *Checkpoint `json:"last_completed,omitempty"`
+	LastFailed     *Checkpoint `json:"last_failed,omitempty"`
+	// InProgress is the oldest checkpoint that is still under way.
+	InProgress *Checkpoint `json:"in_progress,omitempty"`
+}
+
+// Checkpoint is one checkpoint.
+type Checkpoint struct {
+	ID             int64  `json:"id"`
+	TriggerMillis  int64  `json:"trigger_ms"`
+	DurationMillis int64  `json:"duration_ms"` // Of no use while it is in progress.
+	StateBytes     int64  `json:"state_bytes"`
+	FailureMessage string `json:"failure_message,omitempty"`
+}
+
+// JobException is an entry of a job's exception history, newest first. It leaves out the
+// exception's message, which may quote a password or a record.
+type JobException struct {
+	Millis int64 `json:"ms"`
+	// Class is the class of the innermost cause.
+	Class string `json:"class"`
+	Task  string `json:"task,omitempty"`
+}
+
+// JobMetrics is the content of the JobManager's metric cache, which Flink refreshes every 10 s by
+// default. A TaskManager that answers late leaves its old values in place.
+type JobMetrics struct {
+	// FetchedMillis is when that refresh began: the time that the values are true for.
+	FetchedMillis Opt[int64]      `json:"fetched_ms,omitzero"`
+	Vertices      []VertexMetrics `json:"vertices,omitempty"`
+	Workers       []WorkerReading `json:"workers,omitempty"`
+}
+
+// VertexMetrics is the counters of a vertex's subtasks.
+type VertexMetrics struct {
+	ID       string           `json:"id"`
+	Failure  *Failure         `json:"failure,omitempty"`
+	Subtasks []SubtaskReading `json:"subtasks,omitempty"`
+}
+
+// SubtaskReading is a subtask's counters since its attempt began. A counter that Flink flags as
+// incomplete, gives as NaN or leaves out is unknown.
+type SubtaskReading struct {
+	Index       int    `json:"i"`
+	Attempt     int    `json:"attempt"`
+	StartMillis int64  `json:"start_ms,omitempty"`
+	Status      string `json:"status"`
+	Worker      string `json:"worker,omitempty"` // The TaskManager's id.
+	Host        string `json:"host,omitempty"`
+
+	// These count only what crosses the network. For a source's input see SourceReading.
+	RecordsIn  Opt[int64] `json:"in,omitzero"`
+	RecordsOut Opt[int64] `json:"out,omitzero"`
+
+	// The three sum to the attempt's age when it was sampled.
+	BusyMillis          Opt[int64] `json:"busy_ms,omitzero"`
+	BackpressuredMillis Opt[int64] `json:"backpressured_ms,omitzero"`
+	IdleMillis          Opt[int64] `json:"idle_ms,omitzero"`
+
+	// Watermark is the input watermark, or a source's output watermark, in epoch milliseconds.
+	Watermark Opt[int64]      `json:"watermark,omitzero"`
+	Sources   []SourceReading `json:"sources,omitempty"`
+}
+
+// SourceReading is the metrics of a source operator in one subtask.
+type SourceReading struct {
+	Operator  string     `json:"operator"`
+	RecordsIn Opt[int64] `json:"in,omitzero"`
+	// Pending is pendingRecords, which freezes while the source is blocked.
+	Pending Opt[int64] `json:"pending,omitzero"`
+	// LagMax is the Kafka client's records-lag-max.
+	LagMax Opt[int64] `json:"lag_max,omitzero"`
+	// EmitLagMillis is currentEmitEventTimeLag, which stands still while nothing is emitted.
+	EmitLagMillis Opt[int64]        `json:"emit_lag_ms,omitzero"`
+	Partitions    []SourcePartition `json:"partitions,omitempty"`
+}
+
+// SourcePartition is where a source stands in one partition. Flink's negative "not yet" values
+// are unknown.
+type SourcePartition struct {
+	// Topic is spelt as in the metric's id, with "_" for ".".
+	Topic     string `json:"topic"`
+	Partition int32  `json:"p"`
+	// Current is the offset of the last record handed on: the position is one more.
+	Current Opt[int64] `json:"current,omitzero"`
+	// Committed is the next offset to read, as last committed.
+	Committed Opt[int64] `json:"committed,omitzero"`
+}
+
+// WorkerReading is the JVM counters of a TaskManager that runs some of the job.
+type WorkerReading struct {
+	ID       string     `json:"id"`
+	Failure  *Failure   `json:"failure,omitempty"`
+	Cores    Opt[int]   `json:"cores,omitzero"`
+	Slots    int        `json:"slots,omitempty"`
+	CPUNanos Opt[int64] `json:"cpu_ns,omitzero"`
+	GCMillis Opt[int64] `json:"gc_ms,omitzero"`
+	HeapUsed Opt[int64] `json:"heap_used,omitzero"`
+	HeapMax  Opt[int64] `json:"heap_max,omitzero"`
+}
+
+// ThreadDump is what the task threads of one TaskManager were doing at one moment.
+type ThreadDump struct {
+	At      time.Duration `json:"at"`
+	Worker  string        `json:"worker"`
+	Failure *Failure      `json:"failure,omitempty"`
+	Threads []TaskThread  `json:"threads,omitempty"`
+}
+
+// TaskThread is the main thread of a subtask.
+type TaskThread struct {
+	Task    string `json:"task"` // The vertex's name.
+	Subtask int    `json:"i"`    // Counted from 0.
+	State   string `json:"state"`
+	// Native marks a thread in a system call: it reads RUNNABLE even while it waits on a socket.
+	Native bool `json:"native,omitempty"`
+	// Frames are class.method names, the innermost first.
+	Frames []string `json:"frames,omitempty"`
+}

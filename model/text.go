@@ -1,0 +1,84 @@
+package model
+
+import (
+	"strings"
+	"time"
+)
+
+// Text is a sentence whose names, times and quantities stay typed until a [Style] draws it, so
+// that masking and time zones work in every output. The zero Text is empty.
+type Text []Span
+
+// Span is one piece of a Text. Kind says which of the other fields it uses.
+type Span struct {
+	Kind   SpanKind
+	String string
+	Number float64
+	Time   time.Time
+}
+
+// SpanKind says what a Span holds.
+type SpanKind uint8
+
+// The kinds of Span.
+const (
+	SpanWords    SpanKind = iota // String: our own words.
+	SpanName                     // String: a name or message from a cluster.
+	SpanHost                     // String: a host or address.
+	SpanCount                    // Number, rounded for reading.
+	SpanExact                    // Number, with every digit: an offset or an id.
+	SpanRate                     // Number per second.
+	SpanRatio                    // Number of times.
+	SpanShare                    // Number from 0 to 1.
+	SpanBytes                    // Number of bytes.
+	SpanDuration                 // Number of seconds.
+	SpanTime                     // Time.
+)
+
+// String draws the text in the default Style.
+func (t Text) String() string { return Style{}.Text(t) }
+
+// say builds a Text from our own words, putting the next part in place of each "{}".
+func say(words string, parts ...Text) Text {
+	var text Text
+	for i, piece := range strings.Split(words, "{}") {
+		if i > 0 {
+			text = append(text, parts[i-1]...)
+		}
+		if piece != "" {
+			text = append(text, Span{Kind: SpanWords, String: piece})
+		}
+	}
+	return text
+}
+
+// joined lists at most limit parts, and counts the rest.
+func joined(parts []Text, limit int) Text {
+	var text Text
+	for i, part := range parts {
+		switch {
+		case i == limit:
+			return say("{} and {} more", text, count(len(parts)-limit))
+		case i > 0:
+			text = append(text, Span{Kind: SpanWords, String: ", "})
+		}
+		text = append(text, part...)
+	}
+	return text
+}
+
+type number interface {
+	~int | ~int32 | ~int64 | ~float64
+}
+
+func named(name string) Text      { return Text{{Kind: SpanName, String: name}} }
+func host(address string) Text    { return Text{{Kind: SpanHost, String: address}} }
+func count[N number](n N) Text    { return Text{{Kind: SpanCount, Number: float64(n)}} }
+func exact[N number](n N) Text    { return Text{{Kind: SpanExact, Number: float64(n)}} }
+func perSecond(rate float64) Text { return Text{{Kind: SpanRate, Number: rate}} }
+func times(ratio float64) Text    { return Text{{Kind: SpanRatio, Number: ratio}} }
+func percent(share float64) Text  { return Text{{Kind: SpanShare, Number: share}} }
+func lasting(d time.Duration) Text {
+	return Text{{Kind: SpanDuration, Number: d.Seconds()}}
+}
+func clock(t time.Time) Text { return Text{{Kind: SpanTime, Time: t}} }
