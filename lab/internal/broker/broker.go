@@ -1,0 +1,179 @@
+// Package broker runs real Apache Kafka in KRaft mode on loopback, and administers it.
+package broker
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/whylag/whylag/lab/internal/jvm"
+	"github.com/whylag/whylag/lab/internal/wait"
+)
+
+//go:embed java
+var javaFiles embed.FS
+
+const clusterID = "d2h5bGFnLWxhYi1rYWZrYQ"
+
+// Options shape a cluster. The zero value is one broker with no authentication.
+type Options struct {
+	// Brokers is how many to start. Their ids count from 1, and broker 1 is also the controller.
+	Brokers int
+	// Users, if any, may log in with SASL/PLAIN at SASLAddr, and have no rights until granted some.
+	// Addr stays open to everything.
+	Users []User
+	// AutoCreateTopics makes a topic appear when a careless client asks about it.
+	AutoCreateTopics bool
+	// QuickRetention enforces retention twice a second, where Kafka takes five minutes.
+	QuickRetention bool
+	// FenceAfter is how long a frozen broker keeps its partitions. The default is Kafka's 9 s.
+	FenceAfter time.Duration
+	// Properties are further lines for server.properties, and win over the lab's own.
+	Properties []string
+	// Log takes progress, and may be nil.
+	Log *slog.Logger
+}
+
+// Cluster is a set of running brokers.
+type Cluster struct {
+	// Admin has every right. The methods of Cluster cover its common uses, and wait for the effect.
+	Admin *kadm.Client
+
+	jars    jvm.Jars
+	scratch *jvm.Scratch
+	nodes   []*node
+}
+
+type node struct {
+	id, port, saslPort int
+	process            *jvm.Process
+}
+
+// Start returns once every broker serves requests. The context bounds only the start.
+func Start(ctx context.Context, opts Options) (*Cluster, error) {
+	jars, err := jvm.Project{Name: "kafka", Files: javaFiles, Root: "java/kafka"}.Build(ctx, opts.Log)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := jvm.NewScratch("kafka")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{jars: jars, scratch: scratch}
+	if err := c.start(ctx, opts); err != nil {
+		c.Stop()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(ctx context.Context, opts Options) error {
+	opts.Brokers = max(opts.Brokers, 1)
+	ports, err := jvm.FreePorts(1 + 2*opts.Brokers)
+	if err != nil {
+		return err
+	}
+	for id := 1; id <= opts.Brokers; id++ {
+		n := &node{id: id, port: ports[2*id-1], saslPort: ports[2*id]}
+		name := fmt.Sprintf("broker-%d", id)
+		file := filepath.Join(c.scratch.Path, name+".properties")
+		properties := serverProperties(opts, n, ports[0], filepath.Join(c.scratch.Path, name))
+		if err := os.WriteFile(file, []byte(properties), 0o600); err != nil {
+			return err
+		}
+		if n.process, err = c.java(name, "lab.FormatAndStart", file, clusterID); err != nil {
+			return err
+		}
+		c.nodes = append(c.nodes, n)
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(c.Addr()), kgo.MetadataMinAge(50*time.Millisecond),
+		kgo.RetryBackoffFn(func(int) time.Duration { return 100 * time.Millisecond }))
+	if err != nil {
+		return err
+	}
+	c.Admin = kadm.NewClient(client)
+	return c.until(ctx, "Kafka to start", func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+		metadata, err := c.Admin.BrokerMetadata(ctx)
+		if err == nil && len(metadata.Brokers) < len(c.nodes) {
+			return fmt.Errorf("%d of %d brokers are up", len(metadata.Brokers), len(c.nodes))
+		}
+		return err
+	})
+}
+
+func (c *Cluster) java(name, main string, args ...string) (*jvm.Process, error) {
+	return jvm.Command{
+		Name: name, Dir: c.scratch.Path, ClassPath: []string{c.jars.Own, c.jars.Dependencies},
+		HeapMB: 512, Flags: []string{"-XX:+UseSerialGC", "-Xms128m"}, Main: main, Args: args,
+	}.Start()
+}
+
+// until waits for a condition, and gives up at once if a broker has died.
+func (c *Cluster) until(ctx context.Context, what string, check func(context.Context) error) error {
+	return wait.Until(ctx, what, func(ctx context.Context) error {
+		if err := c.Alive(); err != nil {
+			return wait.Hopeless(err)
+		}
+		return check(ctx)
+	})
+}
+
+// Addr is broker 1's plaintext address, where a client has every right.
+func (c *Cluster) Addr() string { return jvm.Loopback(c.nodes[0].port) }
+
+// SASLAddr is broker 1's SASL_PLAINTEXT address. It listens only if Options named Users.
+func (c *Cluster) SASLAddr() string { return jvm.Loopback(c.nodes[0].saslPort) }
+
+// Freeze suspends a broker, which then accepts connections and never answers. Freezing broker 1
+// also stops the controller, and with it every change of metadata.
+func (c *Cluster) Freeze(id int) error { return c.signal(id, (*jvm.Process).Freeze) }
+
+// Thaw undoes Freeze.
+func (c *Cluster) Thaw(id int) error { return c.signal(id, (*jvm.Process).Thaw) }
+
+func (c *Cluster) signal(id int, send func(*jvm.Process) error) error {
+	if id < 1 || id > len(c.nodes) {
+		return fmt.Errorf("no broker %d: ids go from 1 to %d", id, len(c.nodes))
+	}
+	return send(c.nodes[id-1].process)
+}
+
+// Alive returns an error if a broker has ended.
+func (c *Cluster) Alive() error {
+	var err error
+	for _, n := range c.nodes {
+		err = errors.Join(err, n.process.Alive())
+	}
+	return err
+}
+
+// Logs returns the end of each broker's log.
+func (c *Cluster) Logs() string {
+	var logs strings.Builder
+	for _, n := range c.nodes {
+		logs.WriteString(n.process.LogTail())
+	}
+	return logs.String()
+}
+
+// Stop kills the brokers and deletes their data. It may be called again.
+func (c *Cluster) Stop() {
+	if c.Admin != nil {
+		c.Admin.Close()
+	}
+	for _, n := range c.nodes {
+		n.process.Stop()
+	}
+	c.scratch.Remove()
+}

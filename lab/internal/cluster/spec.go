@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Spec describes a job: Kafka sources, keyBy customer, a map and a sink. Name, Brokers and Sources
+// are required.
+type Spec struct {
+	Name    string
+	Brokers string
+	// Group is where the job starts from and commits to. With none it reads from the log start.
+	Group   string
+	Sources []Source
+
+	MapName     string        // "Enrich" when empty.
+	SinkName    string        // "Warehouse" when empty.
+	Parallelism int           // 2 when zero.
+	Checkpoint  time.Duration // The interval: 10 s when zero, none when negative.
+	// CheckpointTimeout is Flink's 10 min when zero. Failed checkpoints never fail the job.
+	CheckpointTimeout time.Duration
+
+	// Chained leaves out the shuffles, so that a job with one source is a single vertex.
+	Chained bool
+	// SQL runs the first source as a SQL table: one vertex, whose sink has no cost.
+	SQL bool
+
+	Knobs Knobs
+}
+
+// Source is one KafkaSource operator.
+type Source struct {
+	Name   string // The first topic's name when empty. In SQL it is the table's name.
+	Topics []string
+}
+
+// Knobs are what a job spends on each record. They can be changed while it runs.
+type Knobs struct {
+	// MapWait is a wait in each map subtask: more subtasks get more done.
+	MapWait time.Duration
+	// MapCPU is CPU time that the map really burns.
+	MapCPU time.Duration
+	// SinkGap is the time between writes over all sink subtasks: more subtasks add nothing.
+	SinkGap time.Duration
+	// StallCheckpoints keeps checkpoints from completing while records go on flowing.
+	StallCheckpoints bool
+}
+
+func (s Spec) withDefaults() (Spec, error) {
+	if s.Name == "" || s.Brokers == "" || len(s.Sources) == 0 {
+		return s, errors.New("a job needs a name, brokers and a source")
+	}
+	for _, source := range s.Sources {
+		if len(source.Topics) == 0 {
+			return s, errors.New("a source needs a topic")
+		}
+	}
+	s.MapName = cmp.Or(s.MapName, "Enrich")
+	s.SinkName = cmp.Or(s.SinkName, "Warehouse")
+	s.Parallelism = cmp.Or(s.Parallelism, 2)
+	s.Checkpoint = cmp.Or(s.Checkpoint, 10*time.Second)
+	s.CheckpointTimeout = cmp.Or(s.CheckpointTimeout, 10*time.Minute)
+	return s, nil
+}
+
+// properties is what OrdersJob.java reads. It hands the keys under "flink." to Flink.
+func (s Spec) properties() []string {
+	lines := []string{
+		"brokers=" + s.Brokers,
+		"group=" + s.Group,
+		"map.name=" + s.MapName,
+		"sink.name=" + s.SinkName,
+		fmt.Sprintf("chained=%t", s.Chained),
+		fmt.Sprintf("sql=%t", s.SQL),
+		fmt.Sprintf("sources=%d", len(s.Sources)),
+		"flink.pipeline.name=" + s.Name,
+		fmt.Sprintf("flink.parallelism.default=%d", s.Parallelism),
+		// 120 key groups divide evenly among most small parallelisms.
+		"flink.pipeline.max-parallelism=120",
+	}
+	if s.Checkpoint > 0 {
+		lines = append(lines,
+			fmt.Sprintf("flink.execution.checkpointing.interval=%dms", s.Checkpoint.Milliseconds()),
+			fmt.Sprintf("flink.execution.checkpointing.timeout=%dms", s.CheckpointTimeout.Milliseconds()),
+			"flink.execution.checkpointing.tolerable-failed-checkpoints=1000000")
+	}
+	for i, source := range s.Sources {
+		lines = append(lines,
+			fmt.Sprintf("source.%d.name=%s", i, cmp.Or(source.Name, source.Topics[0])),
+			fmt.Sprintf("source.%d.topics=%s", i, strings.Join(source.Topics, ",")))
+	}
+	return lines
+}
+
+// properties is what Knobs.java reads.
+func (k Knobs) properties() []string {
+	return []string{
+		fmt.Sprintf("map.wait.nanos=%d", k.MapWait),
+		fmt.Sprintf("map.cpu.nanos=%d", k.MapCPU),
+		fmt.Sprintf("sink.gap.nanos=%d", k.SinkGap),
+		fmt.Sprintf("stall.checkpoints=%t", k.StallCheckpoints),
+	}
+}
+
+// writeProperties renames the file into place, so that the job never reads half of it.
+func writeProperties(dir, name string, lines []string) error {
+	path := filepath.Join(dir, name+".properties")
+	content := strings.ReplaceAll(strings.Join(lines, "\n"), `\`, `\\`) + "\n"
+	if err := os.WriteFile(path+".new", []byte(content), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}

@@ -1,0 +1,117 @@
+package traffic
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Consumer reads from its group's offsets, or from the log start where there are none.
+type Consumer struct {
+	opts   ConsumerOptions
+	client *kgo.Client
+	loop   *loop
+
+	mu          sync.Mutex
+	pace        float64
+	paused      bool
+	read        int64
+	uncommitted kadm.Offsets // Only a memberless consumer needs it: the client tracks a member's.
+}
+
+// StartConsumer returns at once: joining goes on in the background. The context bounds only the start.
+func StartConsumer(ctx context.Context, opts ConsumerOptions) (*Consumer, error) {
+	opts.CommitEvery = cmp.Or(opts.CommitEvery, time.Second)
+	clientOpts, err := opts.clientOptions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	client, err := kgo.NewClient(clientOpts...)
+	if err != nil {
+		return nil, err
+	}
+	c := &Consumer{opts: opts, client: client, pace: opts.Pace}
+	c.loop = startLoop(c.run)
+	return c, nil
+}
+
+// SetPace changes the most records a second. Zero is no limit.
+func (c *Consumer) SetPace(pace float64) { c.locked(func() { c.pace = pace }) }
+
+// Pause stops reading within a tick. A member stays in its group and keeps its partitions.
+func (c *Consumer) Pause() { c.locked(func() { c.paused = true }) }
+
+// Resume undoes Pause.
+func (c *Consumer) Resume() { c.locked(func() { c.paused = false }) }
+
+// Read is the number of records read so far.
+func (c *Consumer) Read() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.read
+}
+
+// Stop commits what was read and leaves the group. It may be called again.
+func (c *Consumer) Stop() error { return c.loop.stop() }
+
+func (c *Consumer) locked(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+}
+
+func (c *Consumer) run(stopping context.Context) error {
+	defer c.client.Close()
+	last, allowance := time.Now(), 0.0
+	nextCommit := last.Add(c.opts.CommitEvery)
+	for sleep(stopping, tick) {
+		now := time.Now()
+		c.locked(func() { allowance = c.consume(allowance + c.pace*now.Sub(last).Seconds()) })
+		last = now
+		if now.After(nextCommit) {
+			nextCommit = nextCommit.Add(c.opts.CommitEvery)
+			_ = c.commit() // One that fails in a rebalance is made good by the next.
+		}
+	}
+	if err := c.commit(); err != nil {
+		return fmt.Errorf("the last commit of %s: %w", c.opts.Group, err)
+	}
+	return nil
+}
+
+// consume reads what has been fetched, up to the allowance, and returns what is left of that. Only
+// a fraction of a record is carried over, so an idle spell does not turn into a burst.
+func (c *Consumer) consume(allowance float64) float64 {
+	limit := int(allowance)
+	if !c.paused && (limit > 0 || c.pace == 0) {
+		var noWait context.Context // To the client, nil means "only what is buffered".
+		for record := range c.client.PollRecords(noWait, limit).RecordsAll() {
+			c.read++
+			if c.opts.Protocol == Memberless {
+				c.uncommitted.AddOffset(record.Topic, record.Partition, record.Offset+1, record.LeaderEpoch)
+			}
+		}
+	}
+	return allowance - float64(limit)
+}
+
+func (c *Consumer) commit() error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
+	defer cancel()
+	if c.opts.Protocol != Memberless {
+		return c.client.CommitUncommittedOffsets(ctx)
+	}
+	if len(c.uncommitted) == 0 {
+		return nil
+	}
+	err := kadm.NewClient(c.client).CommitAllOffsets(ctx, c.opts.Group, c.uncommitted)
+	if err == nil {
+		c.uncommitted = nil
+	}
+	return err
+}

@@ -1,0 +1,51 @@
+package traffic
+
+import (
+	"context"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Transactor is a transactional producer. While its transaction is open, the last stable offset of
+// each partition that it wrote to stands still.
+type Transactor struct {
+	writer *writer
+	topic  string
+	open   bool
+}
+
+// NewTransactor connects under a transactional id. Its transactions may stay open for 15 minutes.
+func NewTransactor(ctx context.Context, target Target, id string) (*Transactor, error) {
+	w, err := newWriter(ctx, target, kgo.TransactionalID(id), kgo.TransactionTimeout(15*time.Minute))
+	if err != nil {
+		return nil, err
+	}
+	return &Transactor{writer: w, topic: target.Topic}, nil
+}
+
+// Write adds counts[p] records to each partition p, opening a transaction if none is open.
+func (t *Transactor) Write(ctx context.Context, counts []int) error {
+	if !t.open {
+		if err := t.writer.client.BeginTransaction(); err != nil {
+			return err
+		}
+		t.open = true
+	}
+	return t.writer.writeCounts(ctx, t.topic, time.Now(), counts)
+}
+
+// Commit ends the transaction. Shortly afterwards, a marker takes one offset in each partition that
+// it wrote to.
+func (t *Transactor) Commit(ctx context.Context) error { return t.end(ctx, kgo.TryCommit) }
+
+// Abort is like Commit, but readers of committed records skip what was written.
+func (t *Transactor) Abort(ctx context.Context) error { return t.end(ctx, kgo.TryAbort) }
+
+func (t *Transactor) end(ctx context.Context, how kgo.TransactionEndTry) error {
+	t.open = false
+	return t.writer.client.EndTransaction(ctx, how)
+}
+
+// Close disconnects. An open transaction stays open, as after a crash.
+func (t *Transactor) Close() { t.writer.client.Close() }
