@@ -1,0 +1,38 @@
+package traffic
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestMixSpreadsOrders(t *testing.T) {
+	source := newOrders("orders", 4, Mix{Weights: []float64{1, 0, 3}, HotKeys: []HotKey{{"whale", 0.3}}})
+	perPartition, whale := make([]int, 4), 0
+	for range 4000 {
+		record := source.next(time.Now())
+		perPartition[record.Partition]++
+		whale += strings.Count(string(record.Value), `"customer":"whale"`)
+	}
+	require.Equal(t, []int{1000, 0, 3000, 0}, perPartition)
+	require.InDelta(t, 1200, whale, 100)
+}
+
+func TestKeyingByCustomerKeepsACustomerOnOnePartition(t *testing.T) {
+	source := newOrders("orders", 12, Mix{ByCustomer: true, HotKeys: []HotKey{{"whale", 1}}})
+	first := source.next(time.Now())
+	require.Equal(t, "whale", string(first.Key))
+	for range 20 {
+		require.Equal(t, first.Partition, source.next(time.Now()).Partition)
+	}
+}
+
+func TestHistoryCarriesFractionsOfARecord(t *testing.T) {
+	from := time.Unix(0, 0)
+	times := slices.Collect(History{From: from, To: from.Add(24 * time.Hour), Rate: Steady(0.125)}.times)
+	require.Len(t, times, 10800)
+	require.True(t, slices.IsSortedFunc(times, time.Time.Compare))
+}
