@@ -1,0 +1,39 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/whylag/whylag/flink/internal/rest"
+	"github.com/whylag/whylag/model"
+)
+
+// List returns the cluster's jobs, sorted by name and then by start.
+func List(ctx context.Context, client *rest.Client) ([]model.JobEntry, *model.Failure) {
+	var reply struct {
+		Jobs []struct {
+			ID          string      `json:"jid"`
+			Name        string      `json:"name"`
+			State       string      `json:"state"`
+			StartMillis rest.Number `json:"start-time"`
+		} `json:"jobs"`
+	}
+	if failure := client.Get(ctx, "/jobs/overview", &reply); failure != nil {
+		return nil, failure
+	}
+	if reply.Jobs == nil {
+		return nil, client.NotFlink()
+	}
+	var jobs []model.JobEntry
+	for _, job := range reply.Jobs {
+		if job.ID == "" {
+			return nil, client.NotFlink()
+		}
+		jobs = append(jobs, model.JobEntry{ID: job.ID, Name: job.Name, State: job.State, StartMillis: job.StartMillis.Value})
+	}
+	slices.SortFunc(jobs, func(a, b model.JobEntry) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.StartMillis, b.StartMillis), cmp.Compare(a.ID, b.ID))
+	})
+	return jobs, nil
+}

@@ -1,0 +1,114 @@
+package job
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/whylag/whylag/model"
+)
+
+// round is one pass over everything that the metric cache holds for a job.
+type round struct {
+	vertices []vertexRound
+	workers  []model.WorkerReading
+}
+
+type vertexRound struct {
+	id       string
+	failure  *model.Failure
+	subtasks []subtask
+}
+
+// readRound reads the subtasks' counters before all else. A TaskManager's values land together, so
+// where those counters are fresh, what is read after them is fresh too.
+func (r *metricReader) readRound(ctx context.Context, vertices []model.Vertex) round {
+	result := round{vertices: make([]vertexRound, len(vertices))}
+	sources := map[string]*sourceReader{}
+	var calls sync.WaitGroup
+	for i, vertex := range vertices {
+		// Sources can also be chained into a vertex that has inputs, and then show in its name.
+		if len(vertex.Inputs) == 0 || strings.Contains(vertex.Name, "[Source: ") {
+			if sources[vertex.ID] = r.sources[vertex.ID]; sources[vertex.ID] == nil {
+				sources[vertex.ID] = &sourceReader{}
+			}
+		}
+		source := sources[vertex.ID]
+		calls.Go(func() { result.vertices[i] = r.readVertex(ctx, vertex, source) })
+	}
+	calls.Wait()
+	r.sources = sources
+	result.workers = r.workers.read(ctx, r.api.Client, result.workerIDs())
+	return result
+}
+
+// readVertex takes a nil source for a vertex that has none.
+func (r *metricReader) readVertex(ctx context.Context, vertex model.Vertex, source *sourceReader) vertexRound {
+	subtasks, failure := readSubtasks(ctx, r.api, vertex)
+	// After a restart the other calls serve the old attempt's values until the counters are back.
+	counted := map[int]*subtask{}
+	for i := range subtasks {
+		if subtasks[i].hasCounters() {
+			counted[subtasks[i].Index] = &subtasks[i]
+		}
+	}
+	if len(counted) > 0 && source != nil {
+		source.read(ctx, r.api, vertex.ID, counted, r.clock.Now())
+	}
+	if len(counted) > 0 && len(vertex.Inputs) > 0 {
+		readInputWatermarks(ctx, r.api, vertex.ID, counted)
+	}
+	return vertexRound{id: vertex.ID, failure: failure, subtasks: subtasks}
+}
+
+// subtasks yields every subtask, with the id of its vertex.
+func (r round) subtasks() iter.Seq2[string, *subtask] {
+	return func(yield func(string, *subtask) bool) {
+		for _, vertex := range r.vertices {
+			for i := range vertex.subtasks {
+				if !yield(vertex.id, &vertex.subtasks[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r round) workerIDs() []string {
+	ids := map[string]bool{}
+	for _, task := range r.subtasks() {
+		if task.Worker != "" && task.Status != "FINISHED" {
+			ids[task.Worker] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(ids))
+}
+
+func (r round) hasFailure() bool {
+	return slices.ContainsFunc(r.vertices, func(vertex vertexRound) bool { return vertex.failure != nil })
+}
+
+// isEmpty says that every subtask runs and none has counters, so the round tells nothing.
+func (r round) isEmpty() bool {
+	for _, task := range r.subtasks() {
+		if task.Status != running || task.hasCounters() {
+			return false
+		}
+	}
+	return !r.hasFailure()
+}
+
+func (r round) metrics(refresh model.Opt[int64]) *model.JobMetrics {
+	metrics := &model.JobMetrics{FetchedMillis: refresh, Workers: r.workers}
+	for _, vertex := range r.vertices {
+		reading := model.VertexMetrics{ID: vertex.id, Failure: vertex.failure}
+		for _, task := range vertex.subtasks {
+			reading.Subtasks = append(reading.Subtasks, task.SubtaskReading)
+		}
+		metrics.Vertices = append(metrics.Vertices, reading)
+	}
+	return metrics
+}

@@ -1,0 +1,147 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/flink/internal/metricid"
+	"github.com/whylag/whylag/model"
+)
+
+// sourceReader reads the source operators of one vertex.
+type sourceReader struct {
+	catalog catalog
+	owners  partitionOwners
+}
+
+// metric is a value with its parsed id.
+type metric struct {
+	metricid.ID
+	value model.Opt[int64]
+}
+
+// read fills in the subtasks' sources and output watermarks. What a failed call would have given
+// stays unknown.
+func (r *sourceReader) read(ctx context.Context, calls api, vertexID string, subtasks map[int]*subtask, now time.Duration) {
+	path := calls.path("vertices", vertexID, "metrics")
+	r.catalog.update(ctx, calls, path, subtasks, now)
+	wanted := make([]string, len(r.catalog.ids))
+	for i, id := range r.catalog.ids {
+		wanted[i] = id.Text
+	}
+	values, failure := calls.MetricValues(ctx, path, wanted)
+	if failure == nil && len(values) < len(wanted) {
+		r.catalog.listSoon(now)
+	}
+
+	bySubtask := map[int][]metric{}
+	for _, id := range r.catalog.ids {
+		bySubtask[id.Subtask] = append(bySubtask[id.Subtask], metric{ID: id, value: values[id.Text]})
+	}
+	for index, task := range subtasks {
+		task.Sources, task.Watermark = sourceReadings(bySubtask[index]), outputWatermark(bySubtask[index])
+	}
+	r.owners.dropLeftovers(subtasks)
+}
+
+// outputWatermark is the lowest of the sources' watermarks. Where they have none, an operator
+// further along the chain may be the one that assigns them.
+func outputWatermark(metrics []metric) model.Opt[int64] {
+	for _, kind := range []metricid.Kind{metricid.SourceWatermark, metricid.ChainWatermark} {
+		var lowest model.Opt[int64]
+		for _, m := range metrics {
+			if m.Kind == kind && m.value.Known {
+				lowest = model.Some(min(m.value.Value, lowest.Or(m.value.Value)))
+			}
+		}
+		if lowest.Known {
+			return lowest
+		}
+	}
+	return model.Opt[int64]{}
+}
+
+// sourceReadings gives a reading for each source operator of a subtask, sorted by name.
+func sourceReadings(metrics []metric) []model.SourceReading {
+	byOperator := map[string][]metric{}
+	for _, m := range metrics {
+		if m.Kind != metricid.ChainWatermark {
+			byOperator[m.Operator] = append(byOperator[m.Operator], m)
+		}
+	}
+	var sources []model.SourceReading
+	for _, operator := range slices.Sorted(maps.Keys(byOperator)) {
+		sources = append(sources, sourceReading(operator, byOperator[operator]))
+	}
+	return sources
+}
+
+func sourceReading(operator string, metrics []metric) model.SourceReading {
+	source := model.SourceReading{Operator: operator, Partitions: partitionReadings(metrics)}
+	var recordsOut, clustersPending model.Opt[int64]
+	for _, m := range metrics {
+		switch {
+		case !m.value.Known:
+		case m.Kind == metricid.RecordsIn:
+			source.RecordsIn = m.value
+		case m.Kind == metricid.RecordsOut:
+			recordsOut = m.value
+		case m.Kind == metricid.EmitLag:
+			source.EmitLagMillis = m.value
+		case m.Kind == metricid.LagMax:
+			source.LagMax = model.Some(max(source.LagMax.Value, m.value.Value))
+		case m.Kind == metricid.Pending && m.Nested:
+			clustersPending = model.Some(clustersPending.Value + m.value.Value)
+		case m.Kind == metricid.Pending:
+			source.Pending = m.value
+		}
+	}
+	// Legacy sources, and some others, leave their input count at 0.
+	if source.RecordsIn == model.Some[int64](0) {
+		source.RecordsIn = recordsOut
+	}
+	source.Pending = cmp.Or(source.Pending, clustersPending)
+	return source
+}
+
+type topicPartition struct {
+	topic     string
+	partition int32
+}
+
+// partitionReadings gives an operator's offsets, sorted by topic and partition.
+func partitionReadings(metrics []metric) []model.SourcePartition {
+	type offsets struct{ current, committed []model.Opt[int64] }
+	found := map[topicPartition]offsets{}
+	for _, m := range metrics {
+		key := topicPartition{topic: m.Topic, partition: m.Partition}
+		switch entry := found[key]; m.Kind {
+		case metricid.CurrentOffset:
+			found[key] = offsets{current: append(entry.current, m.value), committed: entry.committed}
+		case metricid.CommittedOffset:
+			found[key] = offsets{current: entry.current, committed: append(entry.committed, m.value)}
+		}
+	}
+	var partitions []model.SourcePartition
+	for key, entry := range found {
+		partitions = append(partitions, model.SourcePartition{
+			Topic: key.topic, Partition: key.partition, Current: only(entry.current), Committed: only(entry.committed),
+		})
+	}
+	slices.SortFunc(partitions, func(a, b model.SourcePartition) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+	})
+	return partitions
+}
+
+// only is unknown unless there is one offset. DynamicKafkaSource can read a topic of the same name
+// in several clusters, and nothing says which of them is the one being watched.
+func only(offsets []model.Opt[int64]) model.Opt[int64] {
+	if len(offsets) != 1 {
+		return model.Opt[int64]{}
+	}
+	return offsets[0]
+}

@@ -1,0 +1,85 @@
+package rest
+
+import (
+	"errors"
+	"net"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// Endpoint is where a JobManager's REST API is served.
+type Endpoint struct {
+	scheme string
+	host   string        // With the port, if one was given.
+	prefix string        // Percent-encoded. It is empty, or starts with a slash and ends without.
+	user   *url.Userinfo // Kept apart, so that no request URL holds it.
+}
+
+// ParseEndpoint reads a URL as people type it or paste it from a browser. The text may hold a
+// password, so no error quotes any of it.
+func ParseEndpoint(text string) (Endpoint, error) {
+	text = strings.TrimSpace(text)
+	if text == "" {
+		return Endpoint{}, errors.New("the Flink URL is empty")
+	}
+	scheme, location, hasScheme := strings.Cut(text, "://")
+	if !hasScheme || strings.ContainsAny(scheme, "/?#") {
+		scheme, location = "http", text
+	}
+	if scheme = strings.ToLower(scheme); scheme != "http" && scheme != "https" {
+		return Endpoint{}, errors.New("the Flink URL must start with http:// or https://")
+	}
+	// Otherwise the start of such a password would pass for a host, and be dialled and shown.
+	if end := strings.IndexAny(location, "/?#"); end >= 0 && strings.Contains(location[end:], "@") {
+		return Endpoint{}, errors.New(
+			"the Flink URL is ambiguous: write / ? # in a password as %2F %3F %23, and @ in a path as %40")
+	}
+	location, _, _ = strings.Cut(location, "#")
+
+	parsed, err := url.Parse(scheme + "://" + location)
+	if err != nil || parsed.Hostname() == "" || !validPort(parsed.Port()) {
+		return Endpoint{}, errors.New("the Flink URL is not of the form [http://][user:password@]host[:port][/path]")
+	}
+	prefix := strings.TrimRight(strings.TrimSuffix(parsed.EscapedPath(), "/index.html"), "/")
+	return Endpoint{scheme: scheme, host: parsed.Host, prefix: prefix, user: parsed.User}, nil
+}
+
+func validPort(port string) bool {
+	number, err := strconv.ParseUint(port, 10, 16)
+	return port == "" || (err == nil && number > 0)
+}
+
+// base is the URL that paths are appended to.
+func (e Endpoint) base() string {
+	return (&url.URL{Scheme: e.scheme, Host: e.host}).String() + e.prefix
+}
+
+// mayAuthenticate says whether a redirect's target may be sent the credentials. Another port is
+// another server, and a step down from HTTPS would send them in the clear.
+func (e Endpoint) mayAuthenticate(target *url.URL) bool {
+	return strings.EqualFold(target.Host, e.host) && (target.Scheme == e.scheme || target.Scheme == "https")
+}
+
+// addressOf gives the host:port that a URL is dialled at.
+func addressOf(target *url.URL) string {
+	port := target.Port()
+	switch {
+	case port != "":
+	case target.Scheme == "https":
+		port = "443"
+	default:
+		port = "80"
+	}
+	return net.JoinHostPort(target.Hostname(), port)
+}
+
+// Path joins segments into a percent-encoded path.
+func Path(segments ...string) string {
+	var path strings.Builder
+	for _, segment := range segments {
+		path.WriteByte('/')
+		path.WriteString(url.PathEscape(segment))
+	}
+	return path.String()
+}

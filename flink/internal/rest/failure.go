@@ -1,0 +1,105 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"syscall"
+
+	"github.com/whylag/whylag/model"
+)
+
+const (
+	detailNotFlink = "the reply is not Flink's REST API"
+	// DetailNoCheckpoints is the Detail of a checkpoint call for a job that takes none.
+	DetailNoCheckpoints = "checkpointing is not enabled"
+)
+
+func newFailure(kind model.FailureKind, address, detail string) *model.Failure {
+	return &model.Failure{Kind: kind, Address: address, Detail: detail}
+}
+
+// transportFailure names the cause of a call that got no complete reply.
+func transportFailure(err error, address string) *model.Failure {
+	unreachable := func(detail string) *model.Failure { return newFailure(model.FailureUnreachable, address, detail) }
+	other := func(detail string) *model.Failure { return newFailure(model.FailureOther, address, detail) }
+
+	if errors.Is(err, context.Canceled) {
+		return other("cancelled")
+	}
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		if lookup.IsNotFound {
+			return unreachable("no such host")
+		}
+		return unreachable("the host name could not be looked up")
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return other("the TLS certificate is not trusted")
+	}
+	operation, isNetwork := errors.AsType[*net.OpError](err)
+	if isNetwork && operation.Op == "proxyconnect" {
+		return unreachable("the HTTP proxy cannot be reached")
+	}
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
+		if isNetwork && operation.Op == "dial" {
+			return unreachable("connection timed out")
+		}
+		return newFailure(model.FailureTimeout, address, "timed out")
+	}
+	switch {
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return unreachable("connection refused")
+	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
+		return unreachable("no route to host")
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET):
+		return unreachable("connection closed")
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return other("the server speaks HTTP, not HTTPS")
+	case errors.Is(err, errRedirectLoop):
+		return other(errRedirectLoop.Error())
+	// net/http has no error values for these two.
+	case strings.Contains(err.Error(), "malformed HTTP"):
+		return other(detailNotFlink)
+	case strings.Contains(err.Error(), "tls: "):
+		return other("the TLS handshake failed")
+	}
+	return unreachable("connection failed")
+}
+
+// statusFailure names the cause of a reply other than 200. Flink's own are {"errors":[...]} with a
+// stack trace. The body may be cut short, so it is searched and not decoded.
+func statusFailure(status int, body []byte, address string) *model.Failure {
+	says := func(text string) bool { return bytes.Contains(body, []byte(text)) }
+	fromFlink := says(`"errors"`)
+	kind, detail := model.FailureOther, fmt.Sprintf("HTTP %d", status)
+
+	switch {
+	case status == http.StatusUnauthorized:
+		kind, detail = model.FailureForbidden, detail+": the credentials are missing or wrong"
+	case status == http.StatusForbidden:
+		kind, detail = model.FailureForbidden, detail+": access is denied"
+	case status == http.StatusNotFound && !fromFlink:
+		detail += ": not Flink's REST API, or the wrong path prefix"
+	case says("Unable to load requested file"), status == http.StatusNotFound && says(`"Not found`):
+		detail += ": wrong path prefix"
+	case says("Checkpointing has not been enabled"), says("Checkpointing is not enabled"):
+		kind, detail = model.FailureUnsupported, DetailNoCheckpoints
+	case says("UnknownTaskExecutorException"), says("Could not find TaskExecutor"):
+		kind, detail = model.FailureNotFound, "no such TaskManager"
+	case status == http.StatusNotFound, status == http.StatusBadRequest && says("path parameter"):
+		kind, detail = model.FailureNotFound, "no such job or vertex"
+	case status == http.StatusServiceUnavailable && says("leader election"):
+		kind, detail = model.FailureMoved, "the JobManager is electing a leader"
+	case status == http.StatusBadRequest && says("HTTPS"):
+		detail += ": the server speaks HTTPS, not HTTP"
+	case !fromFlink && status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
+		kind, detail = model.FailureUnreachable, detail+": a proxy cannot reach Flink"
+	}
+	return newFailure(kind, address, detail)
+}

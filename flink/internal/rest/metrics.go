@@ -1,0 +1,94 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/whylag/whylag/model"
+)
+
+const (
+	// maxRequestLine is Flink's limit in bytes. A longer line gets a misleading 404.
+	maxRequestLine = 4096
+	// rewriteRoom is left free for a proxy that lengthens the path.
+	rewriteRoom = 256
+)
+
+// Metric is an entry of a reply from a metrics or watermarks call.
+type Metric struct {
+	ID    string `json:"id"`
+	Value Number `json:"value"`
+}
+
+// Values holds metric values by id. An id that Flink did not return has no entry.
+type Values map[string]model.Opt[int64]
+
+// MetricIDs returns the ids that a metrics path offers, sorted.
+func (c *Client) MetricIDs(ctx context.Context, path string) ([]string, *model.Failure) {
+	var metrics []Metric
+	if failure := c.Get(ctx, path, &metrics); failure != nil {
+		return nil, failure
+	}
+	ids := make([]string, len(metrics))
+	for i, metric := range metrics {
+		ids[i] = metric.ID
+	}
+	slices.Sort(ids)
+	return ids, nil
+}
+
+// MetricValues reads ids from a metrics path, in as many requests as their length calls for. If
+// some fail, it returns what the others gave along with the first failure.
+func (c *Client) MetricValues(ctx context.Context, path string, ids []string) (Values, *model.Failure) {
+	path += "?get="
+	room := maxRequestLine - rewriteRoom - len("GET  HTTP/1.1") - len(c.endpoint.prefix) - len(path)
+	queries := splitQuery(ids, room)
+
+	replies := make([][]Metric, len(queries))
+	failures := make([]*model.Failure, len(queries))
+	var calls sync.WaitGroup
+	for i, query := range queries {
+		calls.Go(func() { failures[i] = c.Get(ctx, path+query, &replies[i]) })
+	}
+	calls.Wait()
+
+	values := make(Values, len(ids))
+	for i, reply := range replies {
+		if failures[i] != nil {
+			continue
+		}
+		for _, metric := range reply {
+			values[metric.ID] = metric.Value.Opt()
+		}
+	}
+	return values, cmp.Or(failures...)
+}
+
+// splitQuery encodes ids and joins them with commas into pieces of at most room bytes. An id that
+// does not fit even alone cannot be asked for, and is left out.
+func splitQuery(ids []string, room int) []string {
+	var queries []string
+	var query strings.Builder
+	for _, id := range ids {
+		encoded := url.QueryEscape(id)
+		if len(encoded) > room {
+			continue
+		}
+		if query.Len() > 0 && query.Len()+len(",")+len(encoded) > room {
+			queries = append(queries, query.String())
+			query.Reset()
+		}
+		if query.Len() > 0 {
+			query.WriteByte(',')
+		}
+		query.WriteString(encoded)
+	}
+	if query.Len() > 0 {
+		queries = append(queries, query.String())
+	}
+	return queries
+}

@@ -1,0 +1,127 @@
+package flink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/whylag/whylag/flink/internal/job"
+	"github.com/whylag/whylag/flink/internal/jvm"
+	"github.com/whylag/whylag/flink/internal/rest"
+	"github.com/whylag/whylag/model"
+)
+
+const (
+	defaultTimeout = 4 * time.Second
+	// timeoutsPerPoll bounds a whole Poll, whose calls queue up when the JobManager is slow.
+	timeoutsPerPoll = 3
+)
+
+// Config says where Flink is and how to read it. Fields will be added, so set them by name.
+type Config struct {
+	// URL is the address of the REST API or the web UI. The scheme defaults to http, a path prefix
+	// is kept, a query or fragment is dropped, and user:password is sent as basic auth.
+	URL string
+	// Clock gives the elapsed time for every At, and is called from several goroutines. The
+	// default counts from New.
+	Clock func() time.Duration
+	// Timeout is the deadline of each call. The default is 4 s.
+	Timeout time.Duration
+}
+
+// Reader reads one Flink cluster.
+type Reader struct {
+	client     *rest.Client
+	clock      job.Clock
+	pollBudget time.Duration
+	watchers   map[string]*job.Watcher // By job id.
+}
+
+// New checks the Config and does not connect. Its errors never quote the URL.
+func New(config Config) (*Reader, error) {
+	endpoint, err := rest.ParseEndpoint(config.URL)
+	if err != nil {
+		return nil, err
+	}
+	if config.Timeout < 0 {
+		return nil, errors.New("the Flink timeout is negative")
+	}
+	if config.Clock == nil {
+		start := time.Now()
+		config.Clock = func() time.Duration { return time.Since(start) }
+	}
+	timeout := cmp.Or(config.Timeout, defaultTimeout)
+	return &Reader{
+		client:     rest.NewClient(endpoint, timeout),
+		clock:      job.Clock{Now: config.Clock, Sleep: sleep},
+		pollBudget: timeoutsPerPoll*timeout + 2*job.LandingTime,
+	}, nil
+}
+
+// Close releases the connections. Call it once Poll and Dump have returned.
+func (r *Reader) Close() { r.client.Close() }
+
+// Poll returns the JobList and one JobReading for each id, sorted by id. What could not be read
+// carries a Failure. Call it about once a second, and never concurrently with itself.
+//
+// A Poll that meets a refresh of the metric cache waits about half a second for it to land.
+func (r *Reader) Poll(ctx context.Context, jobIDs []string) model.Sample {
+	ctx, cancel := context.WithTimeout(ctx, r.pollBudget)
+	defer cancel()
+
+	ids := slices.Compact(slices.Sorted(slices.Values(jobIDs)))
+	r.watchOnly(ids)
+
+	var sample model.Sample
+	if len(ids) > 0 {
+		sample.Jobs = make([]model.JobReading, len(ids))
+	}
+	var calls sync.WaitGroup
+	for i, id := range ids {
+		calls.Go(func() { sample.Jobs[i] = r.watchers[id].Poll(ctx) })
+	}
+	jobs, failure := job.List(ctx, r.client)
+	sample.JobList = &model.JobList{At: r.clock.Now(), Failure: failure, Jobs: jobs}
+	calls.Wait()
+	return sample
+}
+
+// Dump returns one ThreadDump: what the subtasks of a TaskManager are doing now. It pauses that JVM
+// for a moment, so use it sparingly. It may run beside Poll.
+func (r *Reader) Dump(ctx context.Context, workerID string) model.Sample {
+	var reply struct {
+		Threads []jvm.Thread `json:"threadInfos"`
+	}
+	failure := r.client.Get(ctx, rest.Path("taskmanagers", workerID, "thread-dump"), &reply)
+	if failure == nil && reply.Threads == nil {
+		failure = r.client.NotFlink()
+	}
+	dump := model.ThreadDump{At: r.clock.Now(), Worker: workerID, Failure: failure}
+	if failure == nil {
+		dump.Threads = jvm.TaskThreads(reply.Threads)
+	}
+	return model.Sample{Dumps: []model.ThreadDump{dump}}
+}
+
+// watchOnly forgets the jobs that are no longer asked for, so one that returns is read afresh.
+func (r *Reader) watchOnly(ids []string) {
+	watchers := make(map[string]*job.Watcher, len(ids))
+	for _, id := range ids {
+		watcher, ok := r.watchers[id]
+		if !ok {
+			watcher = job.NewWatcher(r.client, r.clock, id)
+		}
+		watchers[id] = watcher
+	}
+	r.watchers = watchers
+}
+
+func sleep(ctx context.Context, duration time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(duration):
+	}
+}
