@@ -1,0 +1,103 @@
+package chart
+
+import (
+	"math"
+
+	"github.com/NimbleMarkets/ntcharts/canvas"
+	"github.com/NimbleMarkets/ntcharts/canvas/graph"
+	"github.com/NimbleMarkets/ntcharts/canvas/runes"
+
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// A braille cell is two dots wide and four high.
+const dotsAcross, dotsDown = 2, 4
+
+// Plot is a line chart whose series share a scale from 0 up. Later drawing covers earlier.
+type Plot struct {
+	top   float64
+	width int
+	cells [][]cell
+}
+
+type cell struct {
+	glyph rune
+	tone  ink.Tone
+}
+
+// NewPlot makes an empty chart of at least one cell.
+func NewPlot(width, height int, top float64) Plot {
+	plot := Plot{top: top, width: max(width, 1), cells: make([][]cell, max(height, 1))}
+	for y := range plot.cells {
+		plot.cells[y] = make([]cell, plot.width)
+	}
+	return plot
+}
+
+// Row is the row, counted from the top, in which a value is drawn.
+func (p Plot) Row(value float64) int { return p.dotRow(value) / dotsDown }
+
+func (p Plot) dotRow(value float64) int {
+	return int(math.Round((1 - share(value, p.top)) * float64(len(p.cells)*dotsDown-1)))
+}
+
+// Level draws a faint line across the chart at a value.
+func (p Plot) Level(value float64) {
+	row := p.cells[p.Row(value)]
+	for x := range row {
+		row[x] = cell{'┈', ink.Border}
+	}
+}
+
+// Moment draws a faint line down the chart at a column.
+func (p Plot) Moment(column int) {
+	for _, row := range p.cells {
+		row[column] = cell{'┊', ink.Border}
+	}
+}
+
+// Line draws a series, and breaks off at its gaps.
+func (p Plot) Line(series Series, tone ink.Tone) {
+	grid := graph.NewBrailleGrid(p.width, len(p.cells), 0, 1, 0, 1)
+	for x, value := range series[:min(len(series), p.width)] {
+		if !value.Known {
+			continue
+		}
+		left := canvas.Point{X: x * dotsAcross, Y: p.dotRow(value.Value)}
+		grid.Set(left)
+		grid.Set(left.Add(canvas.Point{X: 1}))
+		if x > 0 && series[x-1].Known {
+			previous := canvas.Point{X: left.X - 1, Y: p.dotRow(series[x-1].Value)}
+			for _, dot := range graph.GetLinePoints(previous, left) {
+				grid.Set(dot)
+			}
+		}
+	}
+	for y, row := range grid.BraillePatterns() {
+		for x, dots := range row {
+			if dots == runes.BrailleBlockOffset {
+				continue
+			}
+			if under := p.cells[y][x].glyph; runes.IsBraillePattern(under) {
+				dots |= under
+			}
+			p.cells[y][x] = cell{dots, tone}
+		}
+	}
+}
+
+// Lines gives the rows of the chart.
+func (p Plot) Lines() []ink.Line {
+	lines := make([]ink.Line, len(p.cells))
+	for y, row := range p.cells {
+		var run []rune
+		for x, cell := range row {
+			run = append(run, max(cell.glyph, ' '))
+			if x == len(row)-1 || row[x+1].tone != cell.tone {
+				lines[y] = append(lines[y], cell.tone.Say(string(run))...)
+				run = run[:0]
+			}
+		}
+	}
+	return lines
+}

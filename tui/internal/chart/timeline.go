@@ -1,0 +1,171 @@
+// Package chart turns a Report's history into columns, and draws them with ntcharts. It is the only
+// package that calls ntcharts, which panics or never returns when it is given a value that is not
+// finite, a value off its scale, or no room.
+package chart
+
+import (
+	"math"
+	"sort"
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+// Timeline divides time among the columns of a chart.
+//
+// Hours of input are rebuilt at start, but processing and lag are known only since watching began.
+// On an even scale they would share one column, so they get the last third of the chart to
+// themselves until they would fill it anyway.
+type Timeline struct {
+	// edges has one more entry than there are columns.
+	edges []time.Time
+	// Break is the first column on the finer scale, or 0 if the scale is even.
+	Break int
+}
+
+const (
+	shortestWindow = 30 * time.Second
+	quietWindow    = 15 * time.Minute
+	// longestWatched bounds the window when no onset asks for more.
+	longestWatched = time.Hour
+)
+
+// NewTimeline picks a window that ends at the Report's time, and shows the onset if there is one.
+func NewTimeline(report *model.Report, columns int) Timeline {
+	columns = max(columns, 1)
+	now := report.Time
+	watched := now.Sub(report.Started)
+	window := windowFor(report)
+	if fine := columns / 3; fine > 0 && watched > 0 && watched < window/3 && window-watched > shortestWindow {
+		grain := grainFor(window, columns)
+		past := divide(now.Add(-window).Truncate(grain).Add(grain), report.Started, columns-fine)
+		end := report.Started.Add(watched.Truncate(grainFor(watched, fine)))
+		edges := append(past[:len(past)-1], divide(report.Started, end, fine)...)
+		edges[columns] = now
+		return Timeline{edges: edges, Break: columns - fine}
+	}
+	end := now.Truncate(grainFor(window, columns))
+	edges := divide(end.Add(-window), end, columns)
+	edges[columns] = now
+	return Timeline{edges: edges}
+}
+
+func windowFor(report *model.Report) time.Duration {
+	if len(report.History) == 0 {
+		return shortestWindow
+	}
+	wanted := min(max(report.Time.Sub(report.Started), quietWindow), longestWatched)
+	if onset, ok := report.Rates.Onset.Get(); ok {
+		since := min(report.Time.Sub(onset), 24*time.Hour)
+		wanted = max(since+since/4, 2*time.Minute) // With some of what came before it.
+	}
+	first := report.History[0]
+	recorded := max(report.Time.Sub(first.Time.Add(-first.Span)), shortestWindow)
+	for _, minutes := range []time.Duration{2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
+		if minutes*time.Minute >= wanted {
+			return min(minutes*time.Minute, recorded)
+		}
+	}
+	return min(24*time.Hour, recorded)
+}
+
+// grainFor is the step in which a window moves: under a column's time. Between steps only the last
+// column changes, so the chart holds still and few rows are sent again.
+func grainFor(window time.Duration, columns int) time.Duration {
+	grain := time.Second / 64
+	for grain <= window/time.Duration(columns)/2 {
+		grain *= 2
+	}
+	return min(grain, window)
+}
+
+func divide(from, to time.Time, columns int) []time.Time {
+	edges := make([]time.Time, columns+1)
+	for i := range edges {
+		edges[i] = from.Add(to.Sub(from) / time.Duration(columns) * time.Duration(i))
+	}
+	return edges
+}
+
+// Columns is the width of the chart.
+func (t Timeline) Columns() int { return len(t.edges) - 1 }
+
+// Start is when a column begins.
+func (t Timeline) Start(column int) time.Time { return t.edges[column] }
+
+// Window is the time that the chart covers.
+func (t Timeline) Window() time.Duration { return t.edges[t.Columns()].Sub(t.edges[0]) }
+
+// Column finds the column that holds a time, if one does.
+func (t Timeline) Column(at time.Time) (int, bool) {
+	if at.Before(t.edges[0]) || at.After(t.edges[t.Columns()]) {
+		return 0, false
+	}
+	return min(t.firstEndingAfter(at), t.Columns()-1), true
+}
+
+func (t Timeline) firstEndingAfter(at time.Time) int {
+	return sort.Search(t.Columns(), func(i int) bool { return t.edges[i+1].After(at) })
+}
+
+// Series is one value for each column. An unknown one is a gap.
+type Series []model.Opt[float64]
+
+// Series averages one figure over each column, weighting points by the time they spend in it.
+func (t Timeline) Series(history []model.Point, figure func(model.Point) model.Opt[float64]) Series {
+	series := make(Series, t.Columns())
+	weights := make([]float64, t.Columns())
+	for _, point := range history {
+		value, known := figure(point).Get()
+		if !known || !Finite(value) {
+			continue
+		}
+		from := point.Time.Add(-max(point.Span, 1))
+		for i := t.firstEndingAfter(from); i < t.Columns() && t.edges[i].Before(point.Time); i++ {
+			weight := float64(min(point.Time.Sub(t.edges[i]), t.edges[i+1].Sub(from),
+				point.Time.Sub(from), t.edges[i+1].Sub(t.edges[i])))
+			if weight <= 0 {
+				continue
+			}
+			weights[i] += weight
+			series[i] = model.Some(series[i].Value + (max(value, 0)-series[i].Value)*(weight/weights[i]))
+		}
+	}
+	return series
+}
+
+// Peak is the largest known value, or 0.
+func (s Series) Peak() float64 {
+	peak := 0.0
+	for _, value := range s {
+		peak = max(peak, value.Or(0))
+	}
+	return peak
+}
+
+// Finite says whether a number can be drawn.
+func Finite(n float64) bool { return !math.IsNaN(n) && !math.IsInf(n, 0) }
+
+// Ceiling is a round number, at least 1, to put at the top of a scale that must hold peak. Its
+// half and its quarter are round too.
+func Ceiling(peak float64) float64 {
+	if !(peak > 1) {
+		return 1
+	}
+	peak = min(peak, 1e300)
+	decade := math.Pow(10, math.Floor(math.Log10(peak)))
+	for _, step := range []float64{1, 1.2, 1.6, 2, 2.4, 3.2, 4, 6, 8} {
+		if step*decade >= peak {
+			return step * decade
+		}
+	}
+	return 10 * decade
+}
+
+// share is a value's place on a scale, from 0 to 1 whatever it is given.
+func share(value, top float64) float64 {
+	if ratio := value / top; ratio > 0 {
+		return min(ratio, 1)
+	}
+	return 0
+}

@@ -1,0 +1,131 @@
+// Package ink is text with meaning in place of colour. Panes build Lines in Unicode and name a Tone
+// for each piece; only a [Painter] knows what the terminal can show.
+package ink
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+// Span is a run of printable text in one Tone.
+type Span struct {
+	Text string
+	Tone Tone
+}
+
+// Line is one row of the screen, or a part of one. Its methods never change it.
+type Line []Span
+
+// Say makes a Line of text in this Tone.
+func (t Tone) Say(text string) Line {
+	if text == "" {
+		return nil
+	}
+	return Line{{Text: text, Tone: t}}
+}
+
+// Repeat makes a Line of n glyphs in this Tone; none if n is negative.
+func (t Tone) Repeat(glyph string, n int) Line { return t.Say(strings.Repeat(glyph, max(n, 0))) }
+
+// Gap is n spaces.
+func Gap(n int) Line { return Plain.Repeat(" ", n) }
+
+// Concat puts parts end to end.
+func Concat(parts ...Line) Line { return slices.Concat(parts...) }
+
+// Join puts gap spaces between the parts that are not empty.
+func Join(gap int, parts ...Line) Line {
+	var line Line
+	for _, part := range parts {
+		if len(line) > 0 && len(part) > 0 {
+			line = append(line, Gap(gap)...)
+		}
+		line = append(line, part...)
+	}
+	return line
+}
+
+// Width counts terminal cells.
+func (l Line) Width() int {
+	width := 0
+	for _, span := range l {
+		width += ansi.StringWidth(span.Text)
+	}
+	return width
+}
+
+// String is the text without its tones.
+func (l Line) String() string {
+	var text strings.Builder
+	for _, span := range l {
+		text.WriteString(span.Text)
+	}
+	return text.String()
+}
+
+// Tint puts the whole Line in one Tone.
+func (l Line) Tint(tone Tone) Line { return tone.Say(l.String()) }
+
+// Cut shortens the Line to at most width cells, and ends it with an ellipsis if it did.
+func (l Line) Cut(width int) Line {
+	if l.Width() <= width {
+		return l
+	}
+	if width <= 0 {
+		return nil
+	}
+	var cut Line
+	room := width - 1
+	for _, span := range l {
+		cells := ansi.StringWidth(span.Text)
+		if cells > room {
+			return append(cut, Span{Text: ansi.Truncate(span.Text, room, "") + "…", Tone: span.Tone})
+		}
+		cut = append(cut, span)
+		room -= cells
+	}
+	return cut
+}
+
+// Left makes the Line exactly width cells, padded on the right.
+func (l Line) Left(width int) Line {
+	cut := l.Cut(width)
+	return Concat(cut, Gap(width-cut.Width()))
+}
+
+// Right makes the Line exactly width cells, padded on the left.
+func (l Line) Right(width int) Line {
+	cut := l.Cut(width)
+	return Concat(Gap(width-cut.Width()), cut)
+}
+
+// Spread puts two parts at the ends of width cells. The left one is cut first.
+func Spread(left, right Line, width int) Line {
+	if len(right) == 0 {
+		return left.Cut(width)
+	}
+	right = right.Cut(width)
+	room := width - right.Width()
+	return Concat(left.Cut(room-2).Left(room), right)
+}
+
+// FirstFit picks the first choice that fits in width cells, or else the last, cut.
+func FirstFit(width int, choices ...Line) Line {
+	for _, choice := range choices {
+		if choice.Width() <= width {
+			return choice
+		}
+	}
+	return choices[len(choices)-1].Cut(width)
+}
+
+// Widest is the width of the widest Line.
+func Widest(lines ...Line) int {
+	widest := 0
+	for _, line := range lines {
+		widest = max(widest, line.Width())
+	}
+	return widest
+}

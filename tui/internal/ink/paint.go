@@ -1,0 +1,91 @@
+package ink
+
+import (
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/lipgloss"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/muesli/termenv"
+)
+
+// Painter turns Lines into what a terminal is sent. The zero Painter writes Unicode with no escapes.
+type Painter struct {
+	ascii   bool
+	escapes [toneCount]string
+}
+
+// NewPainter makes a Painter for a terminal's colours. With ascii, it writes no other characters.
+func NewPainter(profile termenv.Profile, ascii bool) Painter {
+	renderer := lipgloss.NewRenderer(io.Discard)
+	renderer.SetColorProfile(profile)
+	painter := Painter{ascii: ascii}
+	for tone := range toneCount {
+		look := tone.look()
+		style := renderer.NewStyle().Bold(look.bold).Foreground(look.text.color()).Background(look.fill.color())
+		// Styling is slow, so each escape is worked out once.
+		painter.escapes[tone], _, _ = strings.Cut(style.Render("x"), "x")
+	}
+	return painter
+}
+
+func (s shade) color() lipgloss.TerminalColor {
+	if s == (shade{}) {
+		return lipgloss.NoColor{}
+	}
+	return lipgloss.CompleteColor{TrueColor: s.of256, ANSI256: s.of256, ANSI: s.of16}
+}
+
+// Paint writes the rows of a screen that is width cells wide.
+func (p Painter) Paint(lines []Line, width int) string {
+	rows := make([]string, len(lines))
+	for i, line := range lines {
+		// Marks at the start of a name can join the character before it and widen the row.
+		rows[i] = ansi.Truncate(p.row(line.trimmed()), width, "")
+	}
+	return strings.Join(rows, "\n")
+}
+
+// row spends one escape on each run of a tone, and none on the spaces between runs.
+func (p Painter) row(line Line) string {
+	var out strings.Builder
+	current := Plain
+	for _, span := range line {
+		invisible := !current.filled() && !span.Tone.filled() && strings.Trim(span.Text, " ") == ""
+		if span.Tone != current && !invisible {
+			if p.escapes[current] != "" {
+				out.WriteString(ansi.ResetStyle)
+			}
+			current = span.Tone
+			out.WriteString(p.escapes[current])
+		}
+		if p.ascii {
+			span.Text = strings.Map(toASCII, span.Text)
+		}
+		out.WriteString(span.Text)
+	}
+	if p.escapes[current] != "" {
+		out.WriteString(ansi.ResetStyle)
+	}
+	return out.String()
+}
+
+// toASCII stands in for each glyph that the panes draw, cell for cell. Names never get here: the
+// model's Style has escaped them.
+func toASCII(r rune) rune {
+	const (
+		glyphs   = "─│╭╮╰╯├┤┬┴┼└┊┈…·✓✗●○◀▶▲■□▁▂▃▄▅▆▇█"
+		standIns = "-|++++++++++:.~.+x*o<>^#=..::++##"
+	)
+	if r <= unicode.MaxASCII {
+		return r
+	}
+	if r >= '⠀' && r <= '⣿' {
+		return '*'
+	}
+	if before, _, found := strings.Cut(glyphs, string(r)); found {
+		return rune(standIns[len([]rune(before))])
+	}
+	return '?'
+}

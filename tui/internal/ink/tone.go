@@ -1,0 +1,66 @@
+package ink
+
+// Tone is what a piece of text means to the eye.
+type Tone uint8
+
+// The tones. Those from BadgeGood on fill their background.
+const (
+	Plain Tone = iota
+	Strong
+	Dim
+	Border
+	Key
+	Good
+	Warn
+	Bad
+	StrongGood
+	StrongWarn
+	StrongBad
+	Input
+	Output
+	Backlog
+	BadgeGood
+	BadgeWarn
+	BadgeBad
+	BadgeUnknown
+	BadgeInfo
+	toneCount
+)
+
+func (t Tone) filled() bool { return t >= BadgeGood }
+
+// shade is a colour as an index among 256 and among 16. The second is chosen by hand, because the
+// nearest match makes orange and red the same.
+type shade struct{ of256, of16 string }
+
+type look struct {
+	text, fill shade
+	bold       bool
+}
+
+// look keeps to middle tones, which can be read on black and on white: the terminal is never asked
+// for its background.
+func (t Tone) look() look {
+	green, amber, red := shade{"35", "2"}, shade{"172", "3"}, shade{"167", "1"}
+	blue, white := shade{"32", "12"}, shade{"231", "15"}
+	return [toneCount]look{
+		Strong:       {bold: true},
+		Dim:          {text: shade{"244", "8"}},
+		Border:       {text: shade{"60", "8"}},
+		Key:          {text: blue, bold: true},
+		Good:         {text: green},
+		Warn:         {text: amber},
+		Bad:          {text: red},
+		StrongGood:   {text: green, bold: true},
+		StrongWarn:   {text: amber, bold: true},
+		StrongBad:    {text: red, bold: true},
+		Input:        {text: blue},
+		Output:       {text: shade{"37", "6"}},
+		Backlog:      {text: shade{"134", "5"}},
+		BadgeGood:    {text: white, fill: shade{"28", "2"}, bold: true},
+		BadgeWarn:    {text: shade{"16", "0"}, fill: shade{"214", "3"}, bold: true},
+		BadgeBad:     {text: white, fill: shade{"160", "1"}, bold: true},
+		BadgeUnknown: {text: white, fill: shade{"241", "8"}, bold: true},
+		BadgeInfo:    {text: white, fill: shade{"25", "4"}, bold: true},
+	}[t]
+}

@@ -1,0 +1,84 @@
+package view
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/chart"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// unknown stands for every figure that cannot be had.
+const unknown = "?"
+
+// format puts figures that may be unknown into words.
+type format struct{ style model.Style }
+
+func number(n model.Opt[float64], draw func(float64) string) string {
+	if !n.Known || !chart.Finite(n.Value) {
+		return unknown
+	}
+	return draw(n.Value)
+}
+
+func toFloat(n model.Opt[int64]) model.Opt[float64] {
+	return model.Opt[float64]{Value: float64(n.Value), Known: n.Known}
+}
+
+func (f format) count(n model.Opt[int64]) string   { return number(toFloat(n), f.style.Count) }
+func (f format) bytes(n model.Opt[int64]) string   { return number(toFloat(n), f.style.Bytes) }
+func (f format) rate(n model.Opt[float64]) string  { return number(n, f.style.Rate) }
+func (f format) share(n model.Opt[float64]) string { return number(n, f.style.Share) }
+
+func (f format) duration(d model.Opt[time.Duration]) string {
+	if !d.Known {
+		return unknown
+	}
+	return f.style.Duration(d.Value)
+}
+
+func (f format) sentence(text model.Text) ink.Line { return ink.Plain.Say(f.style.Text(text)) }
+
+// word is for a state that a cluster reports: as untrusted as a name, but never masked.
+func (f format) word(word string) string { return model.Style{ASCII: f.style.ASCII}.Name(word) }
+
+// id spells an id such as slow_sink as words.
+func (f format) id(id string) string { return f.word(strings.ReplaceAll(id, "_", " ")) }
+
+// plural counts things: 1 partition, 12 partitions.
+func plural(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return strconv.Itoa(n) + " " + thing + "s"
+}
+
+// figure draws a value in a tone, unless it is unknown.
+func figure(value string, tone ink.Tone) ink.Line {
+	if value == unknown {
+		tone = ink.Dim
+	}
+	return tone.Say(value)
+}
+
+// fact is a value after its label.
+func fact(label, value string) ink.Line {
+	return ink.Join(1, ink.Dim.Say(label), figure(value, ink.Plain))
+}
+
+func badge(tone ink.Tone, word string) ink.Line {
+	if word == "" {
+		return nil
+	}
+	return tone.Say(" " + word + " ")
+}
+
+// unit keeps a share between 0 and 1.
+func unit(share float64) float64 {
+	if share > 0 {
+		return min(share, 1)
+	}
+	return 0
+}

@@ -1,0 +1,166 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/whylag/whylag/model"
+)
+
+// Screen widths from which panes go side by side.
+const (
+	twoChartsWidth = 72
+	twoTextsWidth  = 110
+	wideWidth      = 170
+)
+
+// band is a row of panes before it has been given its height.
+type band struct {
+	panes  []pane
+	widths []int
+	// rank orders the claims on room: the highest is dropped first.
+	rank int
+	// height starts at the least that is of use, and grows towards wanted.
+	height, wanted int
+	stretches      bool
+}
+
+// comfortableChart is the height to which charts grow before minor panes are let in.
+const comfortableChart = 7
+
+// layout shares height rows among the panes, and draws those that get any.
+func (s scene) layout(width, height int) []row {
+	if width < narrowestFrame {
+		return nil
+	}
+	bands := s.bands(width)
+	allot(bands, height-1) // The last row is the bottom border.
+	var rows []row
+	for _, b := range bands {
+		if b.height == 0 {
+			continue
+		}
+		r := row{height: b.height}
+		for i, p := range b.panes {
+			r.boxes = append(r.boxes, box{p.title(), p.draw(b.widths[i], b.height), b.widths[i]})
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// minorRank is the rank from which a band is shown only once the others have what they want.
+const minorRank = 3
+
+// bands arranges the panes that have something to show, from top to bottom.
+func (s scene) bands(width int) []*band {
+	var bands []*band
+	add := func(rank int, ids ...Pane) {
+		if ids = slices.DeleteFunc(ids, s.isEmpty); len(ids) > 0 {
+			bands = append(bands, s.band(rank, width, ids))
+		}
+	}
+	if width >= wideWidth {
+		add(0, PaneQuestions, PaneFigures)
+	} else {
+		add(0, PaneQuestions)
+	}
+	if width >= twoChartsWidth {
+		add(1, PaneRates, PanePartitions)
+	} else {
+		add(1, PaneRates)
+		add(minorRank, PanePartitions)
+	}
+	add(2, PaneFlink)
+	actionsRank := minorRank
+	if s.Job == nil {
+		actionsRank = 2
+	}
+	if width >= twoTextsWidth {
+		add(actionsRank, PaneActions, PaneEvents)
+	} else {
+		add(actionsRank, PaneActions)
+		add(minorRank+2, PaneEvents)
+	}
+	if width < wideWidth {
+		add(minorRank+1, PaneFigures)
+	}
+	return bands
+}
+
+func (s scene) isEmpty(id Pane) bool {
+	return id == PaneFlink && s.Job == nil ||
+		id == PanePartitions && len(s.Partitions) == 0 && s.Sources.Kafka.State == model.SourceOff ||
+		id == PaneActions && len(s.Verdict.Actions) == 0 ||
+		id == PaneEvents && len(s.Events) == 0
+}
+
+// band takes one or two panes. The wall between two is in the same column in every band.
+func (s scene) band(rank, width int, ids []Pane) *band {
+	b := &band{rank: rank, widths: []int{width - paneMargins}}
+	if len(ids) == 2 {
+		inside := width - paneMargins - paneGap
+		right := max(inside*2/5, 34)
+		b.widths = []int{inside - right, right}
+	}
+	for i, id := range ids {
+		p := s.pane(id)
+		b.panes = append(b.panes, p)
+		b.height = max(b.height, p.least)
+		switch {
+		case p.stretches:
+			b.stretches, b.wanted = true, comfortableChart
+		case id == PaneEvents:
+			b.wanted = max(b.wanted, min(len(s.Events), 4))
+		default:
+			b.wanted = max(b.wanted, len(p.draw(b.widths[i], 16).lines))
+		}
+	}
+	return b
+}
+
+// allot sets the height of each band; 0 drops it. Each band also spends a row on its top border.
+func allot(bands []*band, room int) {
+	ranked := slices.Clone(bands)
+	slices.SortStableFunc(ranked, func(a, b *band) int { return a.rank - b.rank })
+	firstMinor := len(ranked)
+	if i := slices.IndexFunc(ranked, func(b *band) bool { return b.rank >= minorRank }); i >= 0 {
+		firstMinor = i
+	}
+	major, minor := ranked[:firstMinor], ranked[firstMinor:]
+
+	room = grow(major, admit(major, room))
+	chart := slices.IndexFunc(major, func(b *band) bool { return b.stretches && b.height > 0 })
+	if chart < 0 {
+		grow(minor, admit(minor, room))
+		return
+	}
+	// A chart with axes says more than a minor pane, so it gets its rows first if they can be had.
+	if needed := plotHeight - major[chart].height; needed > 0 && needed <= room {
+		major[chart].height, room = plotHeight, room-needed
+	}
+	major[chart].height += grow(minor, admit(minor, room))
+}
+
+func admit(bands []*band, room int) (left int) {
+	for _, b := range bands {
+		if b.height < room {
+			room -= b.height + 1
+		} else {
+			b.height = 0
+		}
+	}
+	return room
+}
+
+// grow deals out rows one at a time, so that no band starves the others.
+func grow(bands []*band, room int) (left int) {
+	for dealt := true; dealt; {
+		dealt = false
+		for _, b := range bands {
+			if room > 0 && b.height > 0 && b.height < b.wanted {
+				b.height, room, dealt = b.height+1, room-1, true
+			}
+		}
+	}
+	return room
+}

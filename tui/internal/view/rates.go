@@ -1,0 +1,86 @@
+package view
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/chart"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// The least room for a line chart with axes. In less, rates are sparklines.
+const plotWidth, plotHeight = 56, 12
+
+// history is the three series of the rates pane, on the same columns.
+type history struct {
+	chart.Timeline
+	input, output, lag chart.Series
+}
+
+func (s scene) history(columns int) history {
+	timeline := chart.NewTimeline(s.Report, columns)
+	return history{
+		Timeline: timeline,
+		input:    timeline.Series(s.History, func(p model.Point) model.Opt[float64] { return p.Input }),
+		output:   timeline.Series(s.History, func(p model.Point) model.Opt[float64] { return p.Processing }),
+		lag:      timeline.Series(s.History, func(p model.Point) model.Opt[float64] { return p.Lag }),
+	}
+}
+
+// rates shows input and processing on one scale, and lag below them on its own.
+func (s scene) rates(width, height int) content {
+	if width >= plotWidth && height >= plotHeight {
+		return s.plot(width, height)
+	}
+	const labelWidth, valueWidth = 4, 8
+	h := s.history(width - labelWidth - valueWidth)
+	rateRows := max(height/3, 1)
+	if height < 3*rateRows {
+		rateRows = 1
+	}
+	lagRows := min(max(height-1-2*rateRows, 1), rateRows)
+	top := max(h.input.Peak(), h.output.Peak())
+
+	var lines []ink.Line
+	add := func(label, value string, series chart.Series, top float64, rows int, tone ink.Tone) {
+		for y, spark := range chart.Spark(series, top, rows, tone) {
+			if y < rows-1 {
+				lines = append(lines, ink.Concat(ink.Gap(labelWidth), spark))
+			} else {
+				lines = append(lines, ink.Concat(tone.Say(label).Left(labelWidth), spark, figure(value, ink.Plain).Right(valueWidth)))
+			}
+		}
+	}
+	add("in", s.rate(s.Rates.Input), h.input, top, rateRows, ink.Input)
+	add("out", s.rate(s.Rates.Processing), h.output, top, rateRows, ink.Output)
+	add("lag", s.count(s.Lag.Records), h.lag, h.lag.Peak(), lagRows, ink.Backlog)
+	lines = append(lines,
+		ink.Concat(ink.Gap(labelWidth), s.marks(h.Timeline, width-labelWidth)),
+		first(ink.Pack(width, 2, fact("normal", s.rate(s.Rates.Normal)), fact("shape", s.shape())), 1)[0])
+	return content{lines: first(lines, height), aside: s.window(h.Timeline)}
+}
+
+func (s scene) shape() string {
+	if s.Lag.Shape == "" || s.Lag.Shape == model.ShapeUnknown {
+		return unknown
+	}
+	return s.id(string(s.Lag.Shape))
+}
+
+// window says how much time the chart covers, and how much of it is on the finer scale.
+func (s scene) window(timeline chart.Timeline) ink.Line {
+	rounded := func(d time.Duration) string {
+		if d >= 2*time.Hour {
+			return s.style.Duration(d.Round(30 * time.Minute))
+		}
+		if d >= 100*time.Second {
+			return s.style.Duration(d.Round(time.Minute))
+		}
+		return s.style.Duration(d.Round(time.Second))
+	}
+	words := "last " + rounded(timeline.Window())
+	if timeline.Break > 0 {
+		words += ", " + rounded(s.watched()) + " enlarged"
+	}
+	return ink.Dim.Say(words)
+}

@@ -1,0 +1,86 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/chart"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// The columns of a plot's scale on the left, and of the latest values on the right.
+const scaleWidth, latestWidth = 6, 14
+
+// plot is the large form of the rates pane. Each line is named where it ends, so that it can be
+// told from the others without colour.
+func (s scene) plot(width, height int) content {
+	h := s.history(width - scaleWidth - 1 - latestWidth)
+	lagRows := max((height-3)/4, 2)
+	rateRows := height - lagRows - 3
+
+	normal := s.Rates.Normal
+	normal.Known = normal.Known && chart.Finite(normal.Value)
+	top := chart.Ceiling(max(h.input.Peak(), h.output.Peak(), normal.Or(0)))
+	plot := chart.NewPlot(h.Columns(), rateRows, top)
+	if normal.Known {
+		plot.Level(normal.Value)
+	}
+	if h.Break > 0 {
+		plot.Moment(h.Break - 1)
+	}
+	plot.Line(h.input, ink.Input)
+	plot.Line(h.output, ink.Output)
+
+	latest := make([]ink.Line, rateRows)
+	name := func(label string, rate model.Opt[float64], tone ink.Tone) {
+		latest[nearestFree(latest, plot.Row(rate.Or(0)))] = ink.Join(1, tone.Say(label), figure(s.rate(rate), ink.Plain))
+	}
+	name("in", s.Rates.Input, ink.Input)
+	name("out", s.Rates.Processing, ink.Output)
+	if normal.Known {
+		name("norm", normal, ink.Dim)
+	}
+	scale := make([]string, rateRows)
+	for _, value := range []float64{top / 2, 0, top} {
+		scale[plot.Row(value)] = s.style.Count(value)
+	}
+	lines := withAxis(scale, plot.Lines(), latest)
+
+	lagTop := chart.Ceiling(h.lag.Peak())
+	scale, latest = make([]string, lagRows), make([]ink.Line, lagRows)
+	scale[0], scale[lagRows-1] = s.style.Count(lagTop), "0"
+	latest[0] = ink.Join(1, ink.Backlog.Say("lag"), figure(s.count(s.Lag.Records), ink.Plain))
+	if shape := s.shape(); shape != unknown {
+		latest[1] = ink.Dim.Say(shape)
+	}
+	lines = append(lines, ink.Concat(ink.Gap(scaleWidth), ink.Border.Say("├"), ink.Border.Repeat("─", h.Columns())))
+	lines = append(lines, withAxis(scale, chart.Spark(h.lag, lagTop, lagRows, ink.Backlog), latest)...)
+	lines = append(lines,
+		ink.Concat(ink.Gap(scaleWidth), ink.Border.Say("└"), ink.Border.Repeat("─", h.Columns())),
+		ink.Concat(ink.Gap(scaleWidth+1), s.marks(h.Timeline, width-scaleWidth-1)))
+	return content{lines: lines, aside: s.window(h.Timeline)}
+}
+
+// nearestFree finds the empty row closest to row, looking below it first. There must be one.
+func nearestFree(rows []ink.Line, row int) int {
+	for distance := range rows {
+		for _, y := range []int{row + distance, row - distance} {
+			if y >= 0 && y < len(rows) && rows[y] == nil {
+				return y
+			}
+		}
+	}
+	return row
+}
+
+func withAxis(scale []string, rows, latest []ink.Line) []ink.Line {
+	lines := slices.Clone(rows)
+	for y, row := range rows {
+		axis := "│"
+		if scale[y] != "" {
+			axis = "┤"
+		}
+		lines[y] = ink.Concat(ink.Dim.Say(scale[y]).Right(scaleWidth-1), ink.Border.Say(" "+axis), row, ink.Gap(1), latest[y])
+	}
+	return lines
+}

@@ -1,0 +1,205 @@
+package view
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// roomyHeight is the screen height from which the top of the screen is given space to breathe.
+const roomyHeight = 34
+
+// verdict answers the room's questions: how far behind, why, and whether to scale.
+func (s scene) verdict(width, screenHeight int) []ink.Line {
+	sentenceRows, noticeRows := 2, 1
+	switch {
+	case screenHeight < 8:
+		sentenceRows = 1
+	case screenHeight >= roomyHeight:
+		sentenceRows, noticeRows = 3, 3
+	case width < 70:
+		sentenceRows = 3
+	}
+	lines := slices.Concat(s.standing(width), s.diagnosis(width, sentenceRows), s.noticeLines(s.notices(), width, noticeRows))
+	if screenHeight >= roomyHeight {
+		return slices.Insert(lines, 0, nil)
+	}
+	return lines
+}
+
+// standing is the status and the main figures, on one row if they fit.
+func (s scene) standing(width int) []ink.Line {
+	status, behind, drain := s.status(), s.behind(), s.drain()
+	records, growth := ink.Plain.Say(s.records()+" records"), s.growth()
+	var partial ink.Line
+	if n := s.Lag.UnknownPartitions; n > 0 {
+		partial = ink.Warn.Say(plural(n, "partition") + " unknown")
+	}
+	if len(growth) > 0 {
+		records = ink.Concat(records, ink.Plain.Say(", "), growth)
+	}
+	if s.allSourcesDown() {
+		behind = ink.Join(1, ink.StrongWarn.Say("STALE"), behind.Tint(ink.Dim))
+		records, drain = records.Tint(ink.Dim), drain.Tint(ink.Dim)
+	}
+	lead := ink.Join(1, status, behind)
+	for _, gap := range []int{4, 2} {
+		if line := ink.Join(gap, lead, records, partial, drain); line.Width() <= width {
+			return []ink.Line{line}
+		}
+	}
+	return append(ink.Pack(width, 2, lead, drain), ink.Pack(width, 2, records, partial)...)
+}
+
+func (s scene) allSourcesDown() bool {
+	kafka, flink := s.Sources.Kafka.State, s.Sources.Flink.State
+	silent := func(state model.SourceState) bool { return state == model.SourceDown || state == model.SourceOff }
+	return silent(kafka) && silent(flink) && (kafka == model.SourceDown || flink == model.SourceDown)
+}
+
+// statusTones gives the tones of the Report's status, for its badge and for text.
+func (s scene) statusTones() (filled, text ink.Tone) {
+	switch s.Status {
+	case model.StatusOK:
+		return ink.BadgeGood, ink.StrongGood
+	case model.StatusWarn:
+		return ink.BadgeWarn, ink.StrongWarn
+	case model.StatusCritical:
+		return ink.BadgeBad, ink.StrongBad
+	default:
+		return ink.BadgeUnknown, ink.Strong
+	}
+}
+
+func (s scene) status() ink.Line {
+	filled, _ := s.statusTones()
+	return badge(filled, strings.ToUpper(s.Status.String()))
+}
+
+// behind is the best measure in time that there is, under its own name.
+func (s scene) behind() ink.Line {
+	_, tone := s.statusTones()
+	var words string
+	switch lag := s.Lag; {
+	case lag.Behind.Known:
+		words = "BEHIND " + s.duration(lag.Behind)
+	case lag.BehindAtLeast.Known:
+		words = "BEHIND at least " + s.duration(lag.BehindAtLeast)
+	case lag.Wait.Known:
+		words = "WAIT " + s.duration(lag.Wait)
+	default:
+		words, tone = "BEHIND "+unknown, ink.Strong
+	}
+	return ink.Join(1, tone.Say(words), ink.Dim.Say("(SLO "+s.style.Duration(s.SLO)+")"))
+}
+
+func (s scene) records() string {
+	if s.Lag.AtMost && s.Lag.Records.Known {
+		return "at most " + s.count(s.Lag.Records)
+	}
+	return s.count(s.Lag.Records)
+}
+
+func (s scene) growth() ink.Line {
+	growth, known := s.Lag.Growth.Get()
+	speed := s.rate(model.Some(math.Abs(growth)))
+	switch {
+	case !known || speed == unknown || s.Drain.State == model.DrainCaughtUp:
+		return nil
+	case growth >= 0.05:
+		return ink.Plain.Say("growing " + speed)
+	case growth <= -0.05:
+		return ink.Plain.Say("falling " + speed)
+	default:
+		return ink.Plain.Say("level")
+	}
+}
+
+func (s scene) drain() ink.Line {
+	switch s.Drain.State {
+	case model.DrainCaughtUp:
+		return ink.StrongGood.Say("CAUGHT UP")
+	case model.DrainClosing:
+		return ink.Concat(ink.StrongGood.Say("DRAINING"), ink.Strong.Say(" ETA "+s.eta()))
+	case model.DrainNever:
+		if s.Status == model.StatusCritical {
+			return ink.StrongBad.Say("NOT DRAINING")
+		}
+		return ink.StrongWarn.Say("NOT DRAINING")
+	default:
+		return ink.Dim.Say("ETA " + unknown)
+	}
+}
+
+func (s scene) eta() string {
+	if s.Drain.Rough && s.Drain.ETA.Known {
+		return "about " + s.duration(s.Drain.ETA)
+	}
+	return s.duration(s.Drain.ETA)
+}
+
+// diagnosis is the cause and the scaling advice, each a label and a sentence of at most rows rows.
+// The sentences line up beside the labels, unless running on below them saves a row or a cut.
+func (s scene) diagnosis(width, rows int) []ink.Line {
+	if len(s.Missing) > 0 {
+		return ink.Hang(ink.StrongBad.Say("NOT FOUND  "), s.sentence(s.Missing), width, 2*rows)
+	}
+	cause, scaling := s.cause(), s.scaling()
+	summary, advice := ink.Join(1, s.sentence(s.Verdict.Summary), s.asides()), s.sentence(s.Verdict.Advice)
+	indent := ink.Widest(cause, scaling) + 2
+	aligned := func(rows int) []ink.Line {
+		return append(ink.Hang(cause.Left(indent), summary, width, rows), ink.Hang(scaling.Left(indent), advice, width, rows)...)
+	}
+	runOn := append(ink.Join(2, cause, summary).Wrap(width, rows), ink.Join(2, scaling, advice).Wrap(width, rows)...)
+	if width > 2*indent && len(aligned(rows+1)) <= len(runOn) {
+		return aligned(rows + 1)
+	}
+	return runOn
+}
+
+func (s scene) cause() ink.Line {
+	_, tone := s.statusTones()
+	if s.Verdict.Cause == "" || s.Verdict.Cause == model.CauseUnknown {
+		return ink.Strong.Say("CAUSE UNKNOWN")
+	}
+	return tone.Say(s.id(strings.ToUpper(string(s.Verdict.Cause))))
+}
+
+// asides are the other findings, and a warning while the verdict may still change.
+func (s scene) asides() ink.Line {
+	var also, settling ink.Line
+	if len(s.Verdict.Also) > 0 {
+		causes := make([]string, len(s.Verdict.Also))
+		for i, cause := range s.Verdict.Also {
+			causes[i] = s.id(string(cause))
+		}
+		also = ink.Warn.Say("Also: " + strings.Join(causes, ", ") + ".")
+	}
+	if !s.Settled {
+		settling = ink.Dim.Say("(settling)")
+	}
+	return ink.Join(1, also, settling)
+}
+
+func (s scene) scaling() ink.Line {
+	switch s.Verdict.Scaling {
+	case model.ScalingHelps:
+		return ink.Key.Say("SCALING HELPS")
+	case model.ScalingLikely:
+		return ink.Key.Say("SCALING LIKELY HELPS")
+	case model.ScalingCapped:
+		return ink.StrongWarn.Say("SCALING CAPPED")
+	case model.ScalingWasted:
+		return ink.StrongWarn.Say("SCALING WASTED")
+	case model.ScalingNotNeeded:
+		return ink.Strong.Say("SCALING NOT NEEDED")
+	default:
+		return ink.Dim.Say("SCALING UNKNOWN")
+	}
+}
+
+func (s scene) watched() time.Duration { return s.Time.Sub(s.Started).Round(time.Second) }

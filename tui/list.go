@@ -1,0 +1,59 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/view"
+)
+
+// list is the groups and jobs to choose from.
+type list struct {
+	overview *model.Overview
+	rows     []model.Summary
+	cursor   int
+	// chosen keeps the cursor on its subject when rows change places. It is unknown until the user
+	// moves, and until then the cursor stays on the worst.
+	chosen model.Opt[model.Subject]
+	filter string
+	typing bool
+}
+
+func (l *list) show(overview *model.Overview) {
+	if overview != l.overview {
+		l.overview = overview
+		l.setFilter(l.filter)
+	}
+}
+
+// setFilter keeps the subjects whose group or job contains filter, in any case.
+func (l *list) setFilter(filter string) {
+	l.filter, l.rows = filter, nil
+	if l.overview != nil {
+		wanted := strings.ToLower(filter)
+		for _, row := range l.overview.Subjects {
+			if strings.Contains(strings.ToLower(row.Subject.Group+"\n"+row.Subject.Job), wanted) {
+				l.rows = append(l.rows, row)
+			}
+		}
+	}
+	l.cursor = max(slices.IndexFunc(l.rows, func(row model.Summary) bool { return model.Some(row.Subject) == l.chosen }), 0)
+}
+
+func (l *list) eraseRune() {
+	if runes := []rune(l.filter); len(runes) > 0 {
+		l.setFilter(string(runes[:len(runes)-1]))
+	}
+}
+
+func (l *list) move(by int) {
+	if len(l.rows) > 0 {
+		l.cursor = min(max(l.cursor+by, 0), len(l.rows)-1)
+		l.chosen = model.Some(l.rows[l.cursor].Subject)
+	}
+}
+
+func (l *list) view() view.List {
+	return view.List{Overview: l.overview, Rows: l.rows, Cursor: l.cursor, Filter: l.filter, Typing: l.typing}
+}

@@ -1,0 +1,76 @@
+package tui
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/view"
+)
+
+// monitor is what is being looked at in one subject.
+type monitor struct {
+	// shown is latest, except while paused.
+	shown, latest *model.Report
+	paused        bool
+	zoom          view.Pane
+	scroll        int
+}
+
+func (m *monitor) show(report *model.Report) {
+	m.latest = report
+	if !m.paused {
+		m.shown = report
+	}
+}
+
+func (m *monitor) togglePause() {
+	m.paused = !m.paused && m.shown != nil
+	m.show(m.latest)
+}
+
+func (m *monitor) toggleZoom(pane view.Pane) {
+	if m.zoom == pane {
+		pane = 0
+	}
+	m.zoom, m.scroll = pane, 0
+}
+
+// stepBack pauses, and goes back by a time, or as far as Reports are kept if that is less.
+func (m *monitor) stepBack(source Source, by time.Duration) {
+	if m.shown == nil {
+		return
+	}
+	m.paused = true
+	for stride := by; stride > 0 && by > 0; {
+		earlier := source.ReportAt(m.shown.Time.Add(-min(stride, by)))
+		if earlier == nil || !earlier.Time.Before(m.shown.Time) {
+			stride /= 2
+			continue
+		}
+		by -= m.shown.Time.Sub(earlier.Time)
+		m.shown = earlier
+	}
+}
+
+// stepForward goes on by a time, or further if no Report comes that soon. It stays paused.
+func (m *monitor) stepForward(source Source, by time.Duration) {
+	if !m.paused || m.latest == nil {
+		return
+	}
+	for ; by < m.latest.Time.Sub(m.shown.Time); by += by/4 + time.Millisecond {
+		if later := source.ReportAt(m.shown.Time.Add(by)); later != nil && later.Time.After(m.shown.Time) {
+			m.shown = later
+			return
+		}
+	}
+	m.shown = m.latest
+}
+
+func (m *monitor) view() view.Monitor {
+	v := view.Monitor{Report: m.shown, Zoom: m.zoom, Scroll: m.scroll}
+	v.Paused.Known = m.paused
+	if m.latest != nil {
+		v.Paused.Value = m.latest.Time.Sub(m.shown.Time)
+	}
+	return v
+}
