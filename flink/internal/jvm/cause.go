@@ -8,7 +8,8 @@ import (
 // wrapper is the class in which Flink carries an exception from one JVM to another.
 const wrapper = "org.apache.flink.util.SerializedThrowable: "
 
-var className = regexp.MustCompile(`^([\pL_$][\pL\d_$]*\.)*[\pL_$][\pL\d_$]*$`)
+// className insists on a package, so that a message of one word does not pass for a class.
+var className = regexp.MustCompile(`^([\pL_$][\pL\d_$]*\.)+[\pL_$][\pL\d_$]*$`)
 
 // RootCause returns the class of the innermost cause in a stack trace, or "" if it names none.
 func RootCause(trace string) string {
