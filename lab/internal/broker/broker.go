@@ -1,9 +1,8 @@
-// Package broker runs real Apache Kafka in KRaft mode on loopback, and administers it.
+// Package broker runs real Apache Kafka on loopback, and administers it.
 package broker
 
 import (
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -19,15 +18,13 @@ import (
 	"github.com/whylag/whylag/lab/internal/wait"
 )
 
-//go:embed java
-var javaFiles embed.FS
-
-const clusterID = "d2h5bGFnLWxhYi1rYWZrYQ"
-
-// Options shape a cluster. The zero value is one broker with no authentication.
+// Options shape a cluster. The zero value is one Kafka 4 broker in KRaft mode, with no
+// authentication.
 type Options struct {
 	// Brokers is how many to start. Their ids count from 1, and broker 1 is also the controller.
 	Brokers int
+	// Kafka21 runs Kafka 2.1 instead, with ZooKeeper inside broker 1.
+	Kafka21 bool
 	// Users, if any, may log in with SASL/PLAIN at SASLAddr, and have no rights until granted some.
 	// Addr stays open to everything.
 	Users []User
@@ -35,7 +32,7 @@ type Options struct {
 	AutoCreateTopics bool
 	// QuickRetention enforces retention twice a second, where Kafka takes five minutes.
 	QuickRetention bool
-	// FenceAfter is how long a frozen broker keeps its partitions. The default is Kafka's 9 s.
+	// FenceAfter is how long a frozen broker keeps its partitions. The default is Kafka's: 9 s in 4.x.
 	FenceAfter time.Duration
 	// Properties are further lines for server.properties, and win over the lab's own.
 	Properties []string
@@ -60,7 +57,7 @@ type node struct {
 
 // Start returns once every broker serves requests. The context bounds only the start.
 func Start(ctx context.Context, opts Options) (*Cluster, error) {
-	jars, err := jvm.Project{Name: "kafka", Files: javaFiles, Root: "java/kafka"}.Build(ctx, opts.Log)
+	jars, err := opts.release().project.Build(ctx, opts.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +87,8 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 		if err := os.WriteFile(file, []byte(properties), 0o600); err != nil {
 			return err
 		}
-		if n.process, err = c.java(name, "lab.FormatAndStart", file, clusterID); err != nil {
+		args := append([]string{file}, opts.release().args(n, ports[0])...)
+		if n.process, err = c.java(c.jars, name, opts.release().main, args...); err != nil {
 			return err
 		}
 		c.nodes = append(c.nodes, n)
@@ -112,9 +110,9 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	})
 }
 
-func (c *Cluster) java(name, main string, args ...string) (*jvm.Process, error) {
+func (c *Cluster) java(jars jvm.Jars, name, main string, args ...string) (*jvm.Process, error) {
 	return jvm.Command{
-		Name: name, Dir: c.scratch.Path, ClassPath: []string{c.jars.Own, c.jars.Dependencies},
+		Name: name, Dir: c.scratch.Path, ClassPath: []string{jars.Own, jars.Dependencies},
 		HeapMB: 512, Flags: []string{"-XX:+UseSerialGC", "-Xms128m"}, Main: main, Args: args,
 	}.Start()
 }

@@ -111,6 +111,23 @@ func TestFrozenBrokerIsSilentWhileOthersAnswer(t *testing.T) {
 	require.Error(t, kafka.Freeze(4))
 }
 
+func TestKafka21(t *testing.T) {
+	labtest.Long(t)
+	ctx := t.Context()
+	kafka := labtest.Kafka(t, broker.Options{Kafka21: true, Brokers: 2, Users: []broker.User{{Name: "viewer", Password: "pw"}}})
+	require.NoError(t, kafka.Grant(ctx, "viewer", broker.Rights{Topics: []string{"*"}}))
+	versions, err := kafka.Admin.ApiVersions(ctx)
+	require.NoError(t, err)
+	require.Contains(t, new(versions[1]).VersionGuess(), "v2.1")
+
+	target := labtest.Topic(t, kafka, broker.Topic{Name: "orders", Partitions: 2})
+	require.NoError(t, traffic.Write(ctx, target, []int{10, 20}))
+	require.NoError(t, kafka.Commit(ctx, "billing", target.Topic, []int64{4, 5}))
+	rows, err := kafka.DescribeGroup(ctx, "billing")
+	require.NoError(t, err)
+	require.Equal(t, []int64{6, 15}, []int64{rows[0].Lag, rows[1].Lag})
+}
+
 func connect(t *testing.T, opts ...kgo.Opt) *kgo.Client {
 	client, err := kgo.NewClient(opts...)
 	require.NoError(t, err)

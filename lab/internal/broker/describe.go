@@ -19,9 +19,13 @@ type GroupRow struct {
 }
 
 // DescribeGroup runs `kafka-consumer-groups --describe`, which takes a JVM and a second or two.
-// Rows are sorted by topic and partition.
+// The tool is from Kafka 4, whatever the brokers are. Rows are sorted by topic and partition.
 func (c *Cluster) DescribeGroup(ctx context.Context, group string) ([]GroupRow, error) {
-	tool, err := c.java("kafka-consumer-groups", "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
+	jars, err := kraft().project.Build(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	tool, err := c.java(jars, "kafka-consumer-groups", "org.apache.kafka.tools.consumer.group.ConsumerGroupCommand",
 		"--bootstrap-server", c.Addr(), "--describe", "--group", group, "--timeout", "30000")
 	if err != nil {
 		return nil, err

@@ -9,8 +9,7 @@ import (
 
 // smallAndQuick trims threads, buffers and delays to suit a small machine and short runs.
 // Retention is unlimited unless a topic sets its own, or back-dated records would be deleted.
-const smallAndQuick = `controller.listener.names=CONTROLLER
-inter.broker.listener.name=PLAINTEXT
+const smallAndQuick = `inter.broker.listener.name=PLAINTEXT
 listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL:SASL_PLAINTEXT
 num.network.threads=2
 num.io.threads=4
@@ -36,35 +35,27 @@ log.initial.task.delay.ms=500
 log.cleaner.backoff.ms=500`
 
 // aclsOnSASLOnly leaves the plaintext listeners unrestricted, as their clients are ANONYMOUS.
-const aclsOnSASLOnly = `authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer
-super.users=User:ANONYMOUS
+const aclsOnSASLOnly = `super.users=User:ANONYMOUS
 sasl.enabled.mechanisms=PLAIN`
 
 func serverProperties(opts Options, n *node, controllerPort int, dataDir string) string {
 	lines := []string{smallAndQuick}
-	advertised := "PLAINTEXT://" + jvm.Loopback(n.port)
+	listeners := "PLAINTEXT://" + jvm.Loopback(n.port)
 	if len(opts.Users) > 0 {
-		advertised += ",SASL://" + jvm.Loopback(n.saslPort)
-		lines = append(lines, aclsOnSASLOnly, "listener.name.sasl.plain.sasl.jaas.config="+jaasConfig(opts.Users))
+		listeners += ",SASL://" + jvm.Loopback(n.saslPort)
+		lines = append(lines, aclsOnSASLOnly, "authorizer.class.name="+opts.release().authorizer,
+			"listener.name.sasl.plain.sasl.jaas.config="+jaasConfig(opts.Users))
 	}
-	roles, listeners := "broker", advertised
-	if n.id == 1 {
-		roles += ",controller"
-		listeners += ",CONTROLLER://" + jvm.Loopback(controllerPort)
-	}
+	lines = append(lines, opts.release().membership(n, listeners, controllerPort)...)
 	lines = append(lines,
-		fmt.Sprintf("node.id=%d", n.id),
-		"process.roles="+roles,
-		"listeners="+listeners,
-		"advertised.listeners="+advertised,
-		"controller.quorum.voters=1@"+jvm.Loopback(controllerPort),
+		"advertised.listeners="+listeners,
 		"log.dirs="+dataDir,
 		fmt.Sprintf("auto.create.topics.enable=%t", opts.AutoCreateTopics))
 	if opts.QuickRetention {
 		lines = append(lines, quickRetention)
 	}
 	if opts.FenceAfter > 0 {
-		lines = append(lines, fmt.Sprintf("broker.session.timeout.ms=%d", opts.FenceAfter.Milliseconds()))
+		lines = append(lines, fmt.Sprintf("%s=%d", opts.release().sessionTimeout, opts.FenceAfter.Milliseconds()))
 	}
 	return strings.Join(append(lines, opts.Properties...), "\n") + "\n"
 }
