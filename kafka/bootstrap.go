@@ -1,0 +1,76 @@
+package kafka
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const defaultPort = "9092"
+
+// parseBootstrap returns each address once, as host:port.
+func parseBootstrap(entries []string) ([]string, error) {
+	list := strings.Join(entries, ",")
+	if strings.ContainsAny(list, "@=?") {
+		// This may hold a password, so it is not quoted.
+		return nil, errors.New("a broker address cannot hold a login or settings: write only host:port")
+	}
+	var addresses []string
+	for entry := range strings.SplitSeq(list, ",") {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		address, err := parseAddress(entry)
+		if err != nil {
+			return nil, fmt.Errorf("broker address %q: %w", entry, err)
+		}
+		if !slices.Contains(addresses, address) {
+			addresses = append(addresses, address)
+		}
+	}
+	if len(addresses) == 0 {
+		return nil, errors.New("no broker address: give at least one, such as localhost:9092")
+	}
+	return addresses, nil
+}
+
+func parseAddress(entry string) (string, error) {
+	// Kafka's own tools accept a listener's prefix. One that asks for security is not ignored.
+	if scheme, rest, found := strings.Cut(entry, "://"); found {
+		if !strings.EqualFold(scheme, "plaintext") {
+			return "", fmt.Errorf("write host:port, without %s://", scheme)
+		}
+		entry = rest
+	}
+	if strings.ContainsFunc(entry, func(r rune) bool { return unicode.IsSpace(r) || r == ';' }) {
+		return "", errors.New("separate addresses with commas")
+	}
+	if strings.Contains(entry, "/") {
+		return "", errors.New("write host:port, without a path")
+	}
+	if ip, err := netip.ParseAddr(strings.TrimSuffix(strings.TrimPrefix(entry, "["), "]")); err == nil {
+		return net.JoinHostPort(ip.String(), defaultPort), nil
+	}
+	if _, err := strconv.Atoi(entry); err == nil {
+		return "", fmt.Errorf("the host is missing: write, for example, localhost:%s", entry)
+	}
+	if !strings.Contains(entry, ":") {
+		entry += ":" + defaultPort
+	}
+	host, port, err := net.SplitHostPort(entry)
+	if err != nil {
+		return "", errors.New("write host:port, with an IPv6 address in brackets as in [::1]:9092")
+	}
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return "", errors.New("the port must be a number from 1 to 65535, usually " + defaultPort)
+	}
+	if host == "" {
+		return "", fmt.Errorf("the host is missing: write, for example, localhost:%s", port)
+	}
+	return net.JoinHostPort(host, port), nil
+}

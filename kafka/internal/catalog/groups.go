@@ -1,0 +1,144 @@
+package catalog
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/kafka/internal/wire"
+	"github.com/whylag/whylag/model"
+)
+
+type group struct {
+	coordinator model.Opt[int32]
+	protocol    wire.Protocol
+	// The group's topics outlast a failure to read it, so that their log ends are still followed.
+	committed, assigned []string
+
+	// soughtAt and absence are the time and result of the last search, until commits are read.
+	soughtAt model.Opt[time.Duration]
+	absence  *model.Failure
+}
+
+// Place says where a group is.
+type Place struct {
+	Group    string
+	Protocol wire.Protocol
+	// Coordinator is unknown unless it is a live broker.
+	Coordinator model.Opt[model.Broker]
+	// Absence is why the last search for the group failed, if it did.
+	Absence *model.Failure
+}
+
+func (c *Catalog) group(name string) *group {
+	known := c.groups[name]
+	if known == nil {
+		known = &group{}
+		c.groups[name] = known
+	}
+	return known
+}
+
+// NeedsListing says whether groups must be listed before those in scope can be named and placed.
+func (c *Catalog) NeedsListing(scope model.KafkaScope) bool {
+	now := c.clock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.listedAt.Known || scope.AllGroups && now-c.listedAt.Value >= trustedFor
+}
+
+// LearnListings takes in the listings of all live brokers. A broker that failed keeps its groups,
+// except those that another now lists.
+func (c *Catalog) LearnListings(listings []wire.Listing, scope model.KafkaScope) {
+	now := c.clock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.listedAt = model.Some(now)
+
+	answered := make(map[int32]bool, len(listings))
+	for _, listing := range listings {
+		if listing.Failure == nil {
+			answered[listing.Broker] = true
+		}
+	}
+	for _, known := range c.groups {
+		if len(answered) == len(listings) || answered[known.coordinator.Value] {
+			known.coordinator = model.Opt[int32]{}
+		}
+	}
+	for _, listing := range listings {
+		for i, name := range listing.Groups {
+			known := c.group(name)
+			known.coordinator, known.protocol, known.absence = model.Some(listing.Broker), listing.Protocols[i], nil
+		}
+	}
+	maps.DeleteFunc(c.groups, func(name string, known *group) bool {
+		return !known.coordinator.Known && !slices.Contains(scope.Groups, name)
+	})
+}
+
+// Groups returns the groups in scope, sorted.
+func (c *Catalog) Groups(scope model.KafkaScope) []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	names := slices.Clone(scope.Groups)
+	if scope.AllGroups {
+		for name, known := range c.groups {
+			if known.coordinator.Known {
+				names = append(names, name)
+			}
+		}
+	}
+	return sortedSet(names)
+}
+
+// Places says where each of the groups is, in the same order.
+func (c *Catalog) Places(groups []string) []Place {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	places := make([]Place, len(groups))
+	for i, name := range groups {
+		places[i].Group = name
+		known := c.groups[name]
+		if known == nil {
+			continue
+		}
+		places[i].Protocol, places[i].Absence = known.protocol, known.absence
+		if broker, alive := c.broker(known.coordinator.Value); alive && known.coordinator.Known {
+			places[i].Coordinator = model.Some(broker)
+		}
+	}
+	return places
+}
+
+// BeginSearch says whether it is time to search for lost groups, and if so notes that it was done.
+// A group that has only just been lost is searched for at once.
+func (c *Catalog) BeginSearch(lost []string) bool {
+	now := c.clock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	due := slices.ContainsFunc(lost, func(name string) bool {
+		soughtAt, sought := c.group(name).soughtAt.Get()
+		return !sought || now-soughtAt >= RetryPause
+	})
+	if due {
+		for _, name := range lost {
+			c.group(name).soughtAt = model.Some(now)
+		}
+	}
+	return due
+}
+
+// LearnCoordinator notes where a search found a group.
+func (c *Catalog) LearnCoordinator(name string, broker int32) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.group(name).coordinator = model.Some(broker)
+}
+
+// LearnAbsence notes why a search did not find a group.
+func (c *Catalog) LearnAbsence(name string, absence *model.Failure) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.group(name).absence = absence
+}

@@ -1,0 +1,65 @@
+package catalog
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+// LearnCommits notes the topics that groups have commits in.
+func (c *Catalog) LearnCommits(readings []model.Commits) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, commits := range readings {
+		if commits.Failure != nil {
+			continue
+		}
+		known := c.group(commits.Group)
+		known.soughtAt, known.absence = model.Opt[time.Duration]{}, nil
+		known.committed = known.committed[:0]
+		for _, offsets := range commits.Topics {
+			known.committed = append(known.committed, offsets.Topic)
+			last := offsets.Partitions[len(offsets.Partitions)-1].Partition
+			if layout := c.topics[offsets.Topic]; layout != nil && last >= layout.size {
+				layout.outgrown = true
+			}
+		}
+	}
+}
+
+// LearnMembers notes the topics that groups have assignments in.
+func (c *Catalog) LearnMembers(readings []model.Membership) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, membership := range readings {
+		if membership.Failure != nil {
+			continue
+		}
+		var assigned []string
+		for _, member := range membership.Members {
+			for _, assignment := range member.Assigned {
+				assigned = append(assigned, assignment.Topic)
+			}
+		}
+		known := c.group(membership.Group)
+		if len(membership.Members) > 0 && membership.State != "Stable" {
+			// Assignments are hidden or partial during a rebalance.
+			assigned = append(assigned, known.assigned...)
+		}
+		known.assigned = sortedSet(assigned)
+	}
+}
+
+// Topics returns, sorted, the topics of the groups together with some others.
+func (c *Catalog) Topics(groups, others []string) []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	topics := slices.Clone(others)
+	for _, name := range groups {
+		if known := c.groups[name]; known != nil {
+			topics = append(append(topics, known.committed...), known.assigned...)
+		}
+	}
+	return sortedSet(topics)
+}

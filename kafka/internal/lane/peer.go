@@ -1,0 +1,89 @@
+package lane
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/kafka/internal/wire"
+	"github.com/whylag/whylag/model"
+)
+
+// longestRestFactor bounds the doubling of a Kind's Rest.
+const longestRestFactor = 8
+
+// Kind is a kind of call. Reply times and refusals are remembered per broker and Kind.
+type Kind struct {
+	Name string
+	// Rest, if set, makes the call optional. A broker that refuses it, hangs on it or drops the
+	// connection is not thought sick, but is spared the call for this long, and longer each time.
+	Rest time.Duration
+}
+
+type state int
+
+const (
+	untried state = iota
+	responsive
+	failing // Calls fail quickly, so trying costs nothing.
+	silent  // Calls hang.
+)
+
+type health struct {
+	state            state
+	failure          *model.Failure
+	checked, changed time.Time
+}
+
+func (h *health) set(state state, failure *model.Failure) {
+	h.checked = time.Now()
+	if state != h.state {
+		h.changed = h.checked
+	}
+	h.state, h.failure = state, failure
+}
+
+// rest is a pause in making an optional call. Its times are by the reader's clock.
+type rest struct {
+	length, until time.Duration
+	failure       *model.Failure
+}
+
+// peer is one address as one lane sees it. The lane's lock guards it.
+type peer struct {
+	address  string
+	conn     *wire.Conn
+	inFlight int
+	health   health
+	usual    map[Kind]time.Duration // The longest recent reply time.
+	rests    map[Kind]rest
+}
+
+func newPeer(address string, options wire.Options) *peer {
+	return &peer{
+		address: address,
+		conn:    wire.NewConn(address, options),
+		usual:   map[Kind]time.Duration{},
+		rests:   map[Kind]rest{},
+	}
+}
+
+// record learns from a call that has ended, and returns its Failure, if any.
+func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options wire.Options) *model.Failure {
+	if fault == nil {
+		p.health.set(responsive, nil)
+		p.usual[kind] = max(took, p.usual[kind]/2)
+		delete(p.rests, kind)
+		return nil
+	}
+	switch {
+	case kind.Rest > 0 && fault.Stage != wire.Connecting:
+		length := min(max(2*p.rests[kind].length, kind.Rest), longestRestFactor*kind.Rest)
+		p.rests[kind] = rest{length: length, until: options.Clock() + length, failure: fault.Failure}
+	case fault.Stage == wire.Refused:
+		p.health.set(responsive, nil)
+	case took < shortestWait(options.Timeout):
+		p.health.set(failing, fault.Failure)
+	default:
+		p.health.set(silent, fault.Failure)
+	}
+	return fault.Failure
+}

@@ -1,0 +1,145 @@
+// Package wire holds every request that whylag sends to a broker, all of them reads, and turns
+// the replies into model values. It is the only package that knows sarama.
+//
+// Each request is built at the highest version that sarama has, and sarama lowers it to what the
+// broker offers. So no version is ever configured.
+package wire
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/whylag/whylag/model"
+)
+
+// Options are the settings that all connections share.
+type Options struct {
+	// Timeout bounds one request, together with the connecting that it needs.
+	Timeout time.Duration
+	// Clock stamps replies.
+	Clock func() time.Duration
+	// User and Password turn on SASL/PLAIN.
+	User, Password string
+}
+
+// Conn is a connection to one address. It connects on first use, and again after any failure.
+// Concurrent requests take turns, since sarama does not pipeline them.
+type Conn struct {
+	address string
+	options Options
+
+	open      atomic.Bool
+	lastReply atomic.Pointer[time.Time]
+
+	turn    chan struct{} // Guards session. Unlike a mutex, it can be waited for with a deadline.
+	session *session
+}
+
+// NewConn returns a Conn without contacting the address.
+func NewConn(address string, options Options) *Conn {
+	return &Conn{address: address, options: options, turn: make(chan struct{}, 1)}
+}
+
+// IsOpen says whether the next request can go out without connecting first.
+func (c *Conn) IsOpen() bool { return c.open.Load() }
+
+// LastReply is when the address last answered, or the zero time.
+func (c *Conn) LastReply() time.Time {
+	if at := c.lastReply.Load(); at != nil {
+		return *at
+	}
+	return time.Time{}
+}
+
+// Close waits for the request in flight, so cancel that first.
+func (c *Conn) Close() {
+	c.turn <- struct{}{}
+	defer func() { <-c.turn }()
+	c.disconnect()
+}
+
+func (c *Conn) disconnect() {
+	if c.session != nil {
+		c.session.close()
+		c.session = nil
+		c.open.Store(false)
+	}
+}
+
+// reply is a response with the time that it came, and the time that it took once connected.
+type reply[Response any] struct {
+	body     Response
+	at, took time.Duration
+}
+
+// exchange sends one request, by a method of sarama.Broker, and waits for its response.
+func exchange[Request, Response any](
+	ctx context.Context, c *Conn, method func(*sarama.Broker, Request) (Response, error), request Request,
+) (reply[Response], *Fault) {
+	var answer reply[Response]
+	fault := c.do(ctx, func(broker *sarama.Broker) (err error) {
+		sent := c.options.Clock()
+		answer.body, err = method(broker, request)
+		answer.at = c.options.Clock()
+		answer.took = answer.at - sent
+		return err
+	})
+	return answer, fault
+}
+
+func (c *Conn) do(ctx context.Context, send func(*sarama.Broker) error) *Fault {
+	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
+	defer cancel()
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	case <-ctx.Done():
+		return c.fault(Connecting, model.FailureTimeout, DetailNoAnswer)
+	}
+
+	reused := c.session != nil
+	fault := c.attempt(ctx, send)
+	if reused && fault != nil && fault.Failure.Kind == model.FailureUnreachable {
+		// Brokers and load balancers close idle connections, and a read is safe to repeat.
+		return c.attempt(ctx, send)
+	}
+	return fault
+}
+
+func (c *Conn) attempt(ctx context.Context, send func(*sarama.Broker) error) *Fault {
+	if c.session == nil {
+		if fault := c.connect(ctx); fault != nil {
+			return fault
+		}
+	}
+	err := c.session.run(ctx, send)
+	if err == nil {
+		c.lastReply.Store(new(time.Now()))
+		return nil
+	}
+	if _, unencodable := errors.AsType[sarama.PacketEncodingError](err); unencodable || errors.Is(err, sarama.ErrUnsupportedVersion) {
+		// Nothing was sent, so the connection is still good.
+		return c.fault(Refused, model.FailureUnsupported, detailUnsupported)
+	}
+	// After one failed read, sarama gives the same error for ever.
+	c.disconnect()
+	return c.transportFault(Waiting, err)
+}
+
+func (c *Conn) connect(ctx context.Context) *Fault {
+	opened, err := dial(ctx, c.address)
+	if err != nil {
+		return c.fault(Connecting, model.FailureUnreachable, dialDetail(err))
+	}
+	if err := opened.handshake(ctx, c.options); err != nil {
+		opened.close()
+		return c.handshakeFault(err, opened.greeted())
+	}
+	c.session = opened
+	c.open.Store(true)
+	return nil
+}

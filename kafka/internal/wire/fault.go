@@ -1,0 +1,99 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"net"
+	"syscall"
+
+	"github.com/IBM/sarama"
+
+	"github.com/whylag/whylag/model"
+)
+
+// Stage is how far a failed request got. It tells a sick broker from one that dislikes a request.
+type Stage int
+
+// The stages of a request.
+const (
+	Connecting Stage = iota // The request was never sent.
+	Waiting                 // It was sent, and no readable answer came.
+	Refused                 // The broker is well, and lacks the call or said no to it.
+)
+
+// Fault is the failure of a whole request. Its words are always ours: an error's own text can
+// repeat what the server said about a login, so it is never passed on.
+type Fault struct {
+	Stage   Stage
+	Failure *model.Failure
+}
+
+// DetailNoAnswer is the Detail of every timeout on an open connection.
+const DetailNoAnswer = "timed out waiting for an answer"
+
+const (
+	detailUnsupported = "the broker does not support this request"
+	detailLoginFailed = "authentication failed"
+)
+
+func (c *Conn) fault(stage Stage, kind model.FailureKind, detail string) *Fault {
+	return &Fault{Stage: stage, Failure: &model.Failure{Kind: kind, Address: c.address, Detail: detail}}
+}
+
+// refusal is the Fault for an error code that covers a whole response.
+func (c *Conn) refusal(code sarama.KError) *Fault {
+	failure := codeFailure(code)
+	return c.fault(Refused, failure.Kind, failure.Detail)
+}
+
+func dialDetail(err error) string {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		if lookup.IsNotFound {
+			return "no such host"
+		}
+		return "the host name could not be looked up"
+	}
+	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
+		return "timed out connecting"
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno.Error() // Such as "connection refused" and "no route to host".
+	}
+	return "could not connect"
+}
+
+// handshakeFault explains a failure between connecting and the first request. A peer that has
+// greeted us speaks Kafka, so what failed after that was the login.
+func (c *Conn) handshakeFault(err error, greeted bool) *Fault {
+	_, garbled := errors.AsType[sarama.PacketDecodingError](err)
+	switch {
+	case garbled:
+		return c.fault(Connecting, model.FailureUnreachable, "did not answer as a Kafka broker; check the port, and whether it needs TLS")
+	case errors.Is(err, sarama.ErrUnsupportedSASLMechanism):
+		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed+": the broker does not offer this SASL mechanism")
+	case errors.Is(err, sarama.ErrIllegalSASLState), errors.Is(err, sarama.ErrUnsupportedVersion):
+		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed+": this port does not use SASL")
+	case greeted && c.options.User != "" && !interrupted(err):
+		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed)
+	}
+	return c.transportFault(Connecting, err)
+}
+
+func (c *Conn) transportFault(stage Stage, err error) *Fault {
+	_, garbled := errors.AsType[sarama.PacketDecodingError](err)
+	switch {
+	case interrupted(err):
+		return c.fault(stage, model.FailureTimeout, DetailNoAnswer)
+	case garbled, errors.Is(err, sarama.ErrInsufficientData):
+		return c.fault(stage, model.FailureOther, "the answer was malformed or too large")
+	case errors.Is(err, sarama.ErrSASLAuthenticationFailed): // On renewing a login.
+		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed)
+	case c.LastReply().IsZero():
+		return c.fault(stage, model.FailureUnreachable, "closed the connection, so TLS or SASL may be needed")
+	}
+	return c.fault(stage, model.FailureUnreachable, "closed the connection")
+}
+
+func interrupted(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
+}

@@ -1,0 +1,129 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"github.com/whylag/whylag/model"
+)
+
+const (
+	describeGroupsVersion        = 5
+	consumerGroupDescribeVersion = 1
+
+	// consumerProtocolType marks the groups whose assignments are partitions. Others, such as
+	// Connect's, put their own data there.
+	consumerProtocolType = "consumer"
+)
+
+// ClassicMembers describes groups of ProtocolClassic, in the order given.
+func (c *Conn) ClassicMembers(ctx context.Context, groups []string) ([]model.Membership, *Fault) {
+	request := &sarama.DescribeGroupsRequest{Version: describeGroupsVersion, Groups: groups}
+	answer, fault := exchange(ctx, c, (*sarama.Broker).DescribeGroups, request)
+	if fault != nil {
+		return nil, fault
+	}
+	described := make(map[string]model.Membership, len(groups))
+	for _, group := range answer.body.Groups {
+		described[group.GroupId] = classicMembership(group)
+	}
+	return arrange(answer.at, groups, described), nil
+}
+
+func classicMembership(group *sarama.GroupDescription) model.Membership {
+	if failure := codeFailure(sarama.KError(group.ErrorCode)); failure != nil {
+		return model.Membership{Failure: failure}
+	}
+	membership := model.Membership{State: group.State, ProtocolType: group.ProtocolType}
+	for id, described := range group.Members {
+		member := newMember(id, described.ClientId, described.ClientHost)
+		if group.ProtocolType == consumerProtocolType {
+			member.Assigned = classicAssignment(described)
+		}
+		membership.Members = append(membership.Members, member)
+	}
+	return membership
+}
+
+// classicAssignment decodes bytes that a client wrote and no broker checked, so they may be junk.
+func classicAssignment(member *sarama.GroupMemberDescription) []model.Assignment {
+	decoded, err := member.GetMemberAssignment()
+	if err != nil || decoded == nil {
+		return nil
+	}
+	var assigned []model.Assignment
+	for topic, partitions := range decoded.Topics {
+		assigned = assign(assigned, topic, partitions)
+	}
+	return assigned
+}
+
+// ConsumerMembers describes groups of ProtocolConsumer, in the order given.
+func (c *Conn) ConsumerMembers(ctx context.Context, groups []string) ([]model.Membership, *Fault) {
+	request := &sarama.ConsumerGroupDescribeRequest{Version: consumerGroupDescribeVersion, GroupIDs: groups}
+	answer, fault := exchange(ctx, c, (*sarama.Broker).ConsumerGroupDescribe, request)
+	if fault != nil {
+		return nil, fault
+	}
+	described := make(map[string]model.Membership, len(groups))
+	for _, group := range answer.body.Groups {
+		described[group.GroupID] = consumerMembership(group)
+	}
+	return arrange(answer.at, groups, described), nil
+}
+
+func consumerMembership(group sarama.ConsumerGroupDescription) model.Membership {
+	if failure := codeFailure(group.ErrorCode); failure != nil {
+		return model.Membership{Failure: failure}
+	}
+	membership := model.Membership{
+		State:        group.GroupState,
+		ProtocolType: consumerProtocolType,
+		Epoch:        unlessNegative(group.GroupEpoch),
+	}
+	for _, described := range group.Members {
+		member := newMember(described.MemberID, described.ClientID, described.ClientHost)
+		for _, topic := range described.Assignment.TopicPartitions {
+			member.Assigned = assign(member.Assigned, topic.TopicName, topic.Partitions)
+		}
+		membership.Members = append(membership.Members, member)
+	}
+	return membership
+}
+
+// newMember drops the slash that Java prints before an address.
+func newMember(id, clientID, host string) model.Member {
+	return model.Member{ID: id, ClientID: clientID, Host: strings.TrimPrefix(host, "/")}
+}
+
+func assign(assigned []model.Assignment, topic string, partitions []int32) []model.Assignment {
+	partitions = slices.DeleteFunc(partitions, func(partition int32) bool { return partition < 0 })
+	if topic == "" || len(partitions) == 0 {
+		return assigned
+	}
+	slices.Sort(partitions)
+	return append(assigned, model.Assignment{Topic: topic, Partitions: slices.Compact(partitions)})
+}
+
+// arrange gives one Membership for each group asked about, named, stamped and sorted within.
+func arrange(at time.Duration, groups []string, described map[string]model.Membership) []model.Membership {
+	memberships := make([]model.Membership, len(groups))
+	for i, group := range groups {
+		membership, ok := described[group]
+		if !ok {
+			membership.Failure = leftOut()
+		}
+		membership.At, membership.Group = at, group
+		slices.SortFunc(membership.Members, func(a, b model.Member) int { return cmp.Compare(a.ID, b.ID) })
+		for _, member := range membership.Members {
+			slices.SortFunc(member.Assigned, func(a, b model.Assignment) int { return cmp.Compare(a.Topic, b.Topic) })
+		}
+		memberships[i] = membership
+	}
+	return memberships
+}

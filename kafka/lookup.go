@@ -1,0 +1,87 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/whylag/whylag/kafka/internal/lane"
+	"github.com/whylag/whylag/kafka/internal/wire"
+	"github.com/whylag/whylag/model"
+)
+
+// LookUp makes one round of look-ups by time, with one request to each leader. It gives one
+// LookupReply per Lookup, sorted by topic and partition. A partition may appear once in a round:
+// a repeat fails. If it has to read a Topology first, the Sample holds that too.
+func (r *Reader) LookUp(ctx context.Context, lookups []model.Lookup) model.Sample {
+	p := pass{Reader: r, lane: r.lookupLane}
+	lookups = slices.Clone(lookups)
+	slices.SortStableFunc(lookups, comparePartitions)
+	p.findLeaders(ctx, lookups)
+
+	addresses, batches := p.routeLookups(lookups)
+	results := lane.All(ctx, p.lane, lane.Kind{Name: "look-ups"}, addresses,
+		func(ctx context.Context, conn *wire.Conn, i int) ([]model.LookupReply, *wire.Fault) {
+			return conn.LookUp(ctx, batches[i])
+		})
+	for i, result := range results {
+		if result.Failure != nil {
+			p.failLookups(result.Failure, batches[i]...)
+		} else {
+			p.sample.Lookups = append(p.sample.Lookups, result.Value...)
+		}
+	}
+	slices.SortStableFunc(p.sample.Lookups, func(a, b model.LookupReply) int {
+		return cmp.Or(comparePartitions(a.Lookup, b.Lookup), cmp.Compare(a.Millis, b.Millis))
+	})
+	return p.result(ctx)
+}
+
+// findLeaders reads the layouts that the sorted look-ups need and no other lane has read lately.
+func (p *pass) findLeaders(ctx context.Context, lookups []model.Lookup) {
+	var topics []string
+	for _, lookup := range lookups {
+		if len(topics) == 0 || topics[len(topics)-1] != lookup.Topic {
+			topics = append(topics, lookup.Topic)
+		}
+	}
+	if outdated := p.catalog.Outdated(topics); len(outdated) > 0 && p.reach(ctx) {
+		p.readLayouts(ctx, outdated)
+	}
+}
+
+// routeLookups batches the sorted look-ups by leader, and fails those that cannot be sent.
+func (p *pass) routeLookups(lookups []model.Lookup) (addresses []string, batches [][]model.Lookup) {
+	for i, lookup := range lookups {
+		leader, failure := p.catalog.Leader(lookup.Topic, lookup.Partition)
+		switch {
+		case failure != nil && p.sample.Topology != nil && p.sample.Topology.Failure != nil:
+			failure = p.sample.Topology.Failure
+		case lookup.Millis < 0: // Kafka would take it for the log's start or end.
+			failure = &model.Failure{Kind: model.FailureOther, Detail: "the time is before 1970"}
+		case i > 0 && comparePartitions(lookup, lookups[i-1]) == 0:
+			failure = &model.Failure{Kind: model.FailureOther, Detail: "the partition is already in this round"}
+		}
+		if failure != nil {
+			p.failLookups(failure, lookup)
+			continue
+		}
+		batch := slices.Index(addresses, leader.Address)
+		if batch < 0 {
+			batch = len(addresses)
+			addresses, batches = append(addresses, leader.Address), append(batches, nil)
+		}
+		batches[batch] = append(batches[batch], lookup)
+	}
+	return addresses, batches
+}
+
+func (p *pass) failLookups(failure *model.Failure, lookups ...model.Lookup) {
+	for _, lookup := range lookups {
+		p.sample.Lookups = append(p.sample.Lookups, model.LookupReply{Lookup: lookup, Failure: failure})
+	}
+}
+
+func comparePartitions(a, b model.Lookup) int {
+	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
+}

@@ -1,0 +1,59 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/whylag/whylag/kafka/internal/catalog"
+	"github.com/whylag/whylag/kafka/internal/lane"
+	"github.com/whylag/whylag/kafka/internal/wire"
+	"github.com/whylag/whylag/model"
+)
+
+type describeFunc func(*wire.Conn, context.Context, []string) ([]model.Membership, *wire.Fault)
+
+// readMembers describes each group by the request that fits its protocol: the wrong one calls a
+// live group Dead. A group that is not listed gets the failure of Poll's last search for it, if any.
+func (p *pass) readMembers(ctx context.Context, groups []string) {
+	var classic, consumer []catalog.Place
+	for _, place := range p.catalog.Places(groups) {
+		switch {
+		case !place.Coordinator.Known:
+			if place.Absence != nil {
+				p.failMembers(place.Absence, place.Group)
+			}
+		case place.Protocol == wire.ProtocolClassic:
+			classic = append(classic, place)
+		case place.Protocol == wire.ProtocolConsumer:
+			consumer = append(consumer, place)
+		default:
+			p.failMembers(&model.Failure{Kind: model.FailureUnsupported, Detail: "members of this type of group cannot be read"}, place.Group)
+		}
+	}
+	p.describe(ctx, lane.Kind{Name: "classic members", Rest: surveyRest}, classic, (*wire.Conn).ClassicMembers)
+	p.describe(ctx, lane.Kind{Name: "consumer members", Rest: surveyRest}, consumer, (*wire.Conn).ConsumerMembers)
+	slices.SortFunc(p.sample.Members, func(a, b model.Membership) int { return cmp.Compare(a.Group, b.Group) })
+	p.catalog.LearnMembers(p.sample.Members)
+}
+
+func (p *pass) describe(ctx context.Context, kind lane.Kind, places []catalog.Place, describe describeFunc) {
+	addresses, batches := byCoordinator(places)
+	results := lane.All(ctx, p.lane, kind, addresses,
+		func(ctx context.Context, conn *wire.Conn, i int) ([]model.Membership, *wire.Fault) {
+			return describe(conn, ctx, batches[i])
+		})
+	for i, result := range results {
+		if result.Failure != nil {
+			p.failMembers(result.Failure, batches[i]...)
+		} else {
+			p.sample.Members = append(p.sample.Members, result.Value...)
+		}
+	}
+}
+
+func (p *pass) failMembers(failure *model.Failure, groups ...string) {
+	for _, group := range groups {
+		p.sample.Members = append(p.sample.Members, model.Membership{At: p.clock(), Group: group, Failure: failure})
+	}
+}

@@ -1,0 +1,106 @@
+package kafka
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/kafka/internal/catalog"
+	"github.com/whylag/whylag/kafka/internal/lane"
+	"github.com/whylag/whylag/kafka/internal/wire"
+	"github.com/whylag/whylag/model"
+)
+
+const (
+	// storageInterval is long because a broker walks all its logs to give the size of any.
+	storageInterval = time.Minute
+	// storageRest is the pause after a refusal. Each one is a line in the broker's audit log.
+	storageRest = 5 * time.Minute
+)
+
+// storageSchedule paces the reading of topic settings and log sizes.
+type storageSchedule struct {
+	readAt time.Duration
+	topics map[topicIdentity]configRefusal // Those last read.
+}
+
+// topicIdentity makes a topic that was created again count as new.
+type topicIdentity struct{ name, id string }
+
+// configRefusal says until when a topic's settings are not asked for. It is zero if they were given.
+type configRefusal struct{ until time.Duration }
+
+// readStorage reads the settings and sizes of those of the sorted topics that exist, if it is time.
+func (p *pass) readStorage(ctx context.Context, topics []string, plan catalog.Plan) {
+	if p.sample.Topology == nil {
+		return
+	}
+	now := p.clock()
+	due := now-p.storage.readAt >= storageInterval
+	current := map[topicIdentity]configRefusal{}
+	var asked []topicIdentity
+	for _, layout := range p.sample.Topology.Topics {
+		if _, inScope := slices.BinarySearch(topics, layout.Name); !inScope || layout.Failure != nil {
+			continue
+		}
+		topic := topicIdentity{layout.Name, layout.ID}
+		refusal, seen := p.storage.topics[topic]
+		due = due || !seen
+		current[topic] = refusal
+		if now >= refusal.until {
+			asked = append(asked, topic)
+		}
+	}
+	if !due || len(current) == 0 {
+		return
+	}
+
+	p.readConfigs(ctx, asked)
+	p.readSizes(ctx, plan)
+	for i, config := range p.sample.Configs {
+		if failure := config.Failure; failure != nil && (failure.Kind == model.FailureForbidden || failure.Kind == model.FailureUnsupported) {
+			current[asked[i]] = configRefusal{until: now + storageRest}
+		}
+	}
+	if ctx.Err() == nil {
+		p.storage = storageSchedule{readAt: now, topics: current}
+	}
+}
+
+// readConfigs always asks the same broker while it answers, so that a rest after a refusal holds.
+func (p *pass) readConfigs(ctx context.Context, topics []topicIdentity) {
+	if len(topics) == 0 {
+		return
+	}
+	names := make([]string, len(topics))
+	for i, topic := range topics {
+		names[i] = topic.name
+	}
+	advertised := addressesOf(p.catalog.Brokers())
+	preferred := append(p.lane.Responsive(advertised), advertised...)
+	result := lane.First(ctx, p.lane, lane.Kind{Name: "configs", Rest: storageRest}, preferred[:1],
+		func(ctx context.Context, conn *wire.Conn, _ int) ([]model.TopicConfig, *wire.Fault) {
+			return conn.Configs(ctx, names)
+		})
+	p.sample.Configs = result.Value
+	if result.Failure != nil {
+		for _, name := range names {
+			p.sample.Configs = append(p.sample.Configs, model.TopicConfig{At: p.clock(), Topic: name, Failure: result.Failure})
+		}
+	}
+}
+
+func (p *pass) readSizes(ctx context.Context, plan catalog.Plan) {
+	results := lane.All(ctx, p.lane, lane.Kind{Name: "sizes", Rest: storageRest}, leadersOf(plan),
+		func(ctx context.Context, conn *wire.Conn, i int) (model.LogSizes, *wire.Fault) {
+			return conn.Sizes(ctx, plan.Led[i].Topics)
+		})
+	for i, result := range results {
+		sizes := result.Value
+		if result.Failure != nil {
+			sizes = model.LogSizes{At: p.clock(), Failure: result.Failure}
+		}
+		sizes.Broker = plan.Led[i].Broker.ID
+		p.sample.Sizes = append(p.sample.Sizes, sizes)
+	}
+}

@@ -1,0 +1,39 @@
+package kafka
+
+import (
+	"context"
+
+	"github.com/whylag/whylag/model"
+)
+
+// Survey reads what changes slowly: GroupLists, Members, the Topology and log starts. Unless
+// scope.AllGroups is set it adds last stable offsets and then log ends and, once a minute or when
+// a topic is new, Configs and Sizes.
+//
+// It covers the topics that Poll has seen commits in, those that members are assigned, and
+// scope.Topics. What it learns, the next Poll uses. Call it every few seconds.
+func (r *Reader) Survey(ctx context.Context, scope model.KafkaScope) model.Sample {
+	p := pass{Reader: r, lane: r.surveyLane, scope: scope}
+	if !p.reach(ctx) {
+		return p.result(ctx)
+	}
+	p.listGroups(ctx)
+	groups := r.catalog.Groups(scope)
+	p.readMembers(ctx, groups)
+
+	topics := r.catalog.Topics(groups, scope.Topics)
+	if scope.ListTopics {
+		p.readMetadata(ctx, nil, true)
+	}
+	// After a list of all topics this asks only for those absent, to tell gone from forbidden.
+	p.readLayouts(ctx, topics)
+
+	plan := r.catalog.Plan(topics)
+	p.sample.Offsets = p.readOffsets(ctx, model.OffsetStart, plan)
+	if !scope.AllGroups {
+		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLastStable, plan)...)
+		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetEnd, plan)...)
+		p.readStorage(ctx, topics, plan)
+	}
+	return p.result(ctx)
+}
