@@ -32,7 +32,10 @@ func (p *pass) readMembers(ctx context.Context, groups []string) {
 		}
 	}
 	p.describe(ctx, lane.Kind{Name: "classic members", Rest: surveyRest}, classic, (*wire.Conn).ClassicMembers)
-	p.describe(ctx, lane.Kind{Name: "consumer members", Rest: surveyRest}, consumer, (*wire.Conn).ConsumerMembers)
+	p.describe(ctx, lane.Kind{Name: "consumer members", Rest: surveyRest}, consumer,
+		func(conn *wire.Conn, ctx context.Context, groups []string) ([]model.Membership, *wire.Fault) {
+			return conn.ConsumerMembers(ctx, groups, p.catalog.TopicName)
+		})
 	slices.SortFunc(p.sample.Members, func(a, b model.Membership) int { return cmp.Compare(a.Group, b.Group) })
 	p.catalog.LearnMembers(p.sample.Members)
 }

@@ -18,7 +18,7 @@ const surveyRest = 15 * time.Second
 // readOffsets reads one place in the logs with one request to each leader, sorted by broker.
 func (p *pass) readOffsets(ctx context.Context, place model.OffsetKind, plan catalog.Plan) []model.LogOffsets {
 	kind := lane.Kind{Name: string(place)}
-	if place == model.OffsetLastStable {
+	if place == model.OffsetLastStable || place == model.OffsetLocalStart {
 		kind.Rest = surveyRest
 	}
 	results := lane.All(ctx, p.lane, kind, leadersOf(plan),

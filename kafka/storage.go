@@ -21,46 +21,70 @@ const (
 // storageSchedule paces the reading of topic settings and log sizes.
 type storageSchedule struct {
 	readAt time.Duration
-	topics map[topicIdentity]configRefusal // Those last read.
+	topics map[topicIdentity]topicStorage // Those last read.
 }
 
 // topicIdentity makes a topic that was created again count as new.
 type topicIdentity struct{ name, id string }
 
-// configRefusal says until when a topic's settings are not asked for. It is zero if they were given.
-type configRefusal struct{ until time.Duration }
+// topicStorage is what is remembered of asking for a topic's settings.
+type topicStorage struct {
+	restUntil time.Duration // After a refusal.
+	tiered    bool
+}
+
+func (t topicStorage) after(config model.TopicConfig, now time.Duration) topicStorage {
+	switch {
+	case config.Failure == nil:
+		t.tiered = config.RemoteStorage
+	case config.Failure.Kind == model.FailureForbidden, config.Failure.Kind == model.FailureUnsupported:
+		t.restUntil = now + storageRest
+	}
+	return t
+}
+
+// tieredTopics returns, sorted, the topics that keep their older records in remote storage.
+func (s storageSchedule) tieredTopics() []string {
+	var names []string
+	for topic, storage := range s.topics {
+		if storage.tiered {
+			names = append(names, topic.name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
 
 // readStorage reads the settings and sizes of those of the sorted topics that exist, if it is time.
 func (p *pass) readStorage(ctx context.Context, topics []string, plan catalog.Plan) {
-	if p.sample.Topology == nil {
+	if p.sample.Topology == nil || p.sample.Topology.Failure != nil {
 		return
 	}
 	now := p.clock()
 	due := now-p.storage.readAt >= storageInterval
-	current := map[topicIdentity]configRefusal{}
+	current := map[topicIdentity]topicStorage{}
 	var asked []topicIdentity
 	for _, layout := range p.sample.Topology.Topics {
 		if _, inScope := slices.BinarySearch(topics, layout.Name); !inScope || layout.Failure != nil {
 			continue
 		}
 		topic := topicIdentity{layout.Name, layout.ID}
-		refusal, seen := p.storage.topics[topic]
+		storage, seen := p.storage.topics[topic]
 		due = due || !seen
-		current[topic] = refusal
-		if now >= refusal.until {
+		current[topic] = storage
+		if now >= storage.restUntil {
 			asked = append(asked, topic)
 		}
 	}
 	if !due || len(current) == 0 {
+		p.storage.topics = current
 		return
 	}
 
 	p.readConfigs(ctx, asked)
 	p.readSizes(ctx, plan)
 	for i, config := range p.sample.Configs {
-		if failure := config.Failure; failure != nil && (failure.Kind == model.FailureForbidden || failure.Kind == model.FailureUnsupported) {
-			current[asked[i]] = configRefusal{until: now + storageRest}
-		}
+		current[asked[i]] = current[asked[i]].after(config, now)
 	}
 	if ctx.Err() == nil {
 		p.storage = storageSchedule{readAt: now, topics: current}

@@ -31,13 +31,14 @@ type Catalog struct {
 	brokers   []model.Broker // By id.
 	brokersAt time.Duration
 	topics    map[string]*topic
+	names     map[string]string // Of topics, by id.
 	groups    map[string]*group
 	listedAt  model.Opt[time.Duration]
 }
 
 // New returns an empty Catalog.
 func New(clock func() time.Duration) *Catalog {
-	return &Catalog{clock: clock, topics: map[string]*topic{}, groups: map[string]*group{}}
+	return &Catalog{clock: clock, topics: map[string]*topic{}, names: map[string]string{}, groups: map[string]*group{}}
 }
 
 // Brokers returns the live brokers by id: none, until the cluster has first been reached.

@@ -43,8 +43,19 @@ func (c *Catalog) LearnLayouts(metadata wire.Metadata) {
 		if known := c.topics[layout.Name]; known == nil || metadata.At >= known.readAt {
 			c.topics[layout.Name] = newTopic(layout, metadata)
 		}
+		if layout.ID != "" {
+			c.names[layout.ID] = layout.Name
+		}
 	}
 	maps.DeleteFunc(c.topics, func(_ string, known *topic) bool { return metadata.At-known.readAt > keptFor })
+	maps.DeleteFunc(c.names, func(_, name string) bool { return c.topics[name] == nil })
+}
+
+// TopicName returns the name of the topic with this id, or blank if it has not been seen.
+func (c *Catalog) TopicName(id string) string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.names[id]
 }
 
 func newTopic(layout model.TopicLayout, metadata wire.Metadata) *topic {

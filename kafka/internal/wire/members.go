@@ -63,8 +63,9 @@ func classicAssignment(member *sarama.GroupMemberDescription) []model.Assignment
 	return assigned
 }
 
-// ConsumerMembers describes groups of ProtocolConsumer, in the order given.
-func (c *Conn) ConsumerMembers(ctx context.Context, groups []string) ([]model.Membership, *Fault) {
+// ConsumerMembers describes groups of ProtocolConsumer, in the order given. Where a server gives
+// an assigned topic only by its id, topicName is asked, and answers blank if it does not know.
+func (c *Conn) ConsumerMembers(ctx context.Context, groups []string, topicName func(id string) string) ([]model.Membership, *Fault) {
 	request := &sarama.ConsumerGroupDescribeRequest{Version: consumerGroupDescribeVersion, GroupIDs: groups}
 	answer, fault := exchange(ctx, c, (*sarama.Broker).ConsumerGroupDescribe, request)
 	if fault != nil {
@@ -72,12 +73,12 @@ func (c *Conn) ConsumerMembers(ctx context.Context, groups []string) ([]model.Me
 	}
 	described := make(map[string]model.Membership, len(groups))
 	for _, group := range answer.body.Groups {
-		described[group.GroupID] = consumerMembership(group)
+		described[group.GroupID] = consumerMembership(group, topicName)
 	}
 	return arrange(answer.at, groups, described), nil
 }
 
-func consumerMembership(group sarama.ConsumerGroupDescription) model.Membership {
+func consumerMembership(group sarama.ConsumerGroupDescription, topicName func(id string) string) model.Membership {
 	if failure := codeFailure(group.ErrorCode); failure != nil {
 		return model.Membership{Failure: failure}
 	}
@@ -89,6 +90,9 @@ func consumerMembership(group sarama.ConsumerGroupDescription) model.Membership 
 	for _, described := range group.Members {
 		member := newMember(described.MemberID, described.ClientID, described.ClientHost)
 		for _, topic := range described.Assignment.TopicPartitions {
+			if topic.TopicName == "" {
+				topic.TopicName = topicName(topic.TopicID.String())
+			}
 			member.Assigned = assign(member.Assigned, topic.TopicName, topic.Partitions)
 		}
 		membership.Members = append(membership.Members, member)

@@ -8,18 +8,27 @@ import (
 	"github.com/whylag/whylag/model"
 )
 
-const listOffsetsVersion = 6
+const (
+	listOffsetsVersion = 6
+	// localStartVersion, of Kafka 3.5, is beyond those that sarama declares, but is laid out as
+	// version 6 is. An older broker would take localStartPlace for a time.
+	localStartVersion = 8
+	localStartPlace   = -4
+)
 
 // LogOffsets reads one place in the logs of partitions that this broker leads. The result keeps
 // their order, and leaves Broker for the caller to fill in.
 func (c *Conn) LogOffsets(ctx context.Context, kind model.OffsetKind, topics []model.Assignment) (model.LogOffsets, *Fault) {
 	request := &sarama.OffsetRequest{Version: listOffsetsVersion}
 	place := sarama.OffsetNewest
-	if kind == model.OffsetStart {
+	switch kind {
+	case model.OffsetEnd:
+	case model.OffsetStart:
 		place = sarama.OffsetOldest
-	}
-	if kind == model.OffsetLastStable {
+	case model.OffsetLastStable:
 		request.IsolationLevel = sarama.ReadCommitted
+	case model.OffsetLocalStart:
+		request.Version, place = localStartVersion, localStartPlace
 	}
 	for _, topic := range topics {
 		for _, partition := range topic.Partitions {
@@ -29,6 +38,9 @@ func (c *Conn) LogOffsets(ctx context.Context, kind model.OffsetKind, topics []m
 	answer, fault := exchange(ctx, c, (*sarama.Broker).GetAvailableOffsets, request)
 	if fault != nil {
 		return model.LogOffsets{}, fault
+	}
+	if kind == model.OffsetLocalStart && request.Version < localStartVersion {
+		return model.LogOffsets{}, c.refusal(sarama.ErrUnsupportedVersion)
 	}
 
 	offsets := model.LogOffsets{At: answer.at, Took: answer.took, Kind: kind, Topics: make([]model.TopicOffsets, len(topics))}
