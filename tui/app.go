@@ -140,5 +140,5 @@ func (a *app) draw() {
 	default:
 		a.picture = a.screen.List(a.list.view())
 	}
-	a.painted = a.painter.Paint(a.picture.Lines, a.screen.Width)
+	a.painted = a.painter.Paint(a.picture.Lines)
 }

@@ -20,7 +20,9 @@ type Line []Span
 
 // Say makes a Line of text in this Tone.
 func (t Tone) Say(text string) Line {
-	if text == "" {
+	// This selector widens whatever stands before it, on some terminals only, and has no ink itself.
+	const emojiSelector = "\ufe0f"
+	if text = strings.ReplaceAll(text, emojiSelector, ""); text == "" {
 		return nil
 	}
 	return Line{{Text: text, Tone: t}}

@@ -37,12 +37,11 @@ func (s shade) color() lipgloss.TerminalColor {
 	return lipgloss.CompleteColor{TrueColor: s.of256, ANSI256: s.of256, ANSI: s.of16}
 }
 
-// Paint writes the rows of a screen that is width cells wide.
-func (p Painter) Paint(lines []Line, width int) string {
+// Paint writes the rows of a screen.
+func (p Painter) Paint(lines []Line) string {
 	rows := make([]string, len(lines))
 	for i, line := range lines {
-		// Marks at the start of a name can join the character before it and widen the row.
-		rows[i] = ansi.Truncate(p.row(line.trimmed()), width, "")
+		rows[i] = p.row(line.trimmed())
 	}
 	return strings.Join(rows, "\n")
 }

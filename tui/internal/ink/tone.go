@@ -42,7 +42,7 @@ type look struct {
 // for its background.
 func (t Tone) look() look {
 	green, amber, red := shade{"35", "2"}, shade{"172", "3"}, shade{"167", "1"}
-	blue, white := shade{"32", "12"}, shade{"231", "15"}
+	blue, white := shade{"33", "12"}, shade{"231", "15"}
 	return [toneCount]look{
 		Strong:       {bold: true},
 		Dim:          {text: shade{"244", "8"}},
@@ -56,7 +56,7 @@ func (t Tone) look() look {
 		StrongBad:    {text: red, bold: true},
 		Input:        {text: blue},
 		Output:       {text: shade{"37", "6"}},
-		Backlog:      {text: shade{"134", "5"}},
+		Backlog:      {text: shade{"97", "5"}},
 		BadgeGood:    {text: white, fill: shade{"28", "2"}, bold: true},
 		BadgeWarn:    {text: shade{"16", "0"}, fill: shade{"214", "3"}, bold: true},
 		BadgeBad:     {text: white, fill: shade{"160", "1"}, bold: true},

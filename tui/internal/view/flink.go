@@ -2,29 +2,30 @@ package view
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/whylag/whylag/model"
-	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// leastFlinkRows holds the column titles, up to three operators and a row of job figures.
+// leastOperators is how many operators are shown before a row goes to anything else: the
+// bottleneck and its neighbours.
+const leastOperators = 3
+
 func (s scene) leastFlinkRows() int {
 	if s.Job == nil {
 		return 1
 	}
-	return min(len(s.Job.Operators), 3) + 2
+	return min(max(len(s.Job.Operators), 1), leastOperators)
 }
 
 // flink shows the operators in data-flow order. If they do not all fit, the bottleneck stays in view.
+// When rows are short the column titles go first, and then the job's figures.
 func (s scene) flink(width, height int) content {
-	facts := ink.Pack(width, 3, s.jobFacts()...)
 	operators := s.Job.Operators
-	room := max(height-2, 1)
+	room := max(height-2, min(height, leastOperators))
 	var aside ink.Line
 	if len(operators) > room {
 		bottleneck := slices.IndexFunc(operators, func(o model.Operator) bool { return o.Bottleneck })
@@ -32,7 +33,15 @@ func (s scene) flink(width, height int) content {
 		aside = ink.Dim.Say(fmt.Sprintf("operators %d-%d of %d", from+1, from+room, len(operators)))
 		operators = operators[from : from+room]
 	}
-	return s.fadeIfStale(content{lines: first(append(s.operatorLines(operators, width), facts...), height), aside: aside})
+	lines := s.operatorLines(operators, width)
+	if len(operators) > 0 && height < len(operators)+2 {
+		lines = lines[1:]
+		if !s.Job.Stale {
+			aside = ink.FirstFit(width-len("4 Flink")-asideMargins, ink.Join(2, barKey("back-pressured"), aside), aside)
+		}
+	}
+	lines = append(lines, ink.Pack(width, 3, s.jobFacts()...)...)
+	return s.fadeIfStale(content{lines: first(lines, height), aside: aside})
 }
 
 func (s scene) fadeIfStale(c content) content {
@@ -50,23 +59,23 @@ func (s scene) fadeIfStale(c content) content {
 type operatorColumns struct{ name, bar, subtasks int }
 
 // The widths of the parts that do not.
-const shareWidth, recordsWidth, limitWidth = 5, 10, 8
+const shareWidth, recordsWidth, limitWidth = 5, 9, 8
 
 func (s scene) operatorColumns(width int) operatorColumns {
-	longestName, mostSubtasks := len("operator"), len("subtasks")
+	longestName, marksWidth := len("operator"), len("subtasks")
 	for _, o := range s.Job.Operators {
 		longestName = max(longestName, ink.Plain.Say(s.style.Name(o.Name)).Width())
-		mostSubtasks = max(mostSubtasks, len(o.Subtasks))
+		marksWidth = max(marksWidth, 2*len(o.Subtasks))
 	}
 	room := width - 2*shareWidth - recordsWidth - limitWidth
 	if room < 40 {
 		name := max(room*3/5, 8)
 		return operatorColumns{name: name, bar: max(room-name-1, 0)}
 	}
-	c := operatorColumns{subtasks: min(mostSubtasks, max(room/5, len("subtasks")))}
+	c := operatorColumns{subtasks: min(marksWidth, max(room/4, len("subtasks")))}
 	room -= c.subtasks + 3
 	c.name = min(longestName+1, max(room/2, room-41))
-	c.bar = min(room-c.name, 50)
+	c.bar = min(room-c.name, 60)
 	return c
 }
 
@@ -82,12 +91,9 @@ func (s scene) operatorLines(operators []model.Operator, width int) []ink.Line {
 		}
 		return ink.Concat(line, records.Right(recordsWidth))
 	}
-	key := func(backpressured string) ink.Line {
-		return ink.Join(1, ink.Input.Say("■"), ink.Dim.Say("busy"), ink.Warn.Say("□"), ink.Dim.Say(backpressured))
-	}
 	say := ink.Dim.Say
-	lines := []ink.Line{row(say("operator"), ink.FirstFit(c.bar, key("back-pressured"), key("back-pr."), nil),
-		say("busy"), say("bp"), say("subtasks"), say("records/s"))}
+	lines := []ink.Line{row(say("operator"), ink.FirstFit(c.bar, barKey("back-pressured"), barKey("back-pr."), nil),
+		say("busy"), say("bp"), say("subtasks"), say("records"))}
 	for _, o := range operators {
 		text, busy := ink.Plain, ink.Input
 		var limit ink.Line
@@ -96,49 +102,9 @@ func (s scene) operatorLines(operators []model.Operator, width int) []ink.Line {
 		}
 		lines = append(lines, ink.Concat(row(text.Say(s.style.Name(o.Name)), loadBar(o.Load, c.bar, busy),
 			figure(s.share(o.Busy), text), figure(s.share(o.Backpressured), ink.Plain),
-			subtaskMarks(o.Subtasks, c.subtasks, busy), figure(number(o.Records, s.style.Count), ink.Plain)), limit))
+			subtaskMarks(o.Subtasks, c.subtasks, busy), figure(s.rate(o.Records), ink.Plain)), limit))
 	}
 	return lines
-}
-
-// loadBar splits width cells into busy, back-pressured and the rest, which is idle only if both are known.
-func loadBar(load model.Load, width int, busyTone ink.Tone) ink.Line {
-	cells := func(share float64) int { return int(math.Round(unit(share) * float64(width))) }
-	busy := cells(load.Busy.Or(0))
-	held := max(cells(load.Busy.Or(0)+load.Backpressured.Or(0))-busy, 0)
-	rest := ink.Border.Repeat("·", width-busy-held)
-	if !load.Busy.Known || !load.Backpressured.Known {
-		rest = ink.Dim.Say(unknown).Left(width - busy - held)
-	}
-	return ink.Concat(busyTone.Repeat("■", busy), ink.Warn.Repeat("□", held), rest)
-}
-
-// subtaskMarks draws how busy each subtask is. Where they share a cell, one that is not running wins,
-// and then the busiest.
-func subtaskMarks(subtasks []model.Subtask, width int, tone ink.Tone) ink.Line {
-	if len(subtasks) == 0 || width <= 0 {
-		return nil
-	}
-	levels := []rune("▁▂▃▄▅▆▇")
-	var line ink.Line
-	for group := range slices.Chunk(subtasks, divideUp(len(subtasks), width)) {
-		busiest, stopped := -1.0, false
-		for _, subtask := range group {
-			stopped = stopped || !subtask.Running
-			if busy, known := subtask.Busy.Get(); known && chart.Finite(busy) {
-				busiest = max(busiest, unit(busy))
-			}
-		}
-		switch {
-		case stopped:
-			line = append(line, ink.StrongWarn.Say("✗")...)
-		case busiest < 0:
-			line = append(line, ink.Dim.Say(unknown)...)
-		default:
-			line = append(line, tone.Say(string(levels[int(math.Round(busiest*float64(len(levels)-1)))]))...)
-		}
-	}
-	return line
 }
 
 // jobFacts are the figures of the job as a whole, the most telling first.

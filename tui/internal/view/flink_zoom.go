@@ -21,7 +21,7 @@ func (s scene) wholeJob(width, _ int) content {
 		fact("sampled", s.duration(job.Age)+" ago"), fact("job id", s.style.Name(job.ID)))
 	lines := slices.Concat(s.operatorLines(job.Operators, width), []ink.Line{nil}, ink.Pack(width, 3, facts...))
 	if len(job.Workers) > 0 {
-		lines = append(append(lines, nil), s.workerTable(width)...)
+		lines = append(append(lines, nil), s.workers(width, mostListed).lines...)
 	}
 	for _, operator := range job.Operators {
 		if operator.Bottleneck {
@@ -29,15 +29,6 @@ func (s scene) wholeJob(width, _ int) content {
 		}
 	}
 	return s.fadeIfStale(content{lines: lines})
-}
-
-func (s scene) workerTable(width int) []ink.Line {
-	t := table{columns: []column{{title: "TaskManager"}, numeric("cores"), numeric("of"), numeric("GC"), numeric("heap")}}
-	for _, w := range first(s.Job.Workers, mostListed) {
-		t.add(ink.Plain.Say(s.style.Name(w.ID)).Cut(width/2), ink.Plain,
-			number(w.CoresUsed, s.style.Count), number(w.CoreLimit, s.style.Count), s.share(w.GC), s.share(w.Heap))
-	}
-	return t.lines(width)
 }
 
 // subtaskTable lists an operator's subtasks, the busiest first.

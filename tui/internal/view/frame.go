@@ -10,7 +10,9 @@ const (
 	// paneMargins is the border and the space on both sides of a pane that has a row to itself.
 	paneMargins = 4
 	// paneGap is what separates two panes in a row.
-	paneGap        = 3
+	paneGap = 3
+	// asideMargins is what a top border needs besides a title and an aside.
+	asideMargins   = 5
 	narrowestFrame = 24
 )
 
@@ -95,7 +97,7 @@ func rule(above, below row, width int) ink.Line {
 	for i, b := range below.boxes {
 		title := b.title.Cut(b.width - 2)
 		place(down[i]+2, title)
-		if aside := b.aside.Width(); aside > 0 && title.Width()+aside+5 <= b.width {
+		if aside := b.aside.Width(); aside > 0 && title.Width()+aside+asideMargins <= b.width {
 			place(down[i+1]-aside-3, b.aside)
 		}
 	}

@@ -72,12 +72,15 @@ func chooseTiling(topics []int, width, height int) tiling {
 		return rows <= height
 	}
 	for _, size := range []int{6, 5, 4, 3, 2, 1} {
-		t := tiling{width: size, gap: 1, merged: 1, perRow: roundCount((width + 1) / (size + 1)), byTopic: true}
+		t := tiling{width: size, gap: 1, merged: 1, perRow: roundCount((width+1)/(size+1), slices.Max(topics)), byTopic: true}
 		if t.perRow > 0 && fits(t) {
 			return t
 		}
 	}
-	t := tiling{width: 1, merged: 1, perRow: width, byTopic: len(topics) <= height}
+	if width >= 10 {
+		width -= width % 5
+	}
+	t := tiling{width: 1, perRow: width, byTopic: len(topics) <= height}
 	total := 0
 	for _, size := range topics {
 		total += size
@@ -89,13 +92,16 @@ func chooseTiling(topics []int, width, height int) tiling {
 	return t
 }
 
-// roundCount lowers a number of tiles in a row to one that is easy to count by.
-func roundCount(n int) int {
-	if n >= 8 {
-		return n - n%4
+// roundCount lowers a number of tiles in a row, by a third at most, so that a topic of size
+// partitions has no short row; failing that, to a number that is easy to count by.
+func roundCount(n, size int) int {
+	for even := n; n < size && even > 0 && 3*even >= 2*n; even-- {
+		if size%even == 0 {
+			return even
+		}
 	}
-	if n >= 4 {
-		return n - n%2
+	if n >= 10 && n < size {
+		return n - n%5
 	}
 	return n
 }

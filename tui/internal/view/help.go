@@ -27,7 +27,7 @@ func (s Screen) Help(keys []Hint, scroll int) Picture {
 			{"replay", "Records that a restart of the job would read again"},
 			{"held back", "Records behind an open transaction"},
 			{"until loss", "Time until retention may delete a record still needed"},
-			{"?, n/a", "Not known. It does not mean zero, or fine"},
+			{"?", "Not known. It does not mean zero, or fine"},
 		} {
 			entry(ink.Strong.Say(word.term), word.meaning)
 		}

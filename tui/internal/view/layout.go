@@ -70,7 +70,11 @@ func (s scene) bands(width int) []*band {
 		add(1, PaneRates)
 		add(minorRank, PanePartitions)
 	}
-	add(2, PaneFlink)
+	if width >= wideWidth {
+		add(2, PaneFlink, paneWorkers)
+	} else {
+		add(2, PaneFlink)
+	}
 	actionsRank := minorRank
 	if s.Job == nil {
 		actionsRank = 2
@@ -88,10 +92,20 @@ func (s scene) bands(width int) []*band {
 }
 
 func (s scene) isEmpty(id Pane) bool {
-	return id == PaneFlink && s.Job == nil ||
-		id == PanePartitions && len(s.Partitions) == 0 && s.Sources.Kafka.State == model.SourceOff ||
-		id == PaneActions && len(s.Verdict.Actions) == 0 ||
-		id == PaneEvents && len(s.Events) == 0
+	switch id {
+	case PanePartitions:
+		return len(s.Partitions) == 0 && s.Sources.Kafka.State == model.SourceOff
+	case PaneFlink:
+		return s.Job == nil
+	case paneWorkers:
+		return s.Job == nil || len(s.Job.Workers) == 0
+	case PaneActions:
+		return len(s.Verdict.Actions) == 0
+	case PaneEvents:
+		return len(s.Events) == 0
+	default:
+		return false
+	}
 }
 
 // band takes one or two panes. The wall between two is in the same column in every band.
@@ -109,8 +123,8 @@ func (s scene) band(rank, width int, ids []Pane) *band {
 		switch {
 		case p.stretches:
 			b.stretches, b.wanted = true, comfortableChart
-		case id == PaneEvents:
-			b.wanted = max(b.wanted, min(len(s.Events), 4))
+		case id == PaneEvents || id == paneWorkers: // Long lists, of which the top is enough.
+			b.wanted = max(b.wanted, len(p.draw(b.widths[i], 4).lines))
 		default:
 			b.wanted = max(b.wanted, len(p.draw(b.widths[i], 16).lines))
 		}

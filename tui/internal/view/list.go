@@ -45,6 +45,11 @@ func (f format) list(l List, width, height int) content {
 	}
 	page := max(height-1, 1)
 	from := l.Cursor / page * page
+	// The names take what the figures leave, so that columns stay put from page to page.
+	nameWidth, stateWidth := min(max(width-48, min(width/2, 28)), 60), 10
+	if width >= 120 {
+		stateWidth = 20
+	}
 	t := table{columns: []column{
 		{title: "  name"}, numeric("lag"), numeric("in"), numeric("out"), {title: "state"}, numeric("members"), {title: "unknown"},
 	}}
@@ -71,9 +76,8 @@ func (f format) list(l List, width, height int) content {
 				lag += "+" + unknown
 			}
 		}
-		// The names take what the figures leave, so that columns stay put from page to page.
-		t.add(ink.Concat(cursor, name).Left(min(max(width-50, width/2-4), 60)), tone,
-			lag, f.rate(row.Input), f.rate(row.Processing), ink.Plain.Say(f.word(row.State)).Cut(20).String(), members, partial)
+		t.add(ink.Concat(cursor, name).Left(nameWidth), tone,
+			lag, f.rate(row.Input), f.rate(row.Processing), ink.Plain.Say(f.word(row.State)).Cut(stateWidth).String(), members, partial)
 	}
 	lines := t.lines(width)
 	return content{lines: lines[max(len(lines)-height, 0):], aside: ink.Dim.Say(fmt.Sprintf("%d of %d", l.Cursor+1, len(l.Rows)))}

@@ -20,6 +20,8 @@ const (
 	PaneEvents
 	// PaneDetails has no digit, and is only ever zoomed.
 	PaneDetails
+	// paneWorkers sits beside PaneFlink on a wide screen, and is zoomed with it.
+	paneWorkers
 )
 
 // pane is what the layout needs to know of a Pane.
@@ -52,7 +54,7 @@ func (s scene) pane(id Pane) pane {
 	case PaneQuestions:
 		return pane{digit: id, name: "Questions", least: 4, draw: s.questions}
 	case PaneRates:
-		return pane{digit: id, name: "Rates", least: 4, stretches: true, draw: s.rates}
+		return pane{digit: id, name: "Rates", least: 3, stretches: true, draw: s.rates}
 	case PanePartitions:
 		return pane{digit: id, name: "Partitions", least: 3, stretches: true, draw: s.partitions}
 	case PaneFlink:
@@ -63,6 +65,8 @@ func (s scene) pane(id Pane) pane {
 		return pane{digit: id, name: "What to try", least: min(len(s.Verdict.Actions), 2), draw: s.actions}
 	case PaneEvents:
 		return pane{digit: id, name: "Events", least: min(len(s.Events), 2), draw: s.events}
+	case paneWorkers:
+		return pane{name: "Workers", least: 2, draw: s.workers}
 	default:
 		return pane{name: "Details", draw: s.details}
 	}

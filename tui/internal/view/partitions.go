@@ -48,14 +48,20 @@ func (s scene) partitionsIn(width, height, limit int) content {
 		lines = append(lines, s.worstLine(worst[0], width))
 	}
 
-	aside := "time behind"
+	return content{lines: lines, aside: mapCaption(scale, merged, width-len("3 Partitions")-asideMargins)}
+}
+
+// mapCaption says what the map measures, and how many partitions share a cell.
+func mapCaption(scale heatScale, merged, width int) ink.Line {
+	measure := "time behind"
 	if scale.byLag {
-		aside = "lag in records"
+		measure = "lag in records"
 	}
-	if merged > 1 {
-		aside = fmt.Sprintf("%s, worst of %d", aside, merged)
+	if merged == 1 {
+		return ink.Dim.Say(measure)
 	}
-	return content{lines: lines, aside: ink.FirstFit(width-17, ink.Dim.Say(aside), ink.Dim.Say(fmt.Sprintf("worst of %d", merged)), nil)}
+	perCell := fmt.Sprintf("%d per cell", merged)
+	return ink.FirstFit(width, ink.Dim.Say(measure+", worst of "+perCell), ink.Dim.Say(perCell))
 }
 
 func (s scene) worstFirst(scale heatScale, heats []heat) []*model.Partition {

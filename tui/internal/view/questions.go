@@ -20,12 +20,16 @@ func (s scene) questions(width, height int) content {
 		{s.Questions.Skew, "Skew or hot key?", "Skew?"},
 		{s.Questions.Resources, "Resource limit?", "Limit?"},
 	}
+	markWidth := 0
+	for _, q := range questions {
+		markWidth = max(markWidth, mark(q.Answer).Width()+1, len("x YES "))
+	}
 	drawn := make([][]ink.Line, len(questions))
 	spare := max(height-len(questions), 0)
 	for _, answer := range []model.Answer{model.AnswerRed, model.AnswerUnknown, model.AnswerGreen} {
 		for i, q := range questions {
 			if q.Answer == answer {
-				drawn[i] = s.question(q, width, 1+spare)
+				drawn[i] = s.question(q, markWidth, width, 1+spare)
 				spare -= len(drawn[i]) - 1
 			}
 		}
@@ -33,18 +37,25 @@ func (s scene) questions(width, height int) content {
 	return content{lines: slices.Concat(drawn...)}
 }
 
-func (s scene) question(q question, width, rows int) []ink.Line {
-	mark, asked, evidence := ink.Dim.Say("? n/a"), ink.Plain, ink.Dim
-	switch q.Answer {
+func mark(answer model.Answer) ink.Line {
+	switch answer {
 	case model.AnswerRed:
-		mark, asked, evidence = ink.StrongBad.Say("✗ YES"), ink.StrongBad, ink.Plain
+		return ink.StrongBad.Say("✗ YES")
 	case model.AnswerGreen:
-		mark = ink.Good.Say("✓ no")
-	case model.AnswerUnknown:
+		return ink.Good.Say("✓ no")
+	default:
+		return ink.Dim.Say("? unknown")
+	}
+}
+
+func (s scene) question(q question, markWidth, width, rows int) []ink.Line {
+	asked, evidence := ink.Plain, ink.Dim
+	if q.Answer == model.AnswerRed {
+		asked, evidence = ink.StrongBad, ink.Plain
 	}
 	label := asked.Say(q.long).Left(22)
 	if width < 64 {
 		label = asked.Say(q.short).Left(8)
 	}
-	return ink.Hang(ink.Concat(mark.Left(6), label), evidence.Say(s.style.Text(q.Evidence)), width, rows)
+	return ink.Hang(ink.Concat(mark(q.Answer).Left(markWidth), label), evidence.Say(s.style.Text(q.Evidence)), width, rows)
 }

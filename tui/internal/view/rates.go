@@ -29,16 +29,16 @@ func (s scene) history(columns int) history {
 
 // rates shows input and processing on one scale, and lag below them on its own.
 func (s scene) rates(width, height int) content {
+	if len(s.History) == 0 && !s.Rates.Input.Known && !s.Rates.Processing.Known {
+		return content{lines: ink.Dim.Say("No rate is known yet.").Wrap(width, height)}
+	}
 	if width >= plotWidth && height >= plotHeight {
 		return s.plot(width, height)
 	}
 	const labelWidth, valueWidth = 4, 8
 	h := s.history(width - labelWidth - valueWidth)
-	rateRows := max(height/3, 1)
-	if height < 3*rateRows {
-		rateRows = 1
-	}
-	lagRows := min(max(height-1-2*rateRows, 1), rateRows)
+	rateRows := max((height-1)/3, 1)
+	lagRows := max(height-2-2*rateRows, 1)
 	top := max(h.input.Peak(), h.output.Peak())
 
 	var lines []ink.Line
@@ -53,11 +53,17 @@ func (s scene) rates(width, height int) content {
 	}
 	add("in", s.rate(s.Rates.Input), h.input, top, rateRows, ink.Input)
 	add("out", s.rate(s.Rates.Processing), h.output, top, rateRows, ink.Output)
-	add("lag", s.count(s.Lag.Records), h.lag, h.lag.Peak(), lagRows, ink.Backlog)
+	add("lag", s.count(s.Lag.Records), h.lag, s.lagTop(h), lagRows, ink.Backlog)
 	lines = append(lines,
 		ink.Concat(ink.Gap(labelWidth), s.marks(h.Timeline, width-labelWidth)),
-		first(ink.Pack(width, 2, fact("normal", s.rate(s.Rates.Normal)), fact("shape", s.shape())), 1)[0])
+		ink.Join(2, fact("normal", s.rate(s.Rates.Normal)), fact("shape", s.shape())))
 	return content{lines: first(lines, height), aside: s.window(h.Timeline)}
+}
+
+// lagTop is the top of the lag's scale. It is at least what arrives in a quarter of the SLO, so that
+// the records in flight in a healthy job do not fill the chart.
+func (s scene) lagTop(h history) float64 {
+	return max(h.lag.Peak(), h.input.Peak()*s.SLO.Seconds()/4)
 }
 
 func (s scene) shape() string {

@@ -80,7 +80,7 @@ func (s scene) marks(timeline chart.Timeline, width int) ink.Line {
 	const apart = 20
 	for column := 0; column < columns; column += apart {
 		fine := timeline.Break > 0 && column >= timeline.Break && s.watched() < 10*time.Minute
-		r.place(column, ink.Dim.Say(timeOf(timeline.Start(column), fine)))
+		r.place(column, ink.Dim.Say(timeOf(timeline.Start(column), fine)+" "))
 	}
 	return r.line()
 }

@@ -15,7 +15,7 @@ const scaleWidth, latestWidth = 6, 14
 // told from the others without colour.
 func (s scene) plot(width, height int) content {
 	h := s.history(width - scaleWidth - 1 - latestWidth)
-	lagRows := max((height-3)/4, 2)
+	lagRows := max((height-3)/4, 3)
 	rateRows := height - lagRows - 3
 
 	normal := s.Rates.Normal
@@ -46,7 +46,7 @@ func (s scene) plot(width, height int) content {
 	}
 	lines := withAxis(scale, plot.Lines(), latest)
 
-	lagTop := chart.Ceiling(h.lag.Peak())
+	lagTop := chart.Ceiling(s.lagTop(h))
 	scale, latest = make([]string, lagRows), make([]ink.Line, lagRows)
 	scale[0], scale[lagRows-1] = s.style.Count(lagTop), "0"
 	latest[0] = ink.Join(1, ink.Backlog.Say("lag"), figure(s.count(s.Lag.Records), ink.Plain))

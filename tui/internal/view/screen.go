@@ -72,7 +72,9 @@ func (s Screen) scrolling(top []ink.Line, p pane, scroll int) Picture {
 	maxScroll := max(len(content.lines)-page, 0)
 	scroll = min(max(scroll, 0), maxScroll)
 	if maxScroll > 0 {
-		content.aside = ink.Dim.Say(fmt.Sprintf("%d-%d of %d", scroll+1, scroll+page, len(content.lines)))
+		position := ink.Dim.Say(fmt.Sprintf("%d-%d of %d", scroll+1, scroll+page, len(content.lines)))
+		room := s.Width - paneMargins - asideMargins - p.title().Width()
+		content.aside = ink.FirstFit(room, ink.Join(2, content.aside, position), position)
 	}
 	content.lines = content.lines[scroll:]
 	picture := s.picture(top, frame([]row{{height: page, boxes: []box{{p.title(), content, s.Width - paneMargins}}}}, s.Width))

@@ -180,7 +180,7 @@ func (s scene) asides() ink.Line {
 		also = ink.Warn.Say("Also: " + strings.Join(causes, ", ") + ".")
 	}
 	if !s.Settled {
-		settling = ink.Dim.Say("(settling)")
+		settling = ink.Dim.Say("(settling; watched " + s.style.Duration(s.watched()) + ")")
 	}
 	return ink.Join(1, also, settling)
 }

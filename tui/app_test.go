@@ -1,0 +1,209 @@
+package tui
+
+import (
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/muesli/termenv"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/incident"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// fakeSource serves Reports from old to new, and notes each Focus.
+type fakeSource struct {
+	reports  []*model.Report
+	overview *model.Overview
+	focused  []model.Focus
+}
+
+func (f *fakeSource) Overview() *model.Overview { return f.overview }
+func (f *fakeSource) Focus(focus model.Focus)   { f.focused = append(f.focused, focus) }
+func (f *fakeSource) Changed() <-chan struct{}  { return nil }
+func (f *fakeSource) Report() *model.Report     { return f.ReportAt(incident.Now().Add(time.Hour)) }
+
+func (f *fakeSource) ReportAt(at time.Time) *model.Report {
+	for _, report := range slices.Backward(f.reports) {
+		if !report.Time.After(at) {
+			return report
+		}
+	}
+	return nil
+}
+
+// pass adds a Report for each of some seconds.
+func (f *fakeSource) pass(seconds int) {
+	spike := incident.Spike()
+	for range seconds {
+		next := *spike
+		next.Time = next.Time.Add(time.Duration(len(f.reports)) * time.Second)
+		f.reports = append(f.reports, &next)
+	}
+}
+
+func start(source Source, subject model.Opt[model.Subject]) *app {
+	a := newApp(nil, source, Options{Subject: subject}, ink.Painter{})
+	a.Init()
+	a.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	return a
+}
+
+func watching(seconds int) (*app, *fakeSource) {
+	source := &fakeSource{}
+	source.pass(seconds)
+	return start(source, model.Some(model.Subject{Group: "orders-enricher"})), source
+}
+
+// typed sends text as one message, as fast typing does.
+func (a *app) typed(text string) tea.Cmd {
+	_, command := a.Update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune(text)})
+	return command
+}
+
+func (a *app) hit(key tea.KeyType) tea.Cmd {
+	_, command := a.Update(tea.KeyMsg{Type: key})
+	return command
+}
+
+func TestChoosingFromTheList(t *testing.T) {
+	source := &fakeSource{}
+	a := start(source, model.Opt[model.Subject]{})
+	assert.Contains(t, a.View(), "Looking for groups and jobs")
+
+	source.overview = incident.Fleet()
+	a.Update(refreshMsg{})
+	a.typed("jjjk")
+	assert.Contains(t, a.View(), "▶ search-indexer")
+
+	source.overview = incident.Fleet()
+	slices.Reverse(source.overview.Subjects[:3])
+	a.Update(refreshMsg{})
+	assert.Contains(t, a.View(), "▶ search-indexer", "the cursor follows its subject")
+
+	a.hit(tea.KeyEnter)
+	assert.Contains(t, a.View(), "Waiting for the first reading")
+	a.hit(tea.KeyEsc)
+	assert.Contains(t, a.View(), "▶ search-indexer")
+	assert.Equal(t, []model.Focus{{Fleet: true}, {Watched: []model.Subject{{Group: "search-indexer"}}}, {Fleet: true}}, source.focused)
+}
+
+func TestFiltering(t *testing.T) {
+	source := &fakeSource{overview: incident.Fleet()}
+	a := start(source, model.Opt[model.Subject]{})
+	assert.Nil(t, a.typed("/BILq"), "q is a letter here")
+	assert.Contains(t, a.View(), "Nothing matches")
+	a.hit(tea.KeyEnter)
+	assert.Len(t, source.focused, 1)
+
+	a.hit(tea.KeyBackspace)
+	assert.Contains(t, a.View(), "▶ billing")
+	assert.NotContains(t, a.View(), "search-indexer")
+	a.hit(tea.KeyEsc)
+	assert.Contains(t, a.View(), "search-indexer")
+}
+
+func TestEscapeNeverLeavesAGivenSubject(t *testing.T) {
+	a, source := watching(1)
+	a.hit(tea.KeyEsc)
+	assert.Contains(t, a.View(), "SOURCE SPIKE")
+	assert.Len(t, source.focused, 1)
+}
+
+func TestZoomDetailsAndHelp(t *testing.T) {
+	a, _ := watching(1)
+	panes := a.View()
+	a.typed("4")
+	assert.Contains(t, a.View(), "TaskManager")
+	assert.NotContains(t, a.View(), "Questions")
+	a.typed("4")
+	assert.Equal(t, panes, a.View())
+
+	a.hit(tea.KeyEnter)
+	top := a.View()
+	a.typed("G")
+	assert.Contains(t, a.View(), "Input rose")
+	bottom := a.View()
+	a.typed("jjjk")
+	assert.NotEqual(t, bottom, a.View(), "scrolling stops at the end")
+	a.typed("g?")
+	assert.Contains(t, a.View(), "Zoom a pane")
+	a.hit(tea.KeyEsc)
+	assert.Equal(t, top, a.View())
+	a.hit(tea.KeyEsc)
+	assert.Equal(t, panes, a.View())
+}
+
+func TestPausingAndStepping(t *testing.T) {
+	a, source := watching(1)
+	a.typed("p")
+	source.pass(100)
+	a.Update(refreshMsg{})
+	assert.Contains(t, a.View(), "PAUSED -1m40s")
+	for _, step := range []struct{ keys, time string }{
+		{"", "14:32:07"}, {"h", "14:32:07"}, {"lll", "14:32:10"}, {"h", "14:32:09"}, {"]", "14:33:09"},
+		{"]l", "14:33:47"}, {"[", "14:32:47"}, {"[", "14:32:07"}, {"p", "14:33:47"},
+	} {
+		a.typed(step.keys)
+		assert.Contains(t, a.View(), step.time, "after %q", step.keys)
+	}
+	assert.NotContains(t, a.View(), "PAUSED")
+}
+
+func TestEveryKeyIsSafeBeforeThereIsData(t *testing.T) {
+	for _, subject := range []model.Opt[model.Subject]{{}, {Known: true}} {
+		for _, b := range bindings() {
+			for _, key := range b.keys {
+				a := start(&fakeSource{}, subject)
+				a.dispatch(key)
+				a.draw()
+				assert.Contains(t, a.View(), "whylag", "after %q", key)
+			}
+		}
+	}
+}
+
+func TestQuitting(t *testing.T) {
+	a, _ := watching(1)
+	assert.Equal(t, tea.QuitMsg{}, a.typed("q")())
+	assert.Equal(t, tea.QuitMsg{}, a.hit(tea.KeyCtrlC)())
+	_, command := a.Update(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune("query"), Paste: true})
+	assert.Nil(t, command, "a stray paste is not a command")
+}
+
+func TestTheDocsListEveryKey(t *testing.T) {
+	docs, err := os.ReadFile("../docs/screen.md")
+	require.NoError(t, err)
+	table := "| Keys | Action |\n|---|---|\n"
+	for _, row := range keyHelp() {
+		table += "| `" + row.Keys + "` | " + row.Does + " |\n"
+	}
+	assert.Contains(t, string(docs), table)
+}
+
+func TestColor(t *testing.T) {
+	for _, c := range []struct {
+		flag, term, noColor string
+		want                termenv.Profile
+	}{
+		{"auto", "xterm-256color", "", termenv.ANSI256},
+		{"auto", "screen", "", termenv.ANSI},
+		{"auto", "vt100", "", termenv.Ascii},
+		{"auto", "xterm-256color", "1", termenv.Ascii},
+		{"always", "dumb", "1", termenv.ANSI256},
+		{"16", "xterm-256color", "", termenv.ANSI},
+		{"never", "xterm-256color", "", termenv.Ascii},
+	} {
+		color, err := ParseColor(c.flag)
+		require.NoError(t, err)
+		env := map[string]string{"TERM": c.term, "NO_COLOR": c.noColor}
+		assert.Equal(t, c.want, color.profile(func(name string) string { return env[name] }), "%+v", c)
+	}
+	_, err := ParseColor("yes")
+	assert.ErrorContains(t, err, "auto, always")
+}

@@ -1,0 +1,131 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muesli/termenv"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/incident"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+func drawn(report *model.Report, width, height int) string {
+	s := screen(width, height)
+	return plain(s, s.Monitor(Monitor{Report: report}))
+}
+
+func TestWhatTheSmallScreenSays(t *testing.T) {
+	var noTime model.Opt[time.Duration]
+	for name, c := range map[string]struct {
+		change func(*model.Report)
+		want   string
+	}{
+		"a lower bound on behind": {func(r *model.Report) { r.Lag.Behind, r.Lag.BehindAtLeast = noTime, model.Some(6*time.Hour) }, "BEHIND at least 6h"},
+		"wait in place of behind": {func(r *model.Report) { r.Lag.Behind = noTime }, "WAIT 2h24m"},
+		"no time at all":          {func(r *model.Report) { r.Lag.Behind, r.Lag.Wait = noTime, noTime }, "BEHIND ?"},
+		"a rough ETA": {func(r *model.Report) {
+			r.Drain = model.Drain{State: model.DrainClosing, ETA: model.Some(5 * time.Hour), Rough: true}
+		}, "DRAINING ETA about 5h"},
+		"falling lag":       {func(r *model.Report) { r.Lag.Growth = model.Some(-4375.0) }, "falling 4.4k/s"},
+		"lost records":      {func(r *model.Report) { r.Lag.Lost = model.Some[int64](1200) }, "lost: 1.2k records"},
+		"a missing group":   {func(r *model.Report) { r.Missing = incident.Words("No such group.") }, "NOT FOUND  No such group."},
+		"stale Flink data":  {func(r *model.Report) { r.Job.Stale, r.Job.Age = true, model.Some(45*time.Second) }, "STALE: 45s old"},
+		"a late checkpoint": {func(r *model.Report) { r.Job.Checkpoints.Overdue = true }, "checkpoint overdue"},
+		"a stopped subtask": {func(r *model.Report) { r.Job.Operators[1].Subtasks[1].Running = false }, "▇ ✗ ▇ ▇"},
+		"an unknown age":    {func(r *model.Report) { r.Partitions[3].Behind = noTime }, "lag in records"},
+		"every source down": {func(r *model.Report) {
+			r.Sources.Kafka.State, r.Sources.Flink.State = model.SourceDown, model.SourceDown
+		}, "STALE BEHIND 1h30m"},
+		"the bottleneck among many operators": {func(r *model.Report) {
+			r.Job.Operators = append(slices.Repeat(r.Job.Operators[:1], 97), r.Job.Operators...)
+		}, "◀ limit"},
+		"the bottleneck under a long verdict and a problem": {func(r *model.Report) {
+			r.Verdict, r.Lag.UnknownPartitions = incident.SlowSink().Verdict, 2
+			r.Problems = []model.Text{incident.SlowSink().Verdict.Advice}
+		}, "◀ limit"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			report := incident.Spike()
+			c.change(report)
+			assert.Contains(t, drawn(report, 80, 24), c.want)
+		})
+	}
+}
+
+func TestTheVerdictOutlastsThePanes(t *testing.T) {
+	got := drawn(incident.Spike(), 80, 4)
+	for _, want := range []string{"orders-enricher", "BEHIND 1h30m", "SOURCE SPIKE", "SCALING HELPS"} {
+		assert.Contains(t, got, want)
+	}
+}
+
+func TestUnknownIsNeitherGreenNorZero(t *testing.T) {
+	report := incident.Starting()
+	report.Job = &model.Job{Operators: []model.Operator{{Name: "Enrich", Subtasks: []model.Subtask{{Running: true}}}}}
+	report.Partitions = []model.Partition{{Topic: "orders", Partition: 7}}
+	for _, line := range screen(200, 50).Monitor(Monitor{Report: report}).Lines {
+		if strings.Contains(line.String(), "<15s") { // The legend shows every colour.
+			continue
+		}
+		for _, span := range line {
+			assert.NotContains(t, []ink.Tone{ink.Good, ink.StrongGood, ink.BadgeGood}, span.Tone, "%s", line)
+		}
+		assert.NotRegexp(t, ` 0(%|/s| )`, line.String())
+	}
+}
+
+func TestOneHotPartitionInTenThousandShows(t *testing.T) {
+	for _, topics := range []int{1, 4, 500} {
+		report := incident.Healthy()
+		report.Partitions = nil
+		for topic := range topics {
+			report.Partitions = append(report.Partitions, incident.Partitions(fmt.Sprint("t", topic), 10_000/topics, 5, time.Second)...)
+		}
+		for _, hot := range []int{0, 4321, 9999} {
+			report.Partitions[hot].Behind = model.Some(time.Hour)
+			report.Partitions[hot^1].State = model.PartitionUnknown
+			lines := scene{Report: report}.partitions(34, 6).lines
+			require.LessOrEqual(t, len(lines), 6)
+			tiles := ink.Concat(lines[:slices.IndexFunc(lines, func(l ink.Line) bool { return strings.Contains(l.String(), "more") })]...)
+			assert.Equal(t, 1, strings.Count(tiles.String(), "▇"), "partition %d of %d topics", hot, topics)
+			report.Partitions[hot].Behind = model.Some(time.Second)
+			report.Partitions[hot^1].State = model.PartitionLive
+		}
+	}
+}
+
+func TestSparklinesShareAScale(t *testing.T) {
+	report := incident.Healthy()
+	for i := range report.History {
+		report.History[i].Input, report.History[i].Processing = model.Some(1000.0), model.Some(100.0)
+	}
+	lines := scene{Report: report}.rates(40, 4).lines
+	assert.Regexp(t, `^in +▇+ `, lines[0].String())
+	assert.Regexp(t, `^out +▁+ `, lines[1].String())
+}
+
+func TestAMaskReachesEveryName(t *testing.T) {
+	s := screen(200, 50)
+	s.Style.Mask = func(model.SpanKind, string) string { return "masked" }
+	report := incident.Spike()
+	report.Verdict, report.Questions = model.Verdict{}, model.Questions{} // Theirs are plain words here.
+	for zoom := range PaneDetails + 1 {
+		assert.NotRegexp(t, `orders|Enrich|Warehouse|10\.0\.3\.7|subtask \d`, plain(s, s.Monitor(Monitor{Report: report, Zoom: zoom})))
+	}
+}
+
+func BenchmarkFrame(b *testing.B) {
+	report := incident.Spike()
+	report.Partitions = incident.Partitions("orders", 10_000, 7000, time.Minute)
+	s, painter := screen(200, 50), ink.NewPainter(termenv.ANSI256, false)
+	for b.Loop() {
+		painter.Paint(s.Monitor(Monitor{Report: report}).Lines)
+	}
+}
