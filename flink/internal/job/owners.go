@@ -8,7 +8,7 @@ import (
 )
 
 // partitionOwners finds the subtask that reads each partition. When a rescale moves a partition,
-// the JobManager may keep its last offsets under the former subtask as well, for good.
+// the JobManager keeps its last offsets under the former subtask as well, for good.
 type partitionOwners struct {
 	// contested holds the claims on each partition that had several, as last read.
 	contested map[ownedPartition][]claim

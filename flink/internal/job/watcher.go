@@ -77,8 +77,9 @@ func (w *Watcher) Poll(ctx context.Context) model.JobReading {
 	}
 	w.previous = job
 
+	var checkpoints *model.CheckpointReading
 	var calls sync.WaitGroup
-	calls.Go(func() { reading.Checkpoints = w.checkpoints.poll(ctx, w.api, now) })
+	calls.Go(func() { checkpoints = w.checkpoints.poll(ctx, w.api, now) })
 	// An ended job goes on serving its last metrics as if they were current.
 	if !job.hasEnded() {
 		var hasRestarted bool
@@ -89,5 +90,6 @@ func (w *Watcher) Poll(ctx context.Context) model.JobReading {
 	}
 	reading.Exceptions = w.exceptions.poll(ctx, w.api, now)
 	calls.Wait()
+	reading.Checkpoints = checkpoints
 	return reading
 }

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// MaxConcurrent is the most requests under way at once. Flink serves REST with four threads.
-	MaxConcurrent = 6
+	// maxConcurrent is the most requests under way at once. Flink serves REST with four threads.
+	maxConcurrent = 6
 	// maxReplyBytes holds the metric ids of a source with some 5,000 subtasks.
 	maxReplyBytes = 32 << 20
 	maxErrorBytes = 64 << 10
@@ -42,7 +42,7 @@ func NewClient(endpoint Endpoint, timeout time.Duration) *Client {
 		endpoint: endpoint,
 		address:  addressOf(&url.URL{Scheme: endpoint.scheme, Host: endpoint.host}),
 		timeout:  timeout,
-		slots:    make(chan struct{}, MaxConcurrent),
+		slots:    make(chan struct{}, maxConcurrent),
 	}
 	client.http = &http.Client{
 		CheckRedirect: client.checkRedirect,
@@ -51,7 +51,7 @@ func NewClient(endpoint Endpoint, timeout time.Duration) *Client {
 			// Dialling gives up first, which tells an unreachable host from a silent server.
 			DialContext:            (&net.Dialer{Timeout: timeout - timeout/10}).DialContext,
 			TLSHandshakeTimeout:    timeout,
-			MaxIdleConnsPerHost:    MaxConcurrent,
+			MaxIdleConnsPerHost:    maxConcurrent,
 			IdleConnTimeout:        time.Minute,
 			MaxResponseHeaderBytes: maxErrorBytes,
 		},

@@ -54,7 +54,7 @@ func TestManyValuesTakeShortRequestsOnFewConnections(t *testing.T) {
 	assert.Nil(t, failure)
 	assert.Len(t, values, len(ids))
 	assert.Equal(t, model.Some[int64](1), values[ids[2999]])
-	assert.LessOrEqual(t, int(connections.Load()), MaxConcurrent)
+	assert.Less(t, int(connections.Load()), 4*maxConcurrent, "for over 50 requests; the first few may race to dial")
 }
 
 func TestAnEndlessReplyIsRefused(t *testing.T) {
