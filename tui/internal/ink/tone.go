@@ -41,8 +41,9 @@ type look struct {
 // look keeps to middle tones, which can be read on black and on white: the terminal is never asked
 // for its background.
 func (t Tone) look() look {
-	green, amber, red := shade{"35", "2"}, shade{"172", "3"}, shade{"167", "1"}
-	blue, white := shade{"33", "12"}, shade{"231", "15"}
+	green, amber, red := shade{"35", "2"}, shade{"172", "3"}, shade{"167", "9"}
+	// Among 16 colours, blue is lost on black: cyan stands in for it, and grey for cyan.
+	blue, white := shade{"33", "6"}, shade{"231", "15"}
 	return [toneCount]look{
 		Strong:       {bold: true},
 		Dim:          {text: shade{"244", "8"}},
@@ -55,8 +56,8 @@ func (t Tone) look() look {
 		StrongWarn:   {text: amber, bold: true},
 		StrongBad:    {text: red, bold: true},
 		Input:        {text: blue},
-		Output:       {text: shade{"37", "6"}},
-		Backlog:      {text: shade{"97", "5"}},
+		Output:       {text: shade{"37", "8"}},
+		Backlog:      {text: shade{"97", "13"}},
 		BadgeGood:    {text: white, fill: shade{"28", "2"}, bold: true},
 		BadgeWarn:    {text: shade{"16", "0"}, fill: shade{"214", "3"}, bold: true},
 		BadgeBad:     {text: white, fill: shade{"160", "1"}, bold: true},

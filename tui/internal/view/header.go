@@ -46,6 +46,7 @@ func (f format) titles(subject model.Subject, state ink.Line) []ink.Line {
 		ink.Join(1, name, ink.Dim.Say("· job"), ink.Plain.Say(job), state),
 		ink.Join(1, name, ink.Dim.Say("· job"), state),
 		ink.Join(1, name.Cut(20), state),
+		name,
 	}
 }
 
