@@ -24,7 +24,7 @@ type Summary struct {
 	Input, Processing Opt[float64]
 }
 
-// GroupSnapshot is one reading of a group, with no history: rates and times are unknown in it.
+// GroupSnapshot is the latest reading of a group, by its commits.
 type GroupSnapshot struct {
 	Summary
 	Partitions []Partition

@@ -89,7 +89,8 @@ type OffsetKind string
 const (
 	OffsetEnd        OffsetKind = "end" // The high watermark.
 	OffsetStart      OffsetKind = "start"
-	OffsetLastStable OffsetKind = "last_stable" // Read before the ends of the same Sample.
+	OffsetLastStable OffsetKind = "last_stable"
+	OffsetLocalStart OffsetKind = "local_start" // Above the start where older records are in tiered storage.
 )
 
 // LogOffsets is one broker's reply about one place in the logs that it leads. When the whole

@@ -1,0 +1,153 @@
+package model
+
+import (
+	"time"
+)
+
+// The windows over which rates are measured. A trend must show in the first two, and the third
+// finds one that is too slow for them.
+const (
+	shortWindow = 10 * time.Second
+	rateWindow  = 20 * time.Second
+	slowWindow  = 2 * time.Minute
+)
+
+// facts is everything measured about one subject at one tick. The rules read nothing else.
+type facts struct {
+	now      moment
+	settings Settings
+	watched  time.Duration
+
+	kafka   *kafkaCluster
+	topics  []*topic
+	group   *group // Nil if there is none.
+	cadence cadence
+	// partitions has them all, and live those that count towards totals.
+	partitions, live []*partitionFacts
+	owners           []*ownerFacts
+
+	flink *job // Nil if there is none.
+	job   *Job
+	// loaded says that every operator's load is known, and awaited that it should be soon.
+	loaded, awaited bool
+	bottleneck      *bottleneck // Nil while no operator is saturated.
+	// flinkAlone says that lag is the source's own count, since Kafka gives none.
+	flinkAlone bool
+	// pendingFrozen says that the source is too blocked to keep that count.
+	pendingFrozen bool
+	// unlinked says that Flink was given, and none of its jobs is this group's.
+	unlinked       bool
+	watermarkStuck time.Duration
+
+	lag   Lag
+	rates Rates
+	drain Drain
+	trend trend
+	// behind is how far behind the subject is for certain: Lag.Behind, or what stands in for it.
+	behind time.Duration
+	// judged says that it is no further behind than that.
+	judged bool
+	// losing says that unread records are being deleted.
+	losing bool
+
+	inputFacts
+	lookupsPending bool
+	// futileScaling is a scale-up that was seen to add no throughput.
+	futileScaling Opt[scaleUp]
+	// recovering says that the verdict so far is a fault, or the drain after one.
+	recovering bool
+}
+
+// trend is which way lag is going.
+type trend uint8
+
+const (
+	trendUnknown trend = iota // Too early to say, or turning.
+	trendLevel
+	trendGrowing
+	trendClosing
+)
+
+// floor is the time behind below which lag does not matter, whichever way it goes.
+func (f *facts) floor() time.Duration {
+	return min(max(f.settings.SLO/10, 2*time.Second), 30*time.Second, f.settings.SLO)
+}
+
+func (f *facts) overSLO() bool { return f.behind > f.settings.SLO }
+
+// lagMatters says that the subject is over its SLO, or on its way there.
+func (f *facts) lagMatters() bool {
+	return f.overSLO() || (f.behind >= f.floor() && f.trend == trendGrowing)
+}
+
+// notKeepingUp says that lag matters and is not being worked off.
+func (f *facts) notKeepingUp() bool {
+	return f.lagMatters() && (f.trend == trendGrowing || f.trend == trendLevel)
+}
+
+func (w *watch) gather(m *Model) *facts {
+	f := &facts{
+		now: m.now, settings: m.settings, watched: m.now.since(w.started.elapsed),
+		kafka: m.kafka, group: m.kafka.groups[w.group], flink: m.flink.jobs[w.jobID],
+	}
+	cause := w.verdict.value.Cause
+	f.recovering = cause != "" && cause != CauseHealthy && cause != CauseUnknown && cause != CauseSourceDrop
+	f.readJob(w, m)
+	if f.group != nil {
+		f.cadence = f.group.cadence(f.flink.checkpointInterval(), f.settings.Interval)
+	}
+	for _, name := range w.topics {
+		if t := m.kafka.topics[name]; t != nil {
+			f.topics = append(f.topics, t)
+		}
+	}
+	f.readPartitions(w.passed)
+	f.total()
+	if len(f.live) == 0 && f.job != nil && !f.job.Stale {
+		f.totalFromFlink()
+	}
+	f.losing = w.losses.observe(f)
+	f.rates.Capacity = f.capacity()
+	if f.judged && f.behind < f.floor() && w.facts != nil {
+		w.keptUp += min(f.now.since(w.facts.now.elapsed), 3*f.settings.Interval)
+	}
+	return f
+}
+
+// capacity is the rate while saturated, or else the rate at which the busiest subtask would be.
+func (f *facts) capacity() Opt[float64] {
+	// Below this share, busy time is mostly overhead and scales to nonsense.
+	const measurable = 0.1
+	processing, known := f.rates.Processing.Get()
+	switch {
+	case !known || processing == 0:
+	case f.bottleneck != nil, f.job == nil && f.notKeepingUp() && f.skewedLag() == nil:
+		return Some(processing)
+	case f.loaded && f.busiest() >= measurable:
+		return Some(processing / f.busiest())
+	}
+	return Opt[float64]{}
+}
+
+// lossTrack remembers whether lost records are still being added to.
+type lossTrack struct {
+	lost   Opt[int64]
+	roseAt Opt[time.Duration]
+}
+
+func (l *lossTrack) observe(f *facts) bool {
+	// Retention deletes a segment at a time, and looks every five minutes by default.
+	const memory = 10 * time.Minute
+	if lost, ok := f.lag.Lost.Get(); ok && f.lag.UnknownPartitions == 0 {
+		if l.lost.Known && lost > l.lost.Value {
+			l.roseAt = Some(f.now.elapsed)
+		}
+		l.lost = Some(lost)
+	}
+	for _, p := range f.live {
+		if p.Lost.Value > 0 && p.Lag.Value > 0 {
+			return true // What is left is next in line.
+		}
+	}
+	return f.lag.Lost.Value > 0 && l.roseAt.Known && f.now.since(l.roseAt.Value) < memory
+}

@@ -1,0 +1,65 @@
+package model
+
+import "time"
+
+// totalFromFlink takes lag from the sources' pendingRecords, for want of the brokers. That figure
+// moves only when a source polls, so one that is blocked hides its own lag.
+func (f *facts) totalFromFlink() {
+	f.flinkAlone = true
+	f.lag.Max = f.job.RecordsLagMax
+	all := flow{processing: Opt[float64]{Known: f.loaded}}
+	for i := range all.growth {
+		all.growth[i].rate.Known = f.loaded
+	}
+	frozen, reads := false, false
+	for i, v := range f.flink.vertices {
+		if len(v.Inputs) > 0 {
+			continue
+		}
+		for _, sub := range f.job.Operators[i].Subtasks {
+			all.processing.Value += sub.Records.Value
+			s := f.flink.subtasks[subtaskID{v.ID, sub.Index}]
+			last, ok := s.last()
+			if !ok || len(s.window) < 2 {
+				continue
+			}
+			working := sub.Backpressured.Value + sub.Busy.Value
+			frozen = frozen || (working > saturated && last.pending() == s.window[0].pending())
+			reads = reads || last.pending().Known
+			for g, from := range []counters{s.window[(len(s.window)-1)/2], s.window[0], s.window[0]} {
+				if from.pending().Known && last.pending().Known {
+					span := (last.at - from.at).Seconds()
+					all.growth[g].rate.Value += float64(last.pending().Value-from.pending().Value) / span
+					all.growth[g].noise += (sub.Records.Value + 1) / span
+				}
+			}
+		}
+	}
+	if all.processing.Known {
+		f.rates.Processing = all.processing
+	}
+	if frozen {
+		// The source is held up and its count stands still: all that is known is a floor.
+		f.pendingFrozen = true
+		f.behind = wait(f.job.Pending.Value, all.processing).Value
+		return
+	}
+	f.lag.Records = f.job.Pending
+	if !f.lag.Records.Known || !f.loaded || !reads {
+		return
+	}
+	all.input = Some(max(all.processing.Value+all.growth[1].rate.Value, 0))
+	f.rates.Input = all.input
+	f.trend, f.lag.Growth = all.trend()
+	f.lag.Wait = wait(f.lag.Records.Value, all.processing)
+	f.behind, f.judged = f.lag.Wait.Get()
+
+	switch {
+	case f.judged && f.behind < f.floor():
+		f.drain = Drain{State: DrainCaughtUp, ETA: Some(time.Duration(0))}
+	case f.trend == trendClosing:
+		f.drain = Drain{State: DrainClosing, ETA: Some(seconds(float64(f.lag.Records.Value) / -f.lag.Growth.Value)), Rough: true}
+	case f.trend != trendUnknown:
+		f.drain = Drain{State: DrainNever}
+	}
+}

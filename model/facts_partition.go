@@ -1,0 +1,237 @@
+package model
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// markerOffsets is the lag that counts as caught up. Transaction markers take offsets that no
+// consumer commits past, and Describe rights cannot tell them from records.
+const markerOffsets = 2
+
+// partitionFacts is a Partition with what the rules need besides.
+type partitionFacts struct {
+	Partition
+	topic  *topic
+	log    *partitionLog
+	commit *commitTrack // Nil if there is none.
+	// ownerHost is where the Owner runs, if that is known.
+	ownerHost string
+
+	// fromFlink says that the position is Flink's own, and at is the time that it is true for.
+	fromFlink bool
+	at        time.Duration
+	// trueLag is the lag when the position was last truly known: it has no sawtooth.
+	trueLag Opt[int64]
+	replay  Opt[int64]
+
+	// oldest is the offset of the oldest unread record, if there is one.
+	oldest Opt[int64]
+	// atLeast is a lower bound on the time behind. If judged, it is that time or its stand-in.
+	atLeast time.Duration
+	judged  bool
+	// lagging says that its lag matters, and that it is the reader's doing.
+	lagging bool
+	// unread says that it gets input and that nobody reads it.
+	unread bool
+	// standing is for how long the position has not moved while there was something to read.
+	standing time.Duration
+	growth   [3]growth // Over shortWindow, rateWindow and slowWindow.
+}
+
+// growth is the change in lag per second, and the part of it that could be an error of timing.
+type growth struct {
+	rate  Opt[float64]
+	noise float64
+}
+
+var growthWindows = [3]time.Duration{shortWindow, rateWindow, slowWindow}
+
+func (p *partitionFacts) name() Text {
+	return say("{}/{}", named(p.Topic), exact(p.Partition.Partition))
+}
+
+func (f *facts) readPartitions(passed map[partitionID]int64) {
+	for _, t := range f.topics {
+		first := len(f.partitions)
+		for _, number := range f.partitionNumbers(t) {
+			f.partitions = append(f.partitions, f.readPartition(t, number, passed))
+		}
+		if f.abandoned(t, f.partitions[first:]) {
+			for _, p := range f.partitions[first:] {
+				p.State, p.unread, p.oldest = PartitionAbandoned, false, Opt[int64]{}
+			}
+		}
+	}
+	for _, p := range f.partitions {
+		if p.State == PartitionLive {
+			f.live = append(f.live, p)
+		}
+	}
+}
+
+// partitionNumbers also has those known only from a position, as in a topic that is forbidden.
+func (f *facts) partitionNumbers(t *topic) []int32 {
+	numbers := sortedKeys(t.logs)
+	if len(numbers) > 0 {
+		return numbers
+	}
+	note := func(id partitionID) {
+		if flinkSpelling(id.topic) == flinkSpelling(t.name) {
+			numbers = append(numbers, id.partition)
+		}
+	}
+	if f.group != nil {
+		for id := range f.group.commits {
+			note(id)
+		}
+		for id := range f.group.owners {
+			note(id)
+		}
+	}
+	if f.flink != nil {
+		for id := range f.flink.positions {
+			note(id)
+		}
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
+}
+
+func (f *facts) readPartition(t *topic, number int32, passed map[partitionID]int64) *partitionFacts {
+	id := partitionID{t.name, number}
+	p := &partitionFacts{Partition: Partition{Topic: t.name, Partition: number}, topic: t, log: t.logs[number]}
+	if p.log == nil {
+		p.log = &partitionLog{}
+	}
+	source := f.findReader(p, id)
+	end, hasEnd := p.log.ends.Last()
+	p.Leader, p.End, p.Start = p.log.leader, Opt[int64]{end.Value, hasEnd}, p.log.startAt(end.At)
+	if !hasEnd {
+		if p.commit != nil {
+			p.Position = p.commit.offset
+		}
+		return p
+	}
+	current := p.log.current(f.now, f.settings.Interval) && t.failure == nil
+	if current {
+		p.Input = p.log.inputOver(rateWindow)
+	}
+	if source == nil || !p.placeByFlink(source) {
+		current = current && f.group != nil && f.group.current(f.now, f.settings.Interval)
+		p.placeByCommit(f.cadence)
+	}
+	p.unread = current && f.nobodyReads(p)
+
+	switch {
+	case !p.Position.Known && current && p.commit == nil, !p.Position.Known && source != nil && f.group == nil:
+		p.State = PartitionNoPosition
+	case !p.Position.Known, p.Position.Value > p.End.Value:
+		p.Processing = Opt[float64]{}
+	case !current:
+		p.State, p.Input, p.Processing = PartitionStale, Opt[float64]{}, Opt[float64]{}
+		p.measureLag()
+	default:
+		p.State = PartitionLive
+		p.measureLag()
+		f.measureAge(p, passed)
+	}
+	return p
+}
+
+// findReader sets the partition's commit and owner, and returns Flink's position if it is current.
+func (f *facts) findReader(p *partitionFacts, id partitionID) *sourceTrack {
+	if f.group != nil {
+		if commit := f.group.commits[id]; commit != nil && commit.generation == p.topic.generation {
+			p.commit = commit
+		}
+		if member := f.group.owners[id]; member != nil {
+			p.Owner, p.ownerHost = member.ID, member.Host
+		}
+	}
+	if f.job == nil || f.job.Stale {
+		return nil
+	}
+	source := f.flink.positions[partitionID{flinkSpelling(id.topic), id.partition}]
+	if source == nil || !f.flink.recent(source.sampled, f.now, f.settings.Interval) {
+		return nil
+	}
+	vertex, _ := f.flink.vertex(source.owner.vertex)
+	p.Owner = vertex.Name + " #" + strconv.Itoa(source.owner.index)
+	if s := f.flink.subtasks[source.owner]; s != nil {
+		p.ownerHost = s.latest.Host
+	}
+	return source
+}
+
+func (p *partitionFacts) measureLag() {
+	position, end := p.Position.Value, p.End.Value
+	from := min(max(position, p.Start.Value), end)
+	p.Lag = Some(end - from)
+	if p.Start.Known {
+		p.Lost = Some(max(p.Start.Value-position, 0))
+	}
+	if p.log.stableKnown {
+		p.HeldBack = Some[int64](0)
+		// A reader that has passed the last stable offset does not wait for transactions.
+		if stable, blocked := p.log.blockedAt.Get(); blocked && position <= stable {
+			p.HeldBack = Some(max(end-max(stable, from), 0))
+		}
+	}
+}
+
+// parked says that all there is to read sits behind an open transaction.
+func (p *partitionFacts) parked() bool {
+	return p.HeldBack.Value > 0 && p.Lag.Value-p.HeldBack.Value <= markerOffsets
+}
+
+// hasInput says that records have arrived in the last minutes.
+func (p *partitionFacts) hasInput(now moment) bool {
+	const lately = 10 * time.Minute
+	if rose, ok := p.log.ends.LastRise(); ok {
+		return now.since(rose) < lately
+	}
+	mark, ok := p.log.index.From(now.millisAt(now.elapsed - lately))
+	end, _ := p.log.ends.Last()
+	return ok && p.topic.believed() && mark.Offset < end.Value
+}
+
+func (f *facts) nobodyReads(p *partitionFacts) bool {
+	if p.Owner != "" || !p.hasInput(f.now) {
+		return false
+	}
+	g := f.group
+	switch {
+	case f.job != nil && !f.job.Stale && len(f.flink.positions) > 0:
+		// Flink has no reader for it. A commit that moves would be another job's.
+		return f.flink.refreshes > 1 && f.loaded && p.Processing.Value == 0
+	case f.flink != nil && jobEnded(f.flink.state):
+		return true
+	case g == nil || f.flink != nil:
+		return false
+	case len(g.owners) > 0:
+		return !g.rebalancingSince.Known
+	case g.unattended():
+		return true
+	case g.members().Value > 0 || !g.lastMove.Known:
+		return false
+	case p.commit == nil:
+		// The others have been committed since this one was seen to get input.
+		first, _ := p.log.ends.First()
+		then, _ := p.log.endAt(g.lastMove.Value - rateWindow)
+		return then > first.Value
+	default:
+		return f.cadence.learned && f.now.since(g.lastMove.Value) > 2*f.cadence.overdueAfter() && p.standing > 2*f.cadence.overdueAfter()
+	}
+}
+
+// abandoned says that the members read other topics, and that this one has no input.
+func (f *facts) abandoned(t *topic, partitions []*partitionFacts) bool {
+	if slices.Contains(f.settings.IgnoreTopics, t.name) {
+		return true
+	}
+	return f.group != nil && len(f.group.owners) > 0 && !slices.ContainsFunc(partitions, func(p *partitionFacts) bool {
+		return p.Owner != "" || p.hasInput(f.now) || (p.State != PartitionLive && p.State != PartitionNoPosition)
+	})
+}

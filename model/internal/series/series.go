@@ -1,0 +1,144 @@
+// Package series keeps the readings of a counter that never falls, such as a log's end offset.
+// Between two readings the counter is taken to rise evenly. Outside them nothing is guessed.
+package series
+
+import (
+	"slices"
+	"sort"
+	"time"
+)
+
+// resolution is how finely old readings are kept: neighbours are at most 1/60 of their age apart,
+// so a day of readings takes some hundreds of points.
+const resolution = 60
+
+// Point is one reading.
+type Point struct {
+	At    time.Duration
+	Value int64
+}
+
+// Rate is the rise per second from one point to a later one.
+func Rate(from, to Point) float64 {
+	return float64(to.Value-from.Value) / (to.At - from.At).Seconds()
+}
+
+// Counter is readings in the order of their times. The zero Counter is empty.
+type Counter struct {
+	points    []Point
+	coarsenAt int
+}
+
+// Add appends a reading, unless it is no newer than the last. A lower value starts the counter afresh.
+func (c *Counter) Add(p Point) {
+	n := len(c.points)
+	switch {
+	case n > 0 && p.At <= c.points[n-1].At:
+	case n > 0 && p.Value < c.points[n-1].Value:
+		c.points = append(c.points[:0], p)
+	case n > 1 && p.Value == c.points[n-2].Value:
+		c.points[n-1] = p // The two ends of a level stretch say all about it.
+	default:
+		c.points = append(c.points, p)
+	}
+	if len(c.points) > max(c.coarsenAt, 2*resolution) {
+		c.coarsen()
+	}
+}
+
+func (c *Counter) coarsen() {
+	last := len(c.points) - 1
+	kept := c.points[:1]
+	for i := 1; i < last; i++ {
+		next := c.points[i+1].At
+		if next-kept[len(kept)-1].At > (c.points[last].At-next)/resolution {
+			kept = append(kept, c.points[i])
+		}
+	}
+	c.points = append(kept, c.points[last])
+	c.coarsenAt = len(c.points) + resolution
+}
+
+// KeepLast drops all but the n newest readings.
+func (c *Counter) KeepLast(n int) {
+	if extra := len(c.points) - n; extra > 0 {
+		c.points = slices.Delete(c.points, 0, extra)
+	}
+}
+
+// First is the oldest reading.
+func (c *Counter) First() (Point, bool) {
+	if len(c.points) == 0 {
+		return Point{}, false
+	}
+	return c.points[0], true
+}
+
+// Last is the newest reading.
+func (c *Counter) Last() (Point, bool) {
+	if len(c.points) == 0 {
+		return Point{}, false
+	}
+	return c.points[len(c.points)-1], true
+}
+
+// Before is the newest reading taken at or before a time.
+func (c *Counter) Before(at time.Duration) (Point, bool) {
+	i := c.after(at)
+	if i == 0 {
+		return Point{}, false
+	}
+	return c.points[i-1], true
+}
+
+// Start is the reading from which to measure a window that ends at a time: the oldest inside the
+// window, or the one before it if the window holds none.
+func (c *Counter) Start(end, window time.Duration) (Point, bool) {
+	if i := c.after(end - window - 1); i < len(c.points) && c.points[i].At < end {
+		return c.points[i], true
+	}
+	return c.Before(end - 1)
+}
+
+// ValueAt is the value at a time between the first and the last reading.
+func (c *Counter) ValueAt(at time.Duration) (int64, bool) {
+	i := c.after(at)
+	switch {
+	case i > 0 && c.points[i-1].At == at:
+		return c.points[i-1].Value, true
+	case i == 0 || i == len(c.points):
+		return 0, false
+	}
+	from, to := c.points[i-1], c.points[i]
+	share := float64(at-from.At) / float64(to.At-from.At)
+	return from.Value + int64(share*float64(to.Value-from.Value)), true
+}
+
+// Passing is the two readings between which the counter rose above a value.
+func (c *Counter) Passing(value int64) (from, to Point, ok bool) {
+	i := sort.Search(len(c.points), func(i int) bool { return c.points[i].Value > value })
+	if i == 0 || i == len(c.points) {
+		return Point{}, Point{}, false
+	}
+	return c.points[i-1], c.points[i], true
+}
+
+// Held says whether some reading had exactly this value.
+func (c *Counter) Held(value int64) bool {
+	i := sort.Search(len(c.points), func(i int) bool { return c.points[i].Value >= value })
+	return i < len(c.points) && c.points[i].Value == value
+}
+
+// LastRise is the time of the first reading that had the present value, if the counter ever rose.
+func (c *Counter) LastRise() (time.Duration, bool) {
+	last, ok := c.Last()
+	if !ok {
+		return 0, false
+	}
+	_, to, ok := c.Passing(last.Value - 1)
+	return to.At, ok
+}
+
+func (c *Counter) after(at time.Duration) int {
+	return sort.Search(len(c.points), func(i int) bool { return c.points[i].At > at })
+}

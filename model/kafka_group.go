@@ -1,0 +1,158 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// partitionID names a partition.
+type partitionID struct {
+	topic     string
+	partition int32
+}
+
+// group is the readings of one consumer group. Its freshness is that of its commits.
+type group struct {
+	freshness
+	name    string
+	commits map[partitionID]*commitTrack
+
+	// membership is the last that could be read, and memberFailure what has failed since.
+	membership    *Membership
+	memberFailure *Failure
+	// owners is as of the last time that the group was stable: a rebalance hides assignments.
+	owners           map[partitionID]*Member
+	rebalancingSince Opt[time.Duration]
+
+	// lastMove is when any commit last moved forward.
+	lastMove Opt[time.Duration]
+	// emptyMoves counts the polls that saw commits move since the members left.
+	emptyMoves int
+	// suspectedReset is a first such move, until the group is seen to be still empty.
+	suspectedReset Opt[time.Duration]
+	changes        changeLog
+}
+
+func newGroup(name string) *group {
+	return &group{name: name, commits: map[partitionID]*commitTrack{}}
+}
+
+func (g *group) applyCommits(read Commits, k *kafkaCluster) {
+	if g.record(read.At, read.Failure); read.Failure != nil {
+		return
+	}
+	var moved, back, skipped bool
+	for _, offsets := range read.Topics {
+		t := k.topic(offsets.Topic)
+		for _, p := range offsets.Partitions {
+			id := partitionID{offsets.Topic, p.Partition}
+			track := g.commits[id]
+			if track == nil || track.generation != t.generation {
+				track = &commitTrack{generation: t.generation}
+				g.commits[id] = track
+			}
+			switch track.apply(read.At, p, t.logs[p.Partition]) {
+			case stepForward:
+				moved = true
+			case stepBack:
+				back = true
+			case stepSkip:
+				skipped = true
+			case stepNone:
+			}
+		}
+	}
+	// A commit that has expired or was deleted leaves no position. That is not recovery.
+	maps.DeleteFunc(g.commits, func(_ partitionID, c *commitTrack) bool { return c.listedAt != read.At })
+
+	switch {
+	case back:
+		g.changes.add(read.At, EventReset, say("offsets were reset backward"))
+	case skipped:
+		g.changes.add(read.At, EventReset, say("offsets were reset forward, to the log end"))
+	case moved && g.deserted():
+		if g.emptyMoves++; g.emptyMoves == 1 {
+			g.suspectedReset = Some(read.At)
+		}
+		fallthrough
+	case moved:
+		g.lastMove = Some(read.At)
+	}
+}
+
+func (g *group) applyMembership(read Membership) {
+	if g.memberFailure = read.Failure; read.Failure != nil {
+		return
+	}
+	before := g.membership
+	g.membership = &read
+	if at, ok := g.suspectedReset.Get(); ok && read.At > at {
+		if g.suspectedReset = (Opt[time.Duration]{}); len(read.Members) == 0 && g.emptyMoves == 1 {
+			g.changes.add(at, EventReset, say("offsets were moved forward while the group had no members"))
+			for _, track := range g.commits {
+				track.forgetMoves()
+			}
+		}
+	}
+	if len(read.Members) > 0 {
+		g.emptyMoves = 0
+	}
+
+	stable := read.State == "Stable" || len(read.Members) == 0
+	changed := before != nil && (before.Epoch != read.Epoch ||
+		!slices.EqualFunc(before.Members, read.Members, func(a, b Member) bool { return a.ID == b.ID }))
+	if (changed || !stable) && !g.rebalancingSince.Known {
+		g.changes.add(read.At, EventRebalance, say("the group rebalanced; members: {}", exact(len(read.Members))))
+		g.rebalancingSince = Some(read.At)
+	}
+	if stable {
+		g.rebalancingSince = Opt[time.Duration]{}
+		g.assign(read.Members)
+	}
+}
+
+func (g *group) assign(members []Member) {
+	g.owners = map[partitionID]*Member{}
+	for i := range members {
+		for _, assigned := range members[i].Assigned {
+			for _, partition := range assigned.Partitions {
+				g.owners[partitionID{assigned.Topic, partition}] = &members[i]
+			}
+		}
+	}
+}
+
+func (g *group) members() Opt[int] {
+	if g.membership == nil {
+		return Opt[int]{}
+	}
+	return Some(len(g.membership.Members))
+}
+
+func (g *group) state() string {
+	if g.membership == nil {
+		return ""
+	}
+	return g.membership.State
+}
+
+// deserted says that members once joined, and all have left.
+func (g *group) deserted() bool {
+	return g.members() == Some(0) && g.membership.ProtocolType == "consumer"
+}
+
+// unattended is deserted, unless something that never joins has taken over and commits.
+func (g *group) unattended() bool { return g.deserted() && g.emptyMoves < 2 }
+
+// topicNames lists the topics in which the group has commits or assignments.
+func (g *group) topicNames() []string {
+	names := map[string]bool{}
+	for id := range g.commits {
+		names[id.topic] = true
+	}
+	for id := range g.owners {
+		names[id.topic] = true
+	}
+	return sortedKeys(names)
+}

@@ -1,0 +1,204 @@
+package model
+
+import (
+	"strings"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/series"
+	"github.com/whylag/whylag/model/internal/timeindex"
+)
+
+// topic is a topic's logs, and what is known of its past.
+type topic struct {
+	name, id string
+	failure  *Failure
+	config   *TopicConfig
+	logs     map[int32]*partitionLog
+	// generation rises when the topic is created again. Positions from an earlier one mean nothing.
+	generation int
+	past       topicPast
+	changes    changeLog
+}
+
+// partitionLog is the readings of one partition. Its freshness is that of its end.
+type partitionLog struct {
+	freshness
+	layout PartitionLayout
+	leader Opt[int32]
+	ends   series.Counter
+	// starts holds the last few log starts.
+	starts     series.Counter
+	localStart Opt[int64]
+
+	// blockedAt is the last stable offset while a transaction holds it below the end.
+	blockedAt    Opt[int64]
+	blockedSince time.Duration
+	// blockPace is how long the transaction before that held it.
+	blockPace   time.Duration
+	stableKnown bool
+
+	bytesPerOffset Opt[float64]
+
+	index          timeindex.Index
+	lookupFailure  *Failure
+	lookupFailedAt time.Duration
+}
+
+func newTopic(name string) *topic {
+	return &topic{name: name, logs: map[int32]*partitionLog{}}
+}
+
+func (t *topic) log(partition int32) *partitionLog {
+	return entry(t.logs, partition, func() *partitionLog { return &partitionLog{} })
+}
+
+func (t *topic) applyLayout(layout TopicLayout, at time.Duration) {
+	if t.failure = layout.Failure; layout.Failure != nil {
+		return
+	}
+	switch {
+	case t.id != "" && layout.ID != "" && layout.ID != t.id:
+		t.recreate(at)
+	case len(t.logs) > 0 && len(layout.Partitions) > len(t.logs):
+		t.changes.add(at, EventTopic, say("{} went from {} to {} partitions",
+			named(t.name), exact(len(t.logs)), exact(len(layout.Partitions))))
+	}
+	t.id = layout.ID
+	for _, p := range layout.Partitions {
+		l := t.log(p.Partition)
+		l.layout, l.leader = p, p.Leader
+	}
+}
+
+func (t *topic) recreate(at time.Duration) {
+	t.id, t.logs, t.past = "", map[int32]*partitionLog{}, topicPast{}
+	t.generation++
+	t.changes.add(at, EventTopic, say("topic recreated: {}", named(t.name)))
+}
+
+func (t *topic) applyOffset(kind OffsetKind, at time.Duration, read PartitionOffset) {
+	l := t.log(read.Partition)
+	if kind == OffsetEnd {
+		l.record(at, read.Failure)
+	}
+	if read.Failure != nil {
+		return
+	}
+	switch kind {
+	case OffsetEnd:
+		if last, ok := l.ends.Last(); ok && at > last.At && read.Offset < last.Value {
+			// The topic is new, or an unclean election cut the log short. Metadata tells which.
+			*l = partitionLog{freshness: l.freshness, layout: l.layout, leader: l.leader}
+			t.past = topicPast{}
+			t.changes.add(at, EventTopic, say("{} was recreated or truncated: its end fell", named(t.name)))
+		}
+		l.ends.Add(series.Point{At: at, Value: read.Offset})
+	case OffsetStart:
+		l.starts.Add(series.Point{At: at, Value: read.Offset})
+		l.starts.KeepLast(4)
+	case OffsetLocalStart:
+		l.localStart = Some(read.Offset)
+	case OffsetLastStable:
+		l.applyLastStable(at, read.Offset)
+	}
+}
+
+// applyLastStable compares with an end read earlier: against a later one, plain input would look
+// like an open transaction.
+func (l *partitionLog) applyLastStable(at time.Duration, offset int64) {
+	end, ok := l.ends.Before(at)
+	if !ok {
+		return
+	}
+	l.stableKnown = true
+	if l.blockedAt == Some(offset) {
+		return
+	}
+	if l.blockedAt.Known {
+		l.blockPace = at - l.blockedSince
+	}
+	l.blockedAt, l.blockedSince = Opt[int64]{}, at
+	if offset < end.Value {
+		l.blockedAt = Some(offset)
+	}
+}
+
+func (l *partitionLog) applySize(bytes int64) {
+	start, hasStart := l.starts.Last()
+	end, hasEnd := l.ends.Last()
+	if offsets := end.Value - max(start.Value, l.localStart.Value); hasStart && hasEnd && offsets > 0 {
+		l.bytesPerOffset = Some(float64(bytes) / float64(offsets))
+	}
+}
+
+// startAt prefers a start read before the position that it is compared with. A later one would
+// show records as lost that were read and then purged.
+func (l *partitionLog) startAt(at time.Duration) Opt[int64] {
+	start, ok := l.starts.Before(at)
+	if !ok {
+		start, ok = l.starts.First()
+	}
+	return Opt[int64]{Value: start.Value, Known: ok}
+}
+
+// endSlack is how far outside the readings the nearest one may stand in for the end.
+const endSlack = 2 * time.Second
+
+// endAt is the log end as it was at a time.
+func (l *partitionLog) endAt(at time.Duration) (int64, bool) {
+	first, ok := l.ends.First()
+	last, _ := l.ends.Last()
+	if !ok || at < first.At-endSlack || at > last.At+endSlack {
+		return 0, false
+	}
+	return l.ends.ValueAt(min(max(at, first.At), last.At))
+}
+
+// minRateSpan is the shortest time over which input is measured.
+const minRateSpan = 1800 * time.Millisecond
+
+// inputOver is the observed input over a window that ends at the last reading.
+func (l *partitionLog) inputOver(window time.Duration) Opt[float64] {
+	first, _ := l.ends.First()
+	last, _ := l.ends.Last()
+	from := series.Point{At: max(first.At, last.At-window)}
+	if last.At-from.At < minRateSpan {
+		return Opt[float64]{}
+	}
+	from.Value, _ = l.ends.ValueAt(from.At)
+	return Some(series.Rate(from, last))
+}
+
+func (t *topic) compacted() bool {
+	return t.config != nil && strings.Contains(t.config.CleanupPolicy, "compact")
+}
+
+// change is an Event on the elapsed clock.
+type change struct {
+	at   time.Duration
+	kind EventKind
+	text Text
+}
+
+// changeLog is the latest changes to a topic, group, job or watch.
+type changeLog []change
+
+const maxChanges = 100
+
+// add drops a change that repeats the last within moments, as one per partition would.
+func (c *changeLog) add(at time.Duration, kind EventKind, text Text) {
+	if n := len(*c); n > 0 && at-(*c)[n-1].at < 3*time.Second && (*c)[n-1].text.String() == text.String() {
+		return
+	}
+	*c = append((*c)[max(len(*c)-maxChanges+1, 0):], change{at: at, kind: kind, text: text})
+}
+
+// count is the changes of a kind since a time, and when the last of them came.
+func (c changeLog) count(kind EventKind, since time.Duration) (n int, last time.Duration) {
+	for _, ch := range c {
+		if ch.kind == kind && ch.at >= since {
+			n, last = n+1, ch.at
+		}
+	}
+	return n, last
+}

@@ -1,0 +1,164 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Model holds what the Samples so far have shown. It is not safe for concurrent use, but the
+// Reports and Overviews that it gives out are.
+type Model struct {
+	settings Settings
+	focus    Focus
+	now      moment
+
+	kafka   *kafkaCluster
+	flink   *flinkCluster
+	watches []*watch
+
+	overview         *Overview
+	recordingFailure *Failure
+}
+
+// New returns a Model that has seen nothing.
+func New() *Model {
+	return &Model{settings: Settings{}.withDefaults(), kafka: newKafkaCluster(), flink: newFlinkCluster()}
+}
+
+func (s Settings) withDefaults() Settings {
+	if s.Interval <= 0 {
+		s.Interval = time.Second
+	}
+	if s.SLO <= 0 {
+		s.SLO = time.Minute
+	}
+	return s
+}
+
+// Apply takes in a Sample. The Model keeps parts of it, so the caller must not change it afterwards.
+func (m *Model) Apply(sample Sample) {
+	m.advance(moment{wall: sample.Wall, elapsed: sample.Elapsed})
+	if sample.Settings != nil {
+		m.settings = sample.Settings.withDefaults()
+	}
+	if sample.Focus != nil {
+		m.refocus(*sample.Focus)
+	}
+	if sample.RecordingFailure != nil {
+		m.recordingFailure = sample.RecordingFailure
+	}
+	m.kafka.apply(sample, m.now)
+	m.flink.apply(sample, m.now)
+	for _, w := range m.watches {
+		w.link(m)
+	}
+	if sample.Tick {
+		m.tick()
+	}
+}
+
+// clockJump is how far the two clocks may part between Samples. Beyond it the machine slept or its
+// clock was set, and no rate may be measured across that.
+const clockJump = 5 * time.Second
+
+func (m *Model) advance(now moment) {
+	if !m.now.wall.IsZero() && now.wall.Sub(m.now.wallAt(now.elapsed)).Abs() > clockJump {
+		m.kafka, m.flink = newKafkaCluster(), newFlinkCluster()
+		for i, w := range m.watches {
+			m.watches[i] = newWatch(w.subject, now)
+		}
+	}
+	m.now = now
+}
+
+func (m *Model) refocus(focus Focus) {
+	watches := make([]*watch, len(focus.Watched))
+	for i, subject := range focus.Watched {
+		if watches[i] = m.watch(subject); watches[i] == nil {
+			watches[i] = newWatch(subject, m.now)
+		}
+	}
+	m.focus, m.watches = focus, watches
+}
+
+func (m *Model) watch(subject Subject) *watch {
+	if i := slices.IndexFunc(m.watches, func(w *watch) bool { return w.subject == subject }); i >= 0 {
+		return m.watches[i]
+	}
+	return nil
+}
+
+func (m *Model) tick() {
+	for _, w := range m.watches {
+		w.evaluate(m)
+	}
+	m.kafka.forgetUnwatched(m.watches)
+	m.overview = m.summarise()
+}
+
+// Report is the Report on a watched subject as of the last tick, or nil if there is none yet.
+func (m *Model) Report(subject Subject) *Report {
+	if w := m.watch(subject); w != nil {
+		return w.report
+	}
+	return nil
+}
+
+// Overview is the Overview as of the last tick, or nil before the first.
+func (m *Model) Overview() *Overview { return m.overview }
+
+// Wants says what to read next. It changes nothing, so a Want stays until it is answered.
+func (m *Model) Wants() Wants {
+	wants := Wants{Kafka: KafkaScope{AllGroups: m.focus.Fleet}}
+	for _, w := range m.watches {
+		w.addWants(m, &wants)
+	}
+	for _, names := range []*[]string{&wants.Kafka.Groups, &wants.Kafka.Topics, &wants.Jobs, &wants.Dumps} {
+		slices.Sort(*names)
+		*names = slices.Compact(*names)
+	}
+	return wants
+}
+
+// moment is one instant on both clocks, which converts between them.
+type moment struct {
+	wall    time.Time
+	elapsed time.Duration
+}
+
+func (n moment) wallAt(at time.Duration) time.Time { return n.wall.Add(at - n.elapsed) }
+func (n moment) millisAt(at time.Duration) int64   { return n.wallAt(at).UnixMilli() }
+func (n moment) since(at time.Duration) time.Duration {
+	return max(n.elapsed-at, 0)
+}
+
+func (n moment) elapsedAt(epochMillis int64) time.Duration {
+	return n.elapsed + millis(epochMillis-n.wall.UnixMilli())
+}
+
+// millis converts a count of milliseconds, capped at a century so that a wild timestamp cannot overflow.
+func millis(n int64) time.Duration {
+	const century = 100 * 365 * 24 * 3600 * 1000
+	return time.Duration(min(max(n, -century), century)) * time.Millisecond
+}
+
+// freshness is when something that is polled was last read, and what has failed since.
+type freshness struct {
+	readAt  Opt[time.Duration]
+	failure *Failure
+}
+
+func (f *freshness) record(at time.Duration, failure *Failure) {
+	if f.failure = failure; failure == nil {
+		f.readAt = Some(max(at, f.readAt.Value))
+	}
+}
+
+// current forgives one failed poll, and a longer silence from a cluster that is only slow.
+func (f freshness) current(now moment, interval time.Duration) bool {
+	limit := max(10*time.Second, 3*interval)
+	if f.failure != nil {
+		limit = 2*interval + interval/2
+	}
+	return f.readAt.Known && now.since(f.readAt.Value) <= limit
+}

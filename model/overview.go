@@ -1,0 +1,81 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+func (m *Model) summarise() *Overview {
+	overview := &Overview{Time: m.now.wall, Sources: m.sources(), Problems: m.problems()}
+	if !m.focus.Fleet {
+		return overview
+	}
+	for _, name := range m.kafka.groupNames() {
+		overview.Subjects = append(overview.Subjects, m.readGroup(name).summary(name))
+	}
+	for _, e := range m.flink.live() {
+		subject := Subject{Job: e.Name}
+		if slices.ContainsFunc(m.flink.live(), func(other JobEntry) bool { return other.Name == e.Name && other.ID != e.ID }) {
+			subject.Job = e.ID
+		}
+		overview.Subjects = append(overview.Subjects, Summary{Subject: subject, State: e.State})
+	}
+	slices.SortStableFunc(overview.Subjects, func(a, b Summary) int { return cmp.Compare(b.Lag.Or(-1), a.Lag.Or(-1)) })
+	return overview
+}
+
+// readGroup measures a group by its commits alone, and keeps nothing.
+func (m *Model) readGroup(name string) *facts {
+	f := &facts{now: m.now, settings: m.settings, kafka: m.kafka, group: m.kafka.groups[name]}
+	if f.group == nil {
+		return f
+	}
+	f.cadence = f.group.cadence(Opt[time.Duration]{}, m.settings.Interval)
+	for _, topic := range f.group.topicNames() {
+		if t := m.kafka.topics[topic]; t != nil {
+			f.topics = append(f.topics, t)
+		}
+	}
+	f.readPartitions(map[partitionID]int64{})
+	f.total()
+	return f
+}
+
+func (f *facts) summary(name string) Summary {
+	summary := Summary{
+		Subject: Subject{Group: name}, Lag: f.lag.Records, UnknownPartitions: f.lag.UnknownPartitions,
+		Input: f.rates.Input, Processing: f.rates.Processing,
+	}
+	if f.group != nil {
+		summary.State, summary.Members = f.group.state(), f.group.members()
+	}
+	return summary
+}
+
+// Snapshot is the latest reading of the groups in focus, sorted by name, and what could not be read.
+func (m *Model) Snapshot() (groups []GroupSnapshot, problems []Text) {
+	var names []string
+	if m.focus.Fleet {
+		names = m.kafka.groupNames()
+	}
+	for _, w := range m.watches {
+		if w.group != "" {
+			names = append(names, w.group)
+		}
+	}
+	slices.Sort(names)
+	problems = m.problems()
+	for _, name := range slices.Compact(names) {
+		f := m.readGroup(name)
+		group := GroupSnapshot{Summary: f.summary(name)}
+		for _, p := range f.partitions {
+			group.Partitions = append(group.Partitions, p.Partition)
+		}
+		groups = append(groups, group)
+		for _, problem := range f.problems() {
+			problems = append(problems, say("{}: {}", named(name), problem))
+		}
+	}
+	return groups, problems
+}

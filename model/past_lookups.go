@@ -1,0 +1,199 @@
+package model
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model/internal/timeindex"
+)
+
+// clockTolerance is how far a record's timestamp may be from the time of its arrival.
+const clockTolerance = time.Minute
+
+// topicPast is what look-ups by time have shown about a whole topic.
+type topicPast struct {
+	// totals is the sum of the partitions' offsets at each time asked, in epoch milliseconds.
+	totals map[int64]int64
+	// doubt says why the timestamps cannot be believed. Once raised it stays.
+	doubt Text
+	// probedAt is when it was last asked whether any record is dated in the future.
+	probedAt Opt[time.Duration]
+	// fresh says that a record was found with a timestamp close to our own clock.
+	fresh bool
+	// passed says that the timestamps have passed their checks once.
+	passed bool
+}
+
+func (k *kafkaCluster) applyLookups(replies []LookupReply, now moment) {
+	type asked struct {
+		topic  *topic
+		millis int64
+	}
+	answered := map[asked]bool{}
+	for _, reply := range replies {
+		if t := k.topics[reply.Topic]; t != nil && t.logs[reply.Partition] != nil && t.applyLookup(reply, now) {
+			answered[asked{t, reply.Millis}] = true
+		}
+	}
+	for a := range answered {
+		a.topic.sumAt(a.millis)
+		a.topic.checkClocks()
+	}
+}
+
+// applyLookup returns whether the reply left a mark.
+func (t *topic) applyLookup(reply LookupReply, now moment) bool {
+	l := t.logs[reply.Partition]
+	end, hasEnd := l.ends.Last()
+	if l.lookupFailure, l.lookupFailedAt = reply.Failure, now.elapsed; reply.Failure != nil || !hasEnd {
+		return false
+	}
+	if doubt := l.doubts(reply, now); doubt != nil && t.past.doubt == nil {
+		t.past.doubt = doubt
+	}
+	if reply.Stamp.Known && now.since(now.elapsedAt(reply.Stamp.Value)) <= clockTolerance {
+		t.past.fresh = true
+	}
+	if now.elapsedAt(reply.Millis) > now.elapsed {
+		t.past.probedAt = Some(now.elapsed)
+		return false
+	}
+	stamp := max(reply.Stamp.Value, reply.Millis)
+	l.index.Add(timeindex.Mark{Asked: reply.Millis, Offset: reply.Offset.Or(end.Value), Stamp: stamp})
+	return true
+}
+
+// doubts holds a reply against our own clock, and against the input that was seen to arrive.
+func (l *partitionLog) doubts(reply LookupReply, now moment) Text {
+	if reply.Offset.Known {
+		if now.elapsedAt(reply.Stamp.Value) > now.elapsed+clockTolerance {
+			return say("are dated in the future")
+		}
+		return nil
+	}
+	end, _ := l.ends.Last()
+	if start, ok := l.starts.Last(); ok && reply.Millis == 0 && end.Value-start.Value > markerOffsets {
+		return say("have no timestamps")
+	}
+	// What arrived while the look-up was under way proves nothing.
+	const inFlight = 4 * time.Second
+	first, _ := l.ends.First()
+	from, _ := l.endAt(max(now.elapsedAt(reply.Millis)+clockTolerance/2, first.At))
+	if to, ok := l.ends.Before(now.elapsed - inFlight); ok && to.At > now.elapsedAt(reply.Millis)+clockTolerance/2 && to.Value > from {
+		return say("arrive with old timestamps, or none")
+	}
+	return nil
+}
+
+func (t *topic) sumAt(millis int64) {
+	var total int64
+	for _, l := range t.logs {
+		mark, ok := l.index.At(millis)
+		if !ok {
+			return
+		}
+		total += mark.Offset
+	}
+	// A long watch adds a few times a minute. Starting afresh costs one more backfill.
+	const maxTotals = 5000
+	if t.past.totals == nil || len(t.past.totals) > maxTotals {
+		t.past.totals = map[int64]int64{}
+	}
+	t.past.totals[millis] = total
+}
+
+func (t *topic) believed() bool { return t.past.passed && t.past.doubt == nil }
+
+// checkClocks passes the timestamps if none lies in the future, and what arrives now is stamped
+// now. An idle topic can show only the first.
+func (t *topic) checkClocks() {
+	if t.past.passed || !t.past.probedAt.Known {
+		return
+	}
+	idle := true
+	for _, l := range t.logs {
+		idle = idle && (l.failure != nil || l.inputOver(rateWindow) == Some(0.0))
+	}
+	t.past.passed = t.past.fresh || idle
+}
+
+// horizon is the earliest time that may be looked up. With tiered storage it stays inside the
+// local log, because a remote look-up can starve a broker's other requests.
+func (t *topic) horizon(now moment) int64 {
+	reach := Opt[time.Duration]{}
+	limit := func(d time.Duration) { reach = Some(min(d, reach.Or(d))) }
+	if c := t.config; c != nil && c.RemoteStorage {
+		if local := c.LocalRetentionMillis; local.Known && local.Value >= 0 {
+			limit(millis(local.Value) * 9 / 10)
+		}
+	}
+	for _, l := range t.logs {
+		start, _ := l.starts.Last()
+		unsure := !l.localStart.Known && t.config != nil && t.config.RemoteStorage && t.config.LocalRetentionBytes.Value >= 0
+		if l.localStart.Value > start.Value || unsure {
+			limit(l.localReach(now))
+		}
+	}
+	if !reach.Known {
+		return 0
+	}
+	// Rounding up keeps the time the same from one plan to the next.
+	return now.wall.Add(-reach.Value).Truncate(time.Minute).Add(time.Minute).UnixMilli()
+}
+
+// localReach is a cautious guess at how far back the local log goes: half of what its length
+// suggests, and at most twice as far as has been looked already.
+func (l *partitionLog) localReach(now moment) time.Duration {
+	const activeSegment = 5 * time.Minute
+	oldest, ok := l.index.From(1)
+	end, _ := l.ends.Last()
+	if !ok || !l.localStart.Known {
+		return activeSegment
+	}
+	looked := now.since(now.elapsedAt(oldest.Asked))
+	share := float64(end.Value-l.localStart.Value) / float64(max(end.Value-oldest.Offset, 1))
+	return max(activeSegment, time.Duration(float64(looked)*min(share/2, 2)))
+}
+
+// reach is the time from which the topic's input is known. A look-up before a log's start gives
+// that start, which would read as no input.
+func (t *topic) reach() (int64, bool) {
+	var latestCut, earliest Opt[int64]
+	for _, l := range t.logs {
+		first, ok := l.index.From(0)
+		start, _ := l.starts.Last()
+		end, _ := l.ends.Last()
+		switch {
+		case !ok:
+			return 0, false
+		case start.Value == end.Value:
+			continue
+		case first.Offset > start.Value:
+			first.Stamp = first.Asked
+		case start.Value > 0:
+			latestCut = Some(max(first.Stamp, latestCut.Value))
+		}
+		earliest = Some(min(first.Stamp, earliest.Or(first.Stamp)))
+	}
+	return max(latestCut.Value, earliest.Value), earliest.Known
+}
+
+// bracket says between which times the record at an offset was written.
+func (t *topic) bracket(l *partitionLog, offset int64, now moment) timeindex.Bracket {
+	b := timeindex.Bracket{Offset: offset}
+	if from, to, ok := l.ends.Passing(offset); ok {
+		b.After = timeindex.Bound{Millis: now.millisAt(from.At), Offset: from.Value, Known: true}
+		b.Before = timeindex.Bound{Millis: now.millisAt(to.At), Offset: to.Value, Known: true}
+		if to.At-from.At <= max(tightBracket, now.since(to.At)/50) {
+			return b // What was seen needs no producer's clock.
+		}
+	} else if first, ok := l.ends.First(); ok && offset < first.Value {
+		b.Before = timeindex.Bound{Millis: now.millisAt(first.At), Offset: first.Value, Known: true}
+	}
+	if t.believed() {
+		b = l.index.Narrow(b)
+	}
+	return b
+}
+
+// tightBracket, or 2% of a record's age if that is more, is the doubt that needs no more look-ups.
+const tightBracket = 5 * time.Second

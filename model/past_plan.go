@@ -1,0 +1,216 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/timeindex"
+)
+
+const (
+	day = 24 * time.Hour
+	// earlierDays is how many days back this time of day is looked up, in slots of daySlot.
+	earlierDays = 7
+	daySlot     = 10 * time.Minute
+	// onsetPrecision is the width to which the moment of a change is bisected.
+	onsetPrecision = 30 * time.Second
+	// lookupRetry is the rest that a partition gets after a failed look-up.
+	lookupRetry = 30 * time.Second
+	// maxRounds is how much of a plan is handed out at once. Each answer may change the rest.
+	maxRounds = 8
+)
+
+// lookupPlan is the rounds of look-ups that a watch wants next.
+type lookupPlan struct {
+	now    moment
+	topics []*topic
+	rounds [][]Lookup
+	// rebuilt says that the history is as complete as it can be made.
+	rebuilt bool
+}
+
+// planLookups checks the clocks first, then finds how far behind each partition is, then rebuilds
+// the history of input, and last bisects its changes.
+func (w *watch) planLookups(m *Model) lookupPlan {
+	plan := lookupPlan{now: m.now, rebuilt: true}
+	if m.settings.NoBackfill {
+		return plan
+	}
+	for _, name := range w.topics {
+		t := m.kafka.topics[name]
+		switch {
+		case t == nil || !t.surveyed():
+			// Look-ups wait for the log starts and for word of tiered storage, but not for ever.
+			plan.rebuilt = plan.rebuilt && (m.now.since(w.started.elapsed) > lookupRetry || (t != nil && t.failure != nil))
+		case t.past.doubt == nil:
+			plan.topics = append(plan.topics, t)
+			plan.rebuilt = plan.rebuilt && (t.past.passed || t.lookupsFail())
+		}
+	}
+	plan.probeClocks()
+	if w.facts != nil {
+		plan.narrow(w.facts.partitions)
+	}
+	before := len(plan.rounds)
+	plan.ask(0)
+	for _, t := range plan.topics {
+		if reach, ok := t.reach(); ok {
+			plan.ask(reach)
+		}
+	}
+	for _, millis := range w.gridTimes() {
+		plan.ask(millis)
+	}
+	plan.rebuilt = plan.rebuilt && len(plan.rounds) == before && before < maxRounds
+	for _, millis := range earlierDayTimes(m.now) {
+		plan.ask(millis)
+	}
+	if w.facts != nil {
+		// Later slots are asked for ahead of need, so only the first pass holds the diagnosis up.
+		plan.rebuilt = w.facts.rebuilt || (plan.rebuilt && len(plan.rounds) == before)
+		for _, millis := range w.facts.bisections {
+			plan.ask(millis)
+		}
+	} else {
+		plan.rebuilt = false
+	}
+	return plan
+}
+
+func (t *topic) surveyed() bool {
+	for _, l := range t.logs {
+		if _, ok := l.starts.Last(); ok {
+			return t.config != nil
+		}
+	}
+	return false
+}
+
+func (t *topic) lookupsFail() bool {
+	for _, l := range t.logs {
+		if l.lookupFailure != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// gridTimes goes back a day from the start of watching: finely at first, then more coarsely.
+func (w *watch) gridTimes() []int64 {
+	var times []int64
+	anchor := w.started.wall.Truncate(time.Second)
+	for age := 15 * time.Second; age <= day; {
+		times = append(times, anchor.Add(-age).UnixMilli())
+		if age < 6*time.Hour {
+			age += min(age/4, 15*time.Minute).Round(time.Second)
+		} else {
+			age += 2 * time.Hour
+		}
+	}
+	return times
+}
+
+// slotEdges bounds the slot of this time of day, the one before and the one after, some days ago.
+func slotEdges(now moment, daysAgo int) [4]int64 {
+	var edges [4]int64
+	for i := range edges {
+		edges[i] = now.wall.Truncate(daySlot).Add(time.Duration(i-1)*daySlot - time.Duration(daysAgo)*day).UnixMilli()
+	}
+	return edges
+}
+
+// earlierDayTimes also has the edge that the next slot will need.
+func earlierDayTimes(now moment) []int64 {
+	var times []int64
+	for daysAgo := 1; daysAgo <= earlierDays; daysAgo++ {
+		edges := slotEdges(now, daysAgo)
+		times = append(append(times, edges[:]...), edges[3]+daySlot.Milliseconds())
+	}
+	return times
+}
+
+func (p *lookupPlan) add(round []Lookup) {
+	if len(round) > 0 && len(p.rounds) < maxRounds {
+		p.rounds = append(p.rounds, round)
+	}
+}
+
+func (p *lookupPlan) usable(l *partitionLog) bool {
+	return l.readAt.Known && l.failure == nil && (l.lookupFailure == nil || p.now.since(l.lookupFailedAt) > lookupRetry)
+}
+
+func (p *lookupPlan) appendTopic(round []Lookup, t *topic, millis int64) []Lookup {
+	for _, partition := range sortedKeys(t.logs) {
+		if _, asked := t.logs[partition].index.At(millis); !asked && p.usable(t.logs[partition]) {
+			round = append(round, Lookup{Topic: t.name, Partition: partition, Millis: millis})
+		}
+	}
+	return round
+}
+
+// ask adds a round for one time, in the topics whose logs may reach that far.
+func (p *lookupPlan) ask(millis int64) {
+	var round []Lookup
+	for _, t := range p.topics {
+		if _, done := t.past.totals[millis]; done || len(p.rounds) >= maxRounds || millis < t.horizon(p.now) {
+			continue
+		}
+		_, startKnown := t.past.totals[0]
+		if reach, holdsRecords := t.reach(); millis == 0 || !startKnown || (holdsRecords && millis >= reach) {
+			round = p.appendTopic(round, t, millis)
+		}
+	}
+	p.add(round)
+}
+
+// probeClocks asks for records from the last minute and from the future.
+func (p *lookupPlan) probeClocks() {
+	var recent, future []Lookup
+	for _, t := range p.topics {
+		every := time.Second
+		if t.past.passed {
+			every = time.Minute
+		}
+		if !t.past.probedAt.Known || p.now.since(t.past.probedAt.Value) >= every {
+			second := p.now.wall.Truncate(time.Second)
+			recent = p.appendTopic(recent, t, second.Add(-clockTolerance+5*time.Second).UnixMilli())
+			future = p.appendTopic(future, t, second.Add(clockTolerance+5*time.Second).UnixMilli())
+		}
+	}
+	p.add(recent)
+	p.add(future)
+}
+
+// narrow closes in on the oldest unread record of each partition. Partitions share rounds.
+func (p *lookupPlan) narrow(partitions []*partitionFacts) {
+	var rounds [3][]Lookup
+	for _, part := range partitions {
+		t := part.topic
+		if !part.oldest.Known || !t.believed() || !p.usable(part.log) || !slices.Contains(p.topics, t) {
+			continue
+		}
+		b := t.bracket(part.log, part.oldest.Value, p.now)
+		for i, millis := range narrowingTimes(b, p.now, t.horizon(p.now)) {
+			if _, asked := part.log.index.At(millis); !asked {
+				rounds[i] = append(rounds[i], Lookup{Topic: t.name, Partition: part.Partition.Partition, Millis: millis})
+			}
+		}
+	}
+	for _, round := range rounds {
+		p.add(round)
+	}
+}
+
+// narrowingTimes tries either side of the estimate, which ends the search where input was even,
+// and the middle, which ends it in any case.
+func narrowingTimes(b timeindex.Bracket, now moment, horizon int64) []int64 {
+	if !b.Closed() {
+		return nil
+	}
+	tight := max(tightBracket, now.since(now.elapsedAt(b.Before.Millis))/50).Milliseconds()
+	if b.Width() <= tight {
+		return nil
+	}
+	times := []int64{b.Estimate() - tight/4, b.Estimate() + tight*2/3, b.After.Millis + b.Width()/2}
+	return slices.DeleteFunc(times, func(t int64) bool { return t <= max(b.After.Millis, horizon) || t >= b.Before.Millis })
+}

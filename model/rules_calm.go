@@ -1,0 +1,141 @@
+package model
+
+// The rules in this file are about subjects that keep up, catch up, or cannot be judged.
+
+func draining(f *facts) *finding {
+	behind := f.overSLO() || (f.recovering && f.behind >= f.floor())
+	// Under back-pressure sources take turns, so it is the total that shows whether a job gains.
+	gaining := f.drain.State == DrainClosing || (f.trend == trendClosing && f.skewedLag() == nil)
+	if !behind || !gaining || f.awaited {
+		return nil
+	}
+	found := &finding{
+		summary: say("The backlog is shrinking by {}.", perSecond(max(-f.lag.Growth.Value, 0))),
+		scaling: ScalingNotNeeded, advice: say("Some readers are not gaining yet, so there is no ETA."),
+		actions: []Text{say("Leave it running: a restart or a rebalance would pause the drain.")},
+	}
+	if spike, ok := f.endedSpike.Get(); ok {
+		found.summary = say("A spike to {} from {} to {} has ended, and its backlog is shrinking.",
+			perSecond(spike.Rate), clock(f.now.wallAt(spike.From)), clock(f.now.wallAt(spike.To)))
+	}
+	if eta, ok := f.drain.ETA.Get(); ok {
+		found.advice = say("At this pace it is gone in about {}, at {}.", lasting(eta), clock(f.now.wall.Add(eta)))
+	}
+	return found
+}
+
+func staticLatency(f *facts) *finding {
+	if !f.overSLO() {
+		return nil
+	}
+	if f.parkedOnly() && f.lag.HeldBack.Value > 0 && openTransaction(f) == nil {
+		return &finding{
+			summary: say("Records become readable only when the producer commits its transaction."),
+			scaling: ScalingWasted, advice: say("Scaling is wasted: the readers have read all that they may."),
+			actions: []Text{say("Have the producer commit more often, or raise the SLO.")},
+		}
+	}
+	if f.trend != trendLevel || !f.roomy() || f.rates.Processing.Value == 0 {
+		return nil
+	}
+	return &finding{
+		summary: say("Lag is level at {} behind, while the busiest task is only {} busy.", lasting(f.behind), percent(f.busiest())),
+		scaling: ScalingWasted, advice: say("Scaling is wasted: the job has room, and the delay is built in."),
+		actions: []Text{say("Look for a deliberate delay, a rate limit or watermark alignment in the source.")},
+	}
+}
+
+func sourceDrop(f *facts) *finding {
+	if !f.dropped || f.overSLO() || !f.judged {
+		return nil
+	}
+	found := &finding{
+		summary: say("Input is {}, where {} is normal.", perSecond(f.rates.Input.Value), perSecond(f.rates.Normal.Value)),
+		scaling: ScalingNotNeeded, advice: say("Do not scale down: a flood may follow when the producer is back."),
+		actions: []Text{say("Look at the producer.")},
+	}
+	if onset, ok := f.rates.Onset.Get(); ok {
+		found.summary = say("Input fell from {} to {} at {}.", perSecond(f.rates.Normal.Value), perSecond(f.rates.Input.Value), clock(onset))
+	}
+	return found
+}
+
+func healthy(f *facts) *finding {
+	if !f.judged || f.lagMatters() || !f.rates.Input.Known {
+		return nil
+	}
+	// Some lag with no trend yet may be the start of trouble, and so may a reader that stands still.
+	if f.behind >= f.floor()/2 && (f.trend == trendUnknown || matching(f.live, (*partitionFacts).stalled) != nil) {
+		return nil
+	}
+	if f.flink != nil && f.flink.downSince.Known || f.awaited && f.job == nil {
+		return nil
+	}
+	found := &finding{
+		summary: say("Keeping up with {}.", perSecond(f.rates.Input.Value)),
+		scaling: ScalingNotNeeded, advice: say("Scaling is not needed."),
+	}
+	switch {
+	case f.lag.UnknownPartitions > 0:
+		found.summary = say("The {} partitions that can be judged keep up; {} cannot be judged.", exact(len(f.live)), exact(f.lag.UnknownPartitions))
+	case f.behind >= f.floor():
+		found.summary = say("{} behind, within the SLO and not growing.", lasting(f.behind))
+	case f.rates.Input.Value == 0:
+		found.summary = say("Caught up, and no input is arriving.")
+	case f.spike:
+		found.summary = say("Keeping up, although input is {}.", f.aboveNormal())
+	}
+	if capacity, ok := f.rates.Capacity.Get(); ok && f.rates.Input.Value > 0 {
+		found.advice = say("The job has room for about {}, or {} this input.", perSecond(capacity), times(capacity/f.rates.Input.Value))
+	}
+	return found
+}
+
+// undecided says what is missing. It is pending if watching will soon supply that.
+func undecided(f *facts) (found *finding, pending bool) {
+	found = &finding{scaling: ScalingUnknown, advice: say("Whether scaling would help cannot be told yet.")}
+	passFlink := say("Pass --flink URL if this is a Flink job.")
+	switch b := f.bottleneck; {
+	case f.awaited && (f.job == nil || f.flink.refreshes < 2 || !f.blind()):
+		found.summary, pending = say("Warming up: rates need two of Flink's metric refreshes, about 10s apart."), true
+	case f.blind() && len(f.partitions) > 0 && len(matching(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionNoPosition })) > 0:
+		found.summary, found.actions = say("Nothing has been committed, so there is no position to measure from."), []Text{passFlink}
+	case f.blind():
+		found.summary, found.advice = say("Lag cannot be read."), say("Nothing can be said about scaling without it.")
+	case !f.judged && f.group != nil && f.group.members() == Some(0) && !f.group.lastMove.Known && f.job == nil,
+		f.group != nil && f.group.members() == Some(0) && !f.group.lastMove.Known && f.job == nil && !f.rates.Processing.Known:
+		found.summary = say("The group has no members, and has not yet been seen to commit.")
+		found.advice = say("A Flink job commits only at checkpoints: pass --flink URL to see it at once.")
+		found.actions, pending = []Text{passFlink}, !f.rates.Processing.Known
+	case f.rates.Processing == Some(0.0) && f.job == nil && f.lagMatters():
+		found.summary = say("No position moves, although records wait.")
+		found.advice = say("The readers are blocked or have stopped; Kafka cannot show why.")
+		found.actions = []Text{say("Take a thread dump of a reader, and look at what it writes to or calls."), passFlink}
+	case !f.pendingFrozen && (!f.judged && !f.lagMatters() || f.trend == trendUnknown), !f.rebuilt, b != nil && b.dumping:
+		found.summary, pending = say("Measuring: the rates have not shown a trend yet."), true
+	case !f.lagMatters() && !f.pendingFrozen:
+		found.summary, pending = say("Measuring: the readers are interrupted."), true
+	default:
+		found.summary = f.unexplained()
+		found.advice = say("Whether scaling would help cannot be told from this.")
+	}
+	return found, pending
+}
+
+// unexplained is the summary of lag that matters and fits no rule.
+func (f *facts) unexplained() Text {
+	switch b := f.bottleneck; {
+	case b != nil && !f.rates.Normal.Known && f.waitsMidJob():
+		return say("{} is the limit and waits; without a normal rate a spike and a slow service look alike.", named(b.op.Name))
+	case b != nil:
+		return say("{} is the limit; what it spends its time on cannot be seen.", named(b.op.Name))
+	case f.skewedLag() != nil:
+		return say("Only {} falls behind, and neither input, owner nor broker explains it.", partitionNames(f.skewedLag()))
+	case f.trend == trendLevel:
+		return say("Lag is level at {} behind: the readers are at their limit, or wait by design.", lasting(f.behind))
+	case !f.rates.Normal.Known:
+		return say("Lag grows; without a normal rate a spike and a slowdown look alike. Pass --normal-rate.")
+	default:
+		return say("Lag grows, and no single operator is the limit.")
+	}
+}

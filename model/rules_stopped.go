@@ -1,0 +1,182 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// The rules in this file are about readers that are absent, interrupted or blocked.
+
+const (
+	// Something happens "again and again" if it came repeatedly in churnWindow, and lately.
+	churnWindow = 5 * time.Minute
+	churnLately = 2 * time.Minute
+	// downLimit is how long a restart, a rescale or a rebalance may take.
+	downLimit = 45 * time.Second
+)
+
+func restarting(f *facts) *finding {
+	j := f.flink
+	if j == nil || !j.current(f.now, f.settings.Interval) || (jobEnded(j.state) && j.state != "FAILED") {
+		return nil
+	}
+	restarts, last := j.changes.count(EventRestart, f.now.elapsed-churnWindow)
+	failures := 0
+	for _, e := range j.exceptions {
+		if at := j.clock.elapsedAt(e.Millis); f.now.since(at) < churnWindow {
+			if failures++; restarts == 0 && failures == 1 || at > last {
+				last = at
+			}
+		}
+	}
+	found := &finding{scaling: ScalingWasted, advice: say("Scaling is wasted until the job stays up.")}
+	switch restarts = max(restarts, failures); {
+	case j.state == "FAILED":
+		found.summary = say("The job has failed.")
+	case restarts >= 2 && f.now.since(last) < churnLately:
+		found.summary = say("The job has restarted {} times in {}.", exact(restarts), lasting(churnWindow))
+	case j.downSince.Known && f.now.since(j.downSince.Value) > downLimit:
+		found.summary = say("The job's tasks have not been running for {}.", lasting(f.now.since(j.downSince.Value)))
+		found.actions = []Text{say("Check that the TaskManagers are up and have free slots.")}
+	default:
+		return nil
+	}
+	if len(j.exceptions) > 0 {
+		found.advice = say("Scaling is wasted: the last failure was {}.", named(j.exceptions[0].Class))
+		found.actions = append(found.actions, say("Read the job's latest exception, {}, in Flink's web UI.", named(j.exceptions[0].Class)))
+	}
+	return found
+}
+
+func rebalancing(f *facts) *finding {
+	g := f.group
+	if g == nil || f.flink != nil || g.members().Value == 0 {
+		return nil
+	}
+	found := &finding{
+		scaling: ScalingWasted, advice: say("Scaling is wasted: each new member sets off another rebalance."),
+		actions: []Text{
+			say("Lower max.poll.records, or raise max.poll.interval.ms, so that members poll in time."),
+			say("Use the cooperative assignor or static membership, and look for members that crash."),
+		},
+	}
+	rebalances, last := g.changes.count(EventRebalance, f.now.elapsed-churnWindow)
+	switch {
+	case g.rebalancingSince.Known && f.now.since(g.rebalancingSince.Value) > downLimit:
+		found.summary = say("The group has been rebalancing for {}.", lasting(f.now.since(g.rebalancingSince.Value)))
+	case rebalances >= 3 && f.now.since(last) < churnLately && f.behind >= f.floor():
+		found.summary = say("The group has rebalanced {} times in {}.", exact(rebalances), lasting(churnWindow))
+	default:
+		return nil
+	}
+	return found
+}
+
+func noConsumer(f *facts) *finding {
+	found := &finding{scaling: ScalingWasted, advice: say("Scaling is wasted until something reads them.")}
+	unread := matching(f.partitions, func(p *partitionFacts) bool { return p.unread })
+	read := len(matching(f.live, func(p *partitionFacts) bool { return !p.unread && (p.Owner != "" || p.Processing.Value > 0) }))
+	start := say("Start the consumer, or find out why it stopped.")
+	switch {
+	case f.flink != nil && jobEnded(f.flink.state):
+		found.summary, found.advice = say("The job is {}, and reads nothing.", named(f.flink.state)), say("Scaling is wasted until it runs again.")
+		found.actions = []Text{say("Start the job again from its last checkpoint or savepoint.")}
+	case len(unread) > 0 && read > 0:
+		found.summary = say("Input goes on in {}, and nobody reads it.", partitionNames(unread))
+		found.actions = []Text{
+			say("If the partitions are new, turn on partition discovery or restart the readers."),
+			say("If the topic is no longer this group's, pass --ignore-topic {}.", named(unread[0].Topic)),
+		}
+	case f.group != nil && f.flink == nil && f.group.unattended() && (len(unread) > 0 || f.overSLO()):
+		found.summary, found.advice = say("The group's members have all left, and records wait."), say("Scaling is wasted until a consumer runs.")
+		found.actions = []Text{start}
+	case len(unread) > 0 && f.group != nil && f.group.lastMove.Known:
+		found.summary = say("Input goes on, and nothing has been committed for {}.", lasting(f.now.since(f.group.lastMove.Value)))
+		found.advice = say("The reader has stopped, or it is a Flink job whose checkpoints fail.")
+		found.actions = []Text{say("Pass --flink if this is a Flink job."), start}
+	case len(unread) > 0:
+		found.summary, found.actions = say("Input goes on in {}, and nobody reads it.", partitionNames(unread)), []Text{start}
+	default:
+		return nil
+	}
+	if left, ok := f.lag.UntilLoss.Get(); ok {
+		found.actions = append(found.actions, say("Retention may delete unread records in {}: raise it to buy time.", lasting(left)))
+	}
+	return found
+}
+
+func openTransaction(f *facts) *finding {
+	var longest time.Duration
+	blocked := matching(f.live, func(p *partitionFacts) bool {
+		if !p.parked() {
+			return false
+		}
+		// Until a transaction has been timed, one that outlasts the SLO is too long.
+		limit, open := f.settings.SLO, max(f.now.since(p.log.blockedSince), p.atLeast)
+		if p.log.blockPace > 0 {
+			limit = max(2*p.log.blockPace, 3*f.floor(), rateWindow)
+		}
+		longest = max(longest, open)
+		return open > limit
+	})
+	if len(blocked) == 0 {
+		return nil
+	}
+	return &finding{
+		summary: say("A producer's open transaction has held back {} for {}.", partitionNames(blocked), lasting(longest)),
+		scaling: ScalingWasted, advice: say("Scaling is wasted: the readers have read all that they may."),
+		actions: []Text{
+			say("Look at the producer of {}: it has hung, or its checkpoints fail.", named(blocked[0].Topic)),
+			say("kafka-transactions find-hanging names a transaction that no producer will end."),
+		},
+	}
+}
+
+func stuckPartition(f *facts) *finding {
+	stuck := matching(f.live, (*partitionFacts).stalled)
+	others := matching(f.live, func(p *partitionFacts) bool { return !p.stalled() && !p.unread && p.Processing.Value > 0 })
+	// In a general backlog readers take partitions in turn, and each stands still for a while.
+	calm := 3 * len(matching(others, func(p *partitionFacts) bool { return !p.lagging }))
+	if len(stuck) == 0 || len(others) == 0 || calm < 2*len(others) || f.awaited || f.heldUpDownstream() {
+		return nil
+	}
+	worst := slices.MaxFunc(stuck, func(a, b *partitionFacts) int { return int(a.atLeast.Seconds() - b.atLeast.Seconds()) })
+	found := &finding{
+		summary: say("{} is stuck at offset {} while the others move.", worst.name(), exact(worst.Position.Value)),
+		scaling: ScalingWasted, advice: say("Scaling is wasted: a poison record or a deadlock stops any reader there."),
+		actions: []Text{
+			say("Look for a retry loop in the reader's log, and take a thread dump."),
+			say("Inspect the record at offset {} of {}, and skip it only if it can be lost.", exact(worst.Position.Value), worst.name()),
+		},
+	}
+	if len(stuck) > 1 {
+		found.summary = say("{} stand still while the others move; {} is at offset {}.", partitionNames(stuck), worst.name(), exact(worst.Position.Value))
+	}
+	return found
+}
+
+func (p *partitionFacts) stalled() bool {
+	return p.lagging && !p.unread && p.Processing == Some(0.0) && p.standing >= shortWindow
+}
+
+// heldUpDownstream says that back-pressure, not the partitions, decides which sources get on.
+func (f *facts) heldUpDownstream() bool { return f.bottleneck != nil && !f.bottleneck.isSource() }
+
+func matching(partitions []*partitionFacts, fits func(*partitionFacts) bool) []*partitionFacts {
+	var found []*partitionFacts
+	for _, p := range partitions {
+		if fits(p) {
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+func partitionNames(partitions []*partitionFacts) Text {
+	const shown = 3
+	names := make([]Text, len(partitions))
+	for i, p := range partitions[:min(len(partitions), shown)] {
+		names[i] = p.name()
+	}
+	return joined(names, shown)
+}

@@ -1,0 +1,119 @@
+package model
+
+import (
+	"math"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/threads"
+)
+
+// scalingByBottleneck says whether more readers or subtasks would help. The answer follows the
+// bottleneck, whatever set the lag off.
+func (f *facts) scalingByBottleneck() (Scaling, Text) {
+	for _, limit := range []func(*facts) *finding{hotPartition, hotKey, slowMember, memoryBound, slowSink, slowDependency, networkBound} {
+		if found := limit(f); found != nil {
+			return found.scaling, found.advice
+		}
+	}
+	if tried, ok := f.futileScaling.Get(); ok {
+		return ScalingWasted, say("Scaling is wasted: going from {} to {} added no throughput.", exact(tried.from), exact(tried.to))
+	}
+	b := f.bottleneck
+	readers, partitions := f.readers()
+	if (b == nil || b.isSource()) && readers > 0 && readers >= partitions && partitions > 0 && (b == nil || !b.starved()) {
+		return ScalingCapped, say("All {} partitions have a reader each: add partitions, which changes key order, or spread the work after the source.", exact(partitions))
+	}
+	switch {
+	case b == nil && f.loaded:
+		return ScalingUnknown, say("No operator is saturated, so what scaling would do is unknown.")
+	case b == nil:
+		return ScalingLikely, say("{} would likely keep up; the sink and resources are unchecked.", f.enough(readers, "readers"))
+	case b.starved():
+		return ScalingHelps, say("Scaling out helps: keeping up takes {} the CPU.", times(f.shortfall()))
+	case b.activity == threads.Computing:
+		return ScalingHelps, say("{} would keep up; {} is computing, and has CPU to spare.", f.enough(b.op.Parallelism, "subtasks"), named(b.op.Name))
+	case b.activity == threads.Waiting && b.place == threads.MidJob:
+		return ScalingLikely, say("{} would likely keep up, if what {} calls has room.", f.enough(b.op.Parallelism, "subtasks"), named(b.op.Name))
+	default:
+		return ScalingUnknown, say("{} is the limit, and what it spends its time on cannot be seen.", named(b.op.Name))
+	}
+}
+
+// shortfall is how many times its present rate the job needs to keep up.
+func (f *facts) shortfall() float64 {
+	return max(f.rates.Input.Value/max(f.rates.Processing.Value, 1/rateWindow.Seconds()), 1)
+}
+
+func (f *facts) enough(now int, plural string) Text {
+	if now == 0 || !f.rates.Input.Known || f.rates.Processing.Value == 0 {
+		return say("More " + plural)
+	}
+	return say("Going from {} to {} "+plural, exact(now), exact(max(math.Ceil(float64(now)*f.shortfall()), float64(now+1))))
+}
+
+// readers counts members, or the subtasks of Kafka sources, and the partitions that they share.
+func (f *facts) readers() (readers, partitions int) {
+	if f.flink == nil || len(f.flink.positions) == 0 {
+		if f.group != nil {
+			readers = f.group.members().Value
+		}
+		return readers, len(matching(f.partitions, func(p *partitionFacts) bool { return p.State != PartitionAbandoned }))
+	}
+	sources := map[string]bool{}
+	for _, track := range f.flink.positions {
+		sources[track.owner.vertex] = true
+	}
+	for _, v := range f.flink.vertices {
+		if sources[v.ID] {
+			readers += v.Parallelism
+		}
+	}
+	return readers, len(f.flink.positions)
+}
+
+// idleReaders counts the readers for which there is no partition.
+func (f *facts) idleReaders() int {
+	if readers, partitions := f.readers(); partitions > 0 {
+		return max(readers-partitions, 0)
+	}
+	return 0
+}
+
+// scaleUp is a rise in the number of readers or subtasks.
+type scaleUp struct{ from, to int }
+
+// scalingTrack finds out what the last scale-up did to throughput.
+type scalingTrack struct {
+	width int
+	// limit is the last rate seen while the subject could not keep up at this width.
+	limit Opt[float64]
+
+	last        Opt[scaleUp]
+	lastAt      time.Duration
+	limitBefore float64
+}
+
+func (s *scalingTrack) observe(f *facts) {
+	// Rates must be wholly from after the change, and a gain under a tenth is noise.
+	const settle, gain = downLimit + rateWindow, 1.1
+	width, _ := f.readers()
+	if f.job != nil {
+		width = 0
+		for _, op := range f.job.Operators {
+			width = max(width, op.Parallelism)
+		}
+	}
+	if width > 0 && width != s.width {
+		s.last = Opt[scaleUp]{scaleUp{s.width, width}, s.limit.Known && width > s.width}
+		s.width, s.lastAt, s.limitBefore, s.limit = width, f.now.elapsed, s.limit.Value, Opt[float64]{}
+	}
+	switch {
+	case f.judged && f.behind < f.floor():
+		s.last, s.limit = Opt[scaleUp]{}, Opt[float64]{}
+	case f.notKeepingUp() && !f.awaited:
+		s.limit = f.rates.Processing
+	}
+	if s.last.Known && s.limit.Known && f.now.since(s.lastAt) > settle && s.limit.Value < gain*s.limitBefore {
+		f.futileScaling = s.last
+	}
+}

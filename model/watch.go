@@ -1,0 +1,103 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// watch is the state kept for one watched subject.
+type watch struct {
+	subject Subject
+	started moment
+
+	// What the subject has turned out to be. See link.
+	group      string
+	jobName    string
+	jobID      string
+	jobMatched bool
+	topics     []string
+	missing    Text
+	// searchFrom is when the search for the job's group began.
+	searchFrom Opt[time.Duration]
+
+	// passed holds, for a partition whose last few offsets may be transaction markers, their end.
+	passed  map[partitionID]int64
+	history history
+	// keptUp is for how long the subject has been seen to keep up.
+	keptUp    time.Duration
+	latencies []timedLatency
+	losses    lossTrack
+	scaling   scalingTrack
+	changes   changeLog
+
+	verdict   held[Verdict]
+	questions [4]held[Question]
+
+	// facts and report are those of the last tick.
+	facts  *facts
+	report *Report
+}
+
+func newWatch(subject Subject, now moment) *watch {
+	return &watch{subject: subject, started: now, group: subject.Group, passed: map[partitionID]int64{}}
+}
+
+func (w *watch) addWants(m *Model, wants *Wants) {
+	if w.group != "" {
+		wants.Kafka.Groups = append(wants.Kafka.Groups, w.group)
+	}
+	w.addLinkWants(m, wants)
+	if f := w.facts; f != nil && f.bottleneck != nil && f.bottleneck.dumpOn != "" {
+		if worker := m.flink.workers[f.bottleneck.dumpOn]; worker != nil && worker.mayDump(m.now) {
+			wants.Dumps = append(wants.Dumps, f.bottleneck.dumpOn)
+		}
+	}
+	wants.Lookups = append(wants.Lookups, w.planLookups(m).rounds...)
+}
+
+// evaluate draws up the Report for this tick.
+func (w *watch) evaluate(m *Model) {
+	f := w.gather(m)
+	w.history.add(f)
+	f.weighInput(w, m)
+	w.scaling.observe(f)
+
+	report := &Report{
+		Time: m.now.wall, Started: w.started.wall, Subject: w.subject, Group: w.group, SLO: m.settings.SLO,
+		Missing: w.missing, Lag: f.lag, Rates: f.rates, Drain: f.drain, Job: f.job, Sources: m.sources(),
+		Partitions: make([]Partition, len(f.partitions)),
+	}
+	for i, p := range f.partitions {
+		report.Partitions[i] = p.Partition
+	}
+	if f.group != nil {
+		report.GroupState = f.group.state()
+	}
+	w.judge(f, report)
+	report.Lag.Shape = w.history.shape(f)
+	report.History = w.history.points(f)
+	report.Problems = append(m.problems(), f.problems()...)
+	report.Notes = f.notes()
+	report.Events = w.events(m, f)
+	w.facts, w.report = f, report
+}
+
+func (w *watch) events(m *Model, f *facts) []Event {
+	changes := slices.Clone(w.changes)
+	if f.group != nil {
+		changes = append(changes, f.group.changes...)
+	}
+	if f.flink != nil {
+		changes = append(changes, f.flink.changes...)
+	}
+	for _, t := range f.topics {
+		changes = append(changes, t.changes...)
+	}
+	events := make([]Event, 0, len(changes)+2)
+	for _, c := range changes {
+		events = append(events, Event{Time: m.now.wallAt(c.at), Kind: c.kind, Text: c.text})
+	}
+	events = append(events, f.inputEvents()...)
+	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	return events
+}

@@ -1,0 +1,232 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/near"
+)
+
+// link works out which job, group and topics the subject is. No metric carries a group's name,
+// so a job and a group are one subject when their committed offsets agree.
+func (w *watch) link(m *Model) {
+	w.missing = nil
+	if m.settings.Flink && m.flink.readAt.Known {
+		w.linkJob(m)
+	}
+	j := m.flink.jobs[w.jobID]
+	if w.group == "" && j != nil && j.commits() && m.settings.Kafka {
+		w.findGroup(m, j)
+	}
+	g := m.kafka.groups[w.group]
+	if g != nil && !g.readAt.Known && g.failure != nil && g.failure.Kind == FailureNotFound && w.subject.Job == "" {
+		w.missing = say("no group is named {}{}", named(w.group), suggest(w.group, m.kafka.groupNames(), "groups"))
+	}
+	if !m.settings.Kafka {
+		return
+	}
+	switch {
+	case j != nil && len(j.positions) > 0:
+		w.topics = nil
+		for _, spelling := range j.topicSpellings() {
+			if name, ok := m.kafka.topicSpelt(spelling); ok {
+				w.topics = append(w.topics, name)
+			}
+		}
+		slices.Sort(w.topics)
+	case g != nil && len(g.commits)+len(g.owners) > 0:
+		w.topics = g.topicNames()
+	}
+}
+
+func (w *watch) linkJob(m *Model) {
+	live := m.flink.live()
+	switch {
+	case w.jobName != "" && (w.jobMatched || w.subject.Group == "" || w.subject.Job != ""):
+		w.follow(m, w.jobName)
+	case w.subject.Job != "":
+		w.follow(m, w.subject.Job)
+	case w.subject.Group != "":
+		w.findJob(m, live)
+	case len(live) == 1:
+		w.adopt(m, live[0])
+	case len(live) == 0:
+		w.missing = say("Flink runs no job")
+	default:
+		w.missing = say("Flink runs several jobs; choose one with --job: {}", joined(jobNames(live), maxSuggestions))
+	}
+}
+
+// follow stays with the present job while it lives, and else takes its successor by name.
+func (w *watch) follow(m *Model, nameOrID string) {
+	var live, ended []JobEntry
+	var names []string
+	for _, e := range m.flink.entries {
+		names = append(names, e.Name)
+		switch {
+		case e.ID == w.jobID && !jobEnded(e.State):
+			return
+		case e.Name != nameOrID && e.ID != nameOrID:
+		case jobEnded(e.State):
+			ended = append(ended, e)
+		default:
+			live = append(live, e)
+		}
+	}
+	newest := func(a, b JobEntry) int { return int(min(max(a.StartMillis-b.StartMillis, -1), 1)) }
+	switch {
+	case len(live) > 1 && w.jobID == "":
+		ids := make([]Text, len(live))
+		for i, e := range live {
+			ids[i] = named(e.ID)
+		}
+		w.missing = say("several running jobs are named {}; give --job an id: {}", named(nameOrID), joined(ids, maxSuggestions))
+	case len(live) > 0:
+		w.adopt(m, slices.MaxFunc(live, newest))
+	case len(ended) > 0:
+		w.adopt(m, slices.MaxFunc(ended, newest))
+	case w.jobID == "":
+		slices.Sort(names)
+		w.missing = say("no job has the name or id {}{}", named(nameOrID), suggest(nameOrID, slices.Compact(names), "jobs"))
+	}
+}
+
+func (w *watch) adopt(m *Model, e JobEntry) {
+	if w.jobID != "" && w.jobID != e.ID && w.jobName == e.Name {
+		w.changes.add(m.now.elapsed, EventDeploy, say("{} was deployed again", named(e.Name)))
+	}
+	w.jobID, w.jobName = e.ID, e.Name
+}
+
+// findJob takes the job whose commits are the group's, or else the only job if nothing speaks against it.
+func (w *watch) findJob(m *Model, live []JobEntry) {
+	g := m.kafka.groups[w.group]
+	matching := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool { return !m.commitsAgree(m.flink.jobs[e.ID], g) })
+	switch {
+	case len(matching) == 1:
+		w.adopt(m, matching[0])
+		w.jobMatched = true
+	case len(live) == 1 && !m.rulesOut(m.flink.jobs[live[0].ID], g):
+		w.adopt(m, live[0])
+	case len(live) > 0:
+		w.jobID, w.jobName = "", ""
+	}
+}
+
+func (w *watch) findGroup(m *Model, j *job) {
+	if !w.searchFrom.Known {
+		w.searchFrom = Some(m.now.elapsed)
+	}
+	var matching []string
+	for name, g := range m.kafka.groups {
+		if m.commitsAgree(j, g) {
+			matching = append(matching, name)
+		}
+	}
+	// Groups that have all read an idle topic to its end cannot be told apart until it has input.
+	if len(matching) == 1 {
+		w.group = matching[0]
+	}
+}
+
+// commitsAgree allows for a few partitions whose commit fell between two polls.
+func (m *Model) commitsAgree(j *job, g *group) bool {
+	if j == nil || g == nil || g.members().Value > 0 {
+		return false
+	}
+	var compared, equal int
+	m.eachCommit(j, g, func(track *sourceTrack, commit *commitTrack) {
+		if track.committed.Known {
+			if compared++; commit != nil && commit.held(track.committed.Value) {
+				equal++
+			}
+		}
+	})
+	return equal > 0 && equal*5 >= compared*4
+}
+
+// rulesOut says that the job cannot be what commits for the group.
+func (m *Model) rulesOut(j *job, g *group) bool {
+	if g != nil && g.members().Value > 0 {
+		return true // Flink never joins its group.
+	}
+	if j == nil || g == nil || len(j.positions) == 0 || len(g.commits) == 0 {
+		return false
+	}
+	var shared, behind bool
+	m.eachCommit(j, g, func(track *sourceTrack, commit *commitTrack) {
+		if commit != nil && commit.offset.Known {
+			shared = true
+			behind = behind || commit.offset.Value < track.committed.Value
+		}
+	})
+	// The first metrics may be from before a commit that was made just before watching began.
+	return !shared || (j.commits() && (behind || j.refreshes > 1))
+}
+
+func (m *Model) eachCommit(j *job, g *group, visit func(*sourceTrack, *commitTrack)) {
+	names := map[string]string{}
+	for _, name := range g.topicNames() {
+		names[flinkSpelling(name)] = name
+	}
+	for id, track := range j.positions {
+		visit(track, g.commits[partitionID{names[id.topic], id.partition}])
+	}
+}
+
+// A search reads every group or every job, so it runs for a while and then rests.
+const (
+	searchFor   = 40 * time.Second
+	searchEvery = 5 * time.Minute
+)
+
+func (w *watch) addLinkWants(m *Model, wants *Wants) {
+	searching := func(from time.Duration) bool { return m.now.since(from)%searchEvery < searchFor }
+	if w.jobID != "" {
+		wants.Jobs = append(wants.Jobs, w.jobID)
+	} else if w.subject.Job == "" && w.subject.Group != "" && searching(w.started.elapsed) {
+		for _, e := range m.flink.live() {
+			wants.Jobs = append(wants.Jobs, e.ID)
+		}
+	}
+	j := m.flink.jobs[w.jobID]
+	if j == nil || !m.settings.Kafka {
+		return
+	}
+	wants.Kafka.Topics = append(wants.Kafka.Topics, w.topics...)
+	if len(w.topics) < len(j.topicSpellings()) {
+		listed := m.kafka.listedAt
+		wants.Kafka.ListTopics = wants.Kafka.ListTopics || !listed.Known || m.now.since(listed.Value) > time.Minute
+	}
+	if w.group == "" && w.searchFrom.Known && searching(w.searchFrom.Value) {
+		wants.Kafka.AllGroups = true
+	}
+}
+
+const maxSuggestions = 5
+
+// suggest ends a sentence about a name that does not exist.
+func suggest(name string, known []string, plural string) Text {
+	list := func(names []string) Text {
+		parts := make([]Text, len(names))
+		for i, n := range names {
+			parts[i] = named(n)
+		}
+		return joined(parts, maxSuggestions)
+	}
+	if nearest := near.Names(name, known); len(nearest) > 0 {
+		return say("; did you mean {}?", list(nearest))
+	}
+	if len(known) > 0 {
+		return say("; the "+plural+" are {}", list(known))
+	}
+	return say("; there are no " + plural + ", or none that this principal may see")
+}
+
+func jobNames(entries []JobEntry) []Text {
+	names := make([]Text, len(entries))
+	for i, e := range entries {
+		names[i] = named(e.Name)
+	}
+	return names
+}
