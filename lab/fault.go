@@ -26,7 +26,7 @@ func faultCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		newProgress(cmd.ErrOrStderr()).logger().Info("switching to " + fault.Name + ", which takes 10 to 30 s to measure")
+		newProgress(cmd.ErrOrStderr()).logger().Info("switching to " + fault.Name + " and waiting for it to show in Flink's metrics")
 		measured, err := control.Request(cmd.Context(), cache, *pid, fault.Name)
 		if err != nil {
 			return err

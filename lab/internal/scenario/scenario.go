@@ -121,6 +121,9 @@ func (s *Scenario) writePast(ctx context.Context, from, to time.Time) error {
 
 // SetFault replaces the current fault, and returns the first measurement that shows the new one,
 // 10 to 30 s later. Healthy holds once the job gains on its backlog; see also AwaitCaughtUp.
+//
+// A hot key lives in the records, so it begins and ends only when the job has read the backlog
+// that was written before the switch.
 func (s *Scenario) SetFault(ctx context.Context, name string) (Signature, error) {
 	fault, err := FindFault(name)
 	if err != nil {
