@@ -74,7 +74,7 @@ func (j *job) apply(read JobReading) {
 		}
 		j.checkpoints, j.checkpointsAt = c, read.At
 	}
-	if read.Exceptions != nil {
+	if len(read.Exceptions) > 0 {
 		j.exceptions = read.Exceptions
 	}
 	if read.Metrics != nil && !jobEnded(read.State) {

@@ -109,7 +109,11 @@ func (k *kafkaCluster) applyTopology(topology Topology) {
 }
 
 func (k *kafkaCluster) applyOffsets(offsets LogOffsets) {
-	if offsets.Kind == OffsetEnd {
+	// Partitions with no leader come in a reading of their own, for which no broker was asked.
+	asked := offsets.Failure != nil || offsets.Took > 0 || slices.ContainsFunc(offsets.Topics, func(t TopicOffsets) bool {
+		return slices.ContainsFunc(t.Partitions, func(p PartitionOffset) bool { return p.Failure == nil })
+	})
+	if offsets.Kind == OffsetEnd && asked {
 		b := k.broker(offsets.Broker)
 		b.failure, b.took = offsets.Failure, offsets.Took
 		if offsets.Failure != nil {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -23,10 +24,30 @@ const (
 // lookupPlan is the rounds of look-ups that a watch wants next.
 type lookupPlan struct {
 	now    moment
-	topics []*topic
+	topics []plannedTopic
 	rounds [][]Lookup
 	// rebuilt says that the history is as complete as it can be made.
 	rebuilt bool
+}
+
+// plannedTopic is a topic with the earliest times worth asking, in epoch milliseconds.
+type plannedTopic struct {
+	*topic
+	// horizon keeps out of tiered storage. reach is known once the log's first record has been found.
+	horizon int64
+	reach   Opt[int64]
+}
+
+func planTopic(t *topic, now moment) plannedTopic {
+	planned := plannedTopic{topic: t, horizon: t.horizon(now)}
+	if _, found := t.past.totals[0]; found {
+		if reach, holdsRecords := t.reach(); holdsRecords {
+			planned.reach = Some(reach)
+		} else {
+			planned.reach = Some(int64(math.MaxInt64))
+		}
+	}
+	return planned
 }
 
 // planLookups checks the clocks first, then finds how far behind each partition is, then rebuilds
@@ -43,7 +64,7 @@ func (w *watch) planLookups(m *Model) lookupPlan {
 			// Look-ups wait for the log starts and for word of tiered storage, but not for ever.
 			plan.rebuilt = plan.rebuilt && (m.now.since(w.started.elapsed) > lookupRetry || (t != nil && t.failure != nil))
 		case t.past.doubt == nil:
-			plan.topics = append(plan.topics, t)
+			plan.topics = append(plan.topics, planTopic(t, m.now))
 			plan.rebuilt = plan.rebuilt && (t.past.passed || t.lookupsFail())
 		}
 	}
@@ -54,8 +75,8 @@ func (w *watch) planLookups(m *Model) lookupPlan {
 	before := len(plan.rounds)
 	plan.ask(0)
 	for _, t := range plan.topics {
-		if reach, ok := t.reach(); ok {
-			plan.ask(reach)
+		if t.reach.Known && t.reach.Value < w.started.wall.UnixMilli() {
+			plan.ask(t.reach.Value)
 		}
 	}
 	for _, millis := range w.gridTimes() {
@@ -152,12 +173,8 @@ func (p *lookupPlan) appendTopic(round []Lookup, t *topic, millis int64) []Looku
 func (p *lookupPlan) ask(millis int64) {
 	var round []Lookup
 	for _, t := range p.topics {
-		if _, done := t.past.totals[millis]; done || len(p.rounds) >= maxRounds || millis < t.horizon(p.now) {
-			continue
-		}
-		_, startKnown := t.past.totals[0]
-		if reach, holdsRecords := t.reach(); millis == 0 || !startKnown || (holdsRecords && millis >= reach) {
-			round = p.appendTopic(round, t, millis)
+		if _, done := t.past.totals[millis]; !done && len(p.rounds) < maxRounds && millis >= max(t.horizon, t.reach.Value) {
+			round = p.appendTopic(round, t.topic, millis)
 		}
 	}
 	p.add(round)
@@ -173,8 +190,8 @@ func (p *lookupPlan) probeClocks() {
 		}
 		if !t.past.probedAt.Known || p.now.since(t.past.probedAt.Value) >= every {
 			second := p.now.wall.Truncate(time.Second)
-			recent = p.appendTopic(recent, t, second.Add(-clockTolerance+5*time.Second).UnixMilli())
-			future = p.appendTopic(future, t, second.Add(clockTolerance+5*time.Second).UnixMilli())
+			recent = p.appendTopic(recent, t.topic, second.Add(-clockTolerance+5*time.Second).UnixMilli())
+			future = p.appendTopic(future, t.topic, second.Add(clockTolerance+5*time.Second).UnixMilli())
 		}
 	}
 	p.add(recent)
@@ -185,12 +202,13 @@ func (p *lookupPlan) probeClocks() {
 func (p *lookupPlan) narrow(partitions []*partitionFacts) {
 	var rounds [3][]Lookup
 	for _, part := range partitions {
-		t := part.topic
-		if !part.oldest.Known || !t.believed() || !p.usable(part.log) || !slices.Contains(p.topics, t) {
+		planned := slices.IndexFunc(p.topics, func(t plannedTopic) bool { return t.topic == part.topic })
+		if planned < 0 || !part.oldest.Known || !part.topic.believed() || !p.usable(part.log) {
 			continue
 		}
+		t := p.topics[planned]
 		b := t.bracket(part.log, part.oldest.Value, p.now)
-		for i, millis := range narrowingTimes(b, p.now, t.horizon(p.now)) {
+		for i, millis := range narrowingTimes(b, p.now, t.horizon) {
 			if _, asked := part.log.index.At(millis); !asked {
 				rounds[i] = append(rounds[i], Lookup{Topic: t.name, Partition: part.Partition.Partition, Millis: millis})
 			}

@@ -19,8 +19,11 @@ func (w *watch) link(m *Model) {
 		w.findGroup(m, j)
 	}
 	g := m.kafka.groups[w.group]
-	if g != nil && !g.readAt.Known && g.failure != nil && g.failure.Kind == FailureNotFound && w.subject.Job == "" {
+	switch absent := g != nil && !g.readAt.Known && g.failure != nil && g.failure.Kind == FailureNotFound; {
+	case absent && (w.subject.Job == "" || (j != nil && j.commits())): // A job's group appears with its first commit.
 		w.missing = say("no group is named {}{}", named(w.group), suggest(w.group, m.kafka.groupNames(), "groups"))
+	case w.subject == (Subject{}) && w.jobID == "" && m.kafka.contact.readAt.Known && (!m.settings.Flink || m.flink.failure != nil):
+		w.missing = say("name a group with -g{}", suggest("", m.kafka.groupNames(), "groups"))
 	}
 	if !m.settings.Kafka {
 		return
@@ -214,7 +217,7 @@ func suggest(name string, known []string, plural string) Text {
 		}
 		return joined(parts, maxSuggestions)
 	}
-	if nearest := near.Names(name, known); len(nearest) > 0 {
+	if nearest := near.Names(name, known); name != "" && len(nearest) > 0 {
 		return say("; did you mean {}?", list(nearest))
 	}
 	if len(known) > 0 {

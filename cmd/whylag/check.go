@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/model"
+)
+
+// settleLimit is the longest that a check waits for its verdict to settle.
+const settleLimit = 90 * time.Second
+
+type checkFlags struct {
+	watchFlags
+	screenFlags
+	watchFor time.Duration
+	json     bool
+	replay   string
+}
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "Watch until the verdict has settled, print it and exit",
+		Long: `Watch until the verdict has settled, 90 seconds at most, then print it and exit.
+
+The exit code is 0 for ok, 1 for warn, 2 for critical, and 3 for unknown, bad usage or no
+connection.`,
+		Example: `  whylag check -b kafka:9092 -g orders-enricher --flink http://flink:8081
+  whylag check -b kafka:9092 -g billing --for 20s --json
+  whylag check --replay incident.whylag`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
+	}
+	flags.watchFlags.register(cmd.Flags())
+	flags.screenFlags.register(cmd.Flags())
+	cmd.Flags().Var(durationFlag{&flags.watchFor}, "for", "watch for exactly this long")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object")
+	cmd.Flags().StringVar(&flags.replay, "replay", "", "give the last verdict of this recording `file`")
+	return cmd
+}
+
+func (c *checkFlags) run(cmd *cobra.Command) error {
+	if _, err := c.options(); err != nil {
+		return err
+	}
+	get := c.liveReport
+	if c.replay != "" {
+		get = c.recordedReport
+	}
+	report, err := get(cmd)
+	if err != nil {
+		return err
+	}
+	write := output.ReportText
+	if c.json {
+		write = output.ReportJSON
+	}
+	if err := write(cmd.OutOrStdout(), report, c.style()); err != nil {
+		return err
+	}
+	return exitFor(report.Status)
+}
+
+func (c *checkFlags) liveReport(cmd *cobra.Command) (*model.Report, error) {
+	var watched *monitor.Monitor
+	err := c.watch(cmd, model.Focus{Watched: []model.Subject{c.subject()}}, func(ctx context.Context, l live) error {
+		limit := settleLimit
+		if c.watchFor > 0 {
+			limit = c.watchFor
+		}
+		limited, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		if err := l.connect(ctx, c.style()); err != nil {
+			return err
+		}
+		l.until(limited, func() bool { return c.watchFor == 0 && l.Report().Settled })
+		watched = l.Monitor
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Polling has stopped, so this is also the last Report of any recording.
+	return watched.Report(), nil
+}
+
+func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *model.Report, err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if f.Name != "replay" && f.Name != "json" && f.Name != "ascii" && f.Name != "color" {
+			err = fmt.Errorf("--%s cannot go with --replay, which uses the recorded subject and settings", f.Name)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	replayed := monitor.New()
+	summary, err := recording.ReadFile(c.replay, func(sample model.Sample) error {
+		if latest := replayed.Apply(sample); latest != nil {
+			report = latest
+		}
+		return cmd.Context().Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	if report == nil {
+		return nil, fmt.Errorf("%q has no verdict: no group or job was watched in it", c.replay)
+	}
+	warnIfCutShort(cmd, c.replay, summary)
+	return report, nil
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whylag/whylag/internal/units"
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui"
+)
+
+// watchFlags say what to watch and how to judge it.
+type watchFlags struct {
+	kafkaFlags
+	flink, job, record string
+	settings           model.Settings
+}
+
+func (w *watchFlags) register(flags *pflag.FlagSet) {
+	w.kafkaFlags.register(flags)
+	s := &w.settings
+	s.Interval, s.SLO = time.Second, time.Minute
+	flags.StringVar(&w.flink, "flink", "", "`URL` of Flink's REST API or web UI")
+	flags.StringVar(&w.job, "job", "", "Flink job, by `name` or id (default: the only one, or the group's)")
+	flags.Var(durationFlag{&s.Interval}, "interval", "time between polls")
+	flags.Var(durationFlag{&s.SLO}, "slo", "time behind above which the status is critical")
+	flags.Var(durationFlag{&s.LatencySLO}, "latency-slo", "p95 event-time latency above which the status is critical")
+	flags.Var(quantityFlag{&s.NormalRate}, "normal-rate", "normal input in records a second (default: from the brokers' history)")
+	flags.Var(quantityFlag{&s.CPULimit}, "cpu-limit", "cores that each TaskManager may use (default: as Flink reports)")
+	flags.BoolVar(&s.NoBackfill, "no-backfill", false, "do not look up past offsets by time")
+	flags.BoolVar(&s.NoThreadDumps, "no-thread-dumps", false, "never ask Flink for a thread dump")
+	flags.StringSliceVar(&s.IgnoreTopics, "ignore-topic", nil, "leave a `topic` out of the totals; may be repeated")
+	flags.StringVar(&w.record, "record", "", "also write every reading to this new `file`")
+}
+
+const minInterval = 100 * time.Millisecond
+
+func (w *watchFlags) validate() error {
+	switch {
+	case len(w.bootstrap) == 0 && w.flink == "":
+		return errors.New("nothing to read: give -b BROKERS, --flink URL or both; see whylag --help")
+	case w.group != "" && len(w.bootstrap) == 0:
+		return errors.New("-g needs the brokers: add -b BROKERS")
+	case w.job != "" && w.flink == "":
+		return errors.New("--job needs Flink's address: add --flink URL")
+	case w.settings.Interval < minInterval:
+		return fmt.Errorf("--interval must be %s or more", minInterval)
+	case w.settings.SLO == 0:
+		return errors.New("--slo must be more than 0")
+	case w.settings.CPULimit == model.Some(0.0):
+		return errors.New("--cpu-limit must be more than 0")
+	}
+	return nil
+}
+
+func (w *watchFlags) subject() model.Subject { return model.Subject{Group: w.group, Job: w.job} }
+
+// screenFlags say how to draw.
+type screenFlags struct {
+	ascii bool
+	color string
+}
+
+func (s *screenFlags) register(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.ascii, "ascii", !localeIsUTF8(), "draw with ASCII only (default: by the locale)")
+	flags.Lookup("ascii").DefValue = "false"
+	flags.StringVar(&s.color, "color", "auto", "`when` to use colour: auto, always, 256, 16 or never")
+}
+
+// localeIsUTF8 trusts an unset locale, as in most containers, and distrusts one set to anything else.
+func localeIsUTF8() bool {
+	for _, name := range []string{"LC_ALL", "LC_CTYPE", "LANG"} {
+		if locale := strings.ToLower(os.Getenv(name)); locale != "" {
+			return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
+		}
+	}
+	return true
+}
+
+func (s *screenFlags) options() (tui.Options, error) {
+	color, err := tui.ParseColor(s.color)
+	return tui.Options{ASCII: s.ascii, Color: color}, err
+}
+
+func (s *screenFlags) style() model.Style { return model.Style{ASCII: s.ascii} }
+
+type durationFlag struct{ value *time.Duration }
+
+func (d durationFlag) Type() string { return "duration" }
+
+func (d durationFlag) String() string {
+	if *d.value == 0 {
+		return ""
+	}
+	return model.Style{}.Duration(*d.value)
+}
+
+func (d durationFlag) Set(text string) (err error) {
+	*d.value, err = units.ParseDuration(text)
+	return err
+}
+
+type quantityFlag struct{ value *model.Opt[float64] }
+
+func (q quantityFlag) Type() string { return "number" }
+
+func (q quantityFlag) String() string {
+	if !q.value.Known {
+		return ""
+	}
+	return fmt.Sprint(q.value.Value)
+}
+
+func (q quantityFlag) Set(text string) error {
+	value, err := units.ParseQuantity(text)
+	*q.value = model.Some(value)
+	return err
+}

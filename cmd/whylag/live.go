@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui"
+)
+
+// onTerminal says whether a screen can be drawn on out.
+func onTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags) error {
+	options, err := screen.options()
+	if err != nil {
+		return err
+	}
+	subject, fleet := flags.subject(), model.Focus{Fleet: true}
+	focus := model.Focus{Watched: []model.Subject{subject}}
+	if options.Subject = model.Some(subject); subject == (model.Subject{}) && flags.flink == "" {
+		focus, options.Subject = fleet, model.Opt[model.Subject]{}
+	}
+	return flags.watch(cmd, focus, func(ctx context.Context, l live) error {
+		if options.Subject == model.Some(model.Subject{}) {
+			// The only job is watched. If there is not just one, the user chooses.
+			err := l.connect(ctx, screen.style())
+			if _, missing := errors.AsType[missingError](err); missing {
+				options.Subject = model.Opt[model.Subject]{}
+				l.Focus(fleet)
+			} else if err != nil {
+				return err
+			}
+		}
+		if onTerminal(cmd.OutOrStdout()) {
+			return showScreen(ctx, l, options, screen.style())
+		}
+		if err := l.connect(ctx, screen.style()); err != nil {
+			return err
+		}
+		if !options.Subject.Known {
+			return printList(ctx, l, cmd.OutOrStdout(), screen.style())
+		}
+		story := output.Story{Out: cmd.OutOrStdout(), Style: screen.style()}
+		l.until(ctx, func() bool {
+			err = story.Tell(l.Report())
+			return err != nil
+		})
+		return err
+	})
+}
+
+// showScreen opens the screen at once, and closes it again if the start fails.
+func showScreen(ctx context.Context, l live, options tui.Options, style model.Style) error {
+	ctx, closeScreen := context.WithCancel(ctx)
+	started := make(chan error, 1)
+	go func() {
+		err := l.connect(ctx, style)
+		if started <- err; err != nil {
+			closeScreen()
+		}
+	}()
+	err := tui.Run(ctx, l, options)
+	closeScreen()
+	return errors.Join(err, <-started)
+}
+
+// printList waits a moment for the groups' states, which come after their commits.
+func printList(ctx context.Context, l live, out io.Writer, style model.Style) error {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit/2)
+	defer cancel()
+	l.until(ctx, func() bool {
+		subjects := l.Overview().Subjects
+		return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(s model.Summary) bool { return s.State == "" })
+	})
+	return output.List(out, l.Overview(), style)
+}

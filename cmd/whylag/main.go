@@ -1,0 +1,65 @@
+// Command whylag shows how far behind a Kafka consumer or Flink job is, why, and whether scaling
+// will help. It only reads.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/whylag/whylag/model"
+)
+
+// The exit codes are those of a Nagios plugin.
+const (
+	exitOK       = 0
+	exitWarn     = 1
+	exitCritical = 2
+	exitUnknown  = 3 // Also bad usage, and no connection.
+)
+
+// exitStatus ends a command with a code and no message.
+type exitStatus int
+
+func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func exitFor(status model.Status) error {
+	return exitStatus([...]int{
+		model.StatusUnknown: exitUnknown, model.StatusOK: exitOK, model.StatusWarn: exitWarn, model.StatusCritical: exitCritical,
+	}[status])
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	stop()
+	os.Exit(code)
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+	root := newRootCommand()
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		root.PrintErrln("whylag:", err)
+		return exitUnknown
+	}
+	return exitOK
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

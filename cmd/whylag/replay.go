@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui"
+)
+
+func newReplayCommand() *cobra.Command {
+	var screen screenFlags
+	speed := model.Some(1.0)
+	cmd := &cobra.Command{
+		Use:   "replay FILE",
+		Short: "Play a recording made with --record",
+		Long: `Play a recording through the same model and screen as a live run. Without a terminal, print
+the whole story at once.`,
+		Example: "  whylag replay incident.whylag --speed 10",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("replay takes one file, as made with --record FILE")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			read := func(visit func(model.Sample) error) (recording.Summary, error) {
+				return recording.ReadFile(args[0], visit)
+			}
+			summary, err := play(cmd, read, speed.Value, &screen)
+			if err == nil {
+				warnIfCutShort(cmd, args[0], summary)
+			}
+			return err
+		},
+	}
+	screen.register(cmd.Flags())
+	cmd.Flags().Var(quantityFlag{&speed}, "speed", "how many times faster than life to play")
+	return cmd
+}
+
+func warnIfCutShort(cmd *cobra.Command, path string, summary recording.Summary) {
+	if summary.CutShort {
+		cmd.PrintErrf("whylag: %q was not closed; it is whole up to %s\n", path, model.Style{}.Duration(summary.Length))
+	}
+}
+
+// samples reads a recording from its start.
+type samples func(visit func(model.Sample) error) (recording.Summary, error)
+
+// replayed is a Monitor whose focus comes from a recording, not from the screen.
+type replayed struct{ *monitor.Monitor }
+
+func (replayed) Focus(model.Focus) {}
+
+// play reads the recording through once first, so that a bad one is refused before any of it shows.
+func play(cmd *cobra.Command, read samples, speed float64, screen *screenFlags) (recording.Summary, error) {
+	options, err := screen.options()
+	if err != nil {
+		return recording.Summary{}, err
+	}
+	if speed < 0.01 {
+		return recording.Summary{}, errors.New("--speed must be 0.01 or more")
+	}
+	summary, err := read(func(sample model.Sample) error {
+		if sample.Focus != nil && len(sample.Focus.Watched) > 0 && !options.Subject.Known {
+			options.Subject = model.Some(sample.Focus.Watched[0])
+		}
+		return cmd.Context().Err()
+	})
+	if err != nil {
+		return summary, err
+	}
+	source := replayed{monitor.New()}
+	if !onTerminal(cmd.OutOrStdout()) {
+		return summary, tellStory(cmd, read, source.Monitor, screen.style())
+	}
+
+	ctx, stop := context.WithCancel(cmd.Context())
+	fed := make(chan error, 1)
+	go func() {
+		start := time.Now()
+		_, err := read(func(sample model.Sample) error {
+			select {
+			case <-time.After(time.Until(start.Add(time.Duration(float64(sample.Elapsed) / speed)))):
+				source.Apply(sample)
+			case <-ctx.Done():
+			}
+			return ctx.Err()
+		})
+		if ctx.Err() != nil {
+			err = nil
+		}
+		if fed <- err; err != nil {
+			stop()
+		}
+	}()
+	options.Label = "REPLAY"
+	err = tui.Run(ctx, source, options)
+	stop()
+	return summary, errors.Join(err, <-fed)
+}
+
+func tellStory(cmd *cobra.Command, read samples, m *monitor.Monitor, style model.Style) error {
+	cmd.Println("REPLAY of a recording; the times are those at which it was made.")
+	story := output.Story{Out: cmd.OutOrStdout(), Style: style}
+	_, err := read(func(sample model.Sample) error {
+		if report := m.Apply(sample); report != nil {
+			return story.Tell(report)
+		}
+		return cmd.Context().Err()
+	})
+	if overview := m.Overview(); err == nil && m.Report() == nil && overview != nil {
+		return output.List(cmd.OutOrStdout(), overview, style)
+	}
+	return err
+}

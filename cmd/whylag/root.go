@@ -1,0 +1,71 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+func newRootCommand() *cobra.Command {
+	var watch watchFlags
+	var screen screenFlags
+	root := &cobra.Command{
+		Use:   "whylag",
+		Short: "Show how far behind a Kafka consumer or Flink job is, and why",
+		Long: `whylag shows how far behind a Kafka consumer or Flink job is, names the cause, and says
+whether scaling will help and when the backlog will be gone. It only reads.
+
+Give it Kafka, Flink or both. With no group or job it lists them. Without a terminal it
+prints plain text.`,
+		Example: `  whylag -b kafka:9092 -g orders-enricher --flink http://flink:8081
+  whylag -b kafka:9092
+  whylag --flink http://flink:8081 --job enrich-orders --record incident.whylag`,
+		Version:       version(),
+		Args:          noArguments,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return runLive(cmd, &watch, &screen) },
+	}
+	watch.register(root.Flags())
+	screen.register(root.Flags())
+	root.SetFlagErrorFunc(explainFlagError)
+	root.AddCommand(newCheckCommand(), newSnapshotCommand(), newReplayCommand())
+	return root
+}
+
+func noArguments(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if !cmd.HasSubCommands() {
+		return fmt.Errorf("unexpected argument %q; see %s --help", args[0], cmd.CommandPath())
+	}
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %s?", args[0], near[0])
+	}
+	return fmt.Errorf("unknown command %q; see whylag --help", args[0])
+}
+
+func explainFlagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		typed := unknown.GetSpecifiedName()
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+		distance := func(name string) int {
+			if strings.HasPrefix(name, typed) || strings.HasPrefix(typed, name) {
+				return 1
+			}
+			return levenshtein.ComputeDistance(typed, name)
+		}
+		if nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }); distance(nearest) <= 2 {
+			return fmt.Errorf("%w; did you mean --%s?", err, nearest)
+		}
+	}
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/poller"
+	"github.com/whylag/whylag/model"
+)
+
+type snapshotFlags struct {
+	kafkaFlags
+	json, csv bool
+}
+
+func newSnapshotCommand() *cobra.Command {
+	var flags snapshotFlags
+	cmd := &cobra.Command{
+		Use:   "snapshot",
+		Short: "Print one reading of every group, or of one",
+		Long: `Print the position, log end and lag of each partition, for every group or for -g, sorted by
+name and with totals.
+
+What could not be read is listed under problems. The exit code is 0 if any broker answered,
+and 3 otherwise.`,
+		Example: `  whylag snapshot -b kafka:9092
+  whylag snapshot -b kafka:9092 -g orders-enricher --json`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
+	}
+	flags.register(cmd.Flags())
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object")
+	cmd.Flags().BoolVar(&flags.csv, "csv", false, "print a CSV row for each partition")
+	return cmd
+}
+
+func (s *snapshotFlags) run(cmd *cobra.Command) error {
+	switch {
+	case len(s.bootstrap) == 0:
+		return errors.New("snapshot needs the brokers: add -b BROKERS")
+	case s.json && s.csv:
+		return errors.New("choose one of --json and --csv")
+	}
+	snapshot, err := s.read(cmd)
+	if err != nil {
+		return err
+	}
+	style, write := model.Style{}, snapshot.Table
+	if s.json {
+		return snapshot.JSON(cmd.OutOrStdout(), style)
+	} else if s.csv {
+		write = snapshot.CSV
+	}
+	err = write(cmd.OutOrStdout(), style)
+	for _, problem := range snapshot.Problems {
+		cmd.PrintErrln("problem:", style.Text(problem))
+	}
+	return err
+}
+
+func (s *snapshotFlags) read(cmd *cobra.Command) (output.Snapshot, error) {
+	clock := poller.NewClock()
+	reader, err := s.openKafka(clock)
+	if err != nil {
+		return output.Snapshot{}, err
+	}
+	defer reader.Close()
+
+	m := model.New()
+	apply := func(sample model.Sample) {
+		sample.Wall, sample.Elapsed = time.Now(), clock()
+		m.Apply(sample)
+	}
+	subject, focus := model.Subject{Group: s.group}, model.Focus{Fleet: s.group == ""}
+	if s.group != "" {
+		focus.Watched = []model.Subject{subject}
+	}
+	// With one reading nothing is stale, however long a dead broker made it take.
+	apply(model.Sample{Settings: &model.Settings{Kafka: true, NoBackfill: true, Interval: time.Minute}, Focus: &focus})
+	scope := m.Wants().Kafka
+	first := reader.Poll(cmd.Context(), scope)
+	first.Tick = true
+	apply(first)
+	if err := errors.Join(cmd.Context().Err(), noAnswer(m.Overview().Sources, model.Style{})); err != nil {
+		return output.Snapshot{}, err
+	}
+	if report := m.Report(subject); report != nil && report.Missing != nil {
+		return output.Snapshot{}, missingError(report.Missing.String())
+	}
+
+	survey := reader.Survey(cmd.Context(), scope)
+	survey.Offsets = slices.DeleteFunc(survey.Offsets, func(o model.LogOffsets) bool { return o.Kind == model.OffsetEnd })
+	apply(survey)
+	groups, problems := m.Snapshot()
+	if slices.ContainsFunc(groups, hasUnreadEnd) {
+		apply(reader.Poll(cmd.Context(), scope)) // The members have named topics that have no commits yet.
+		groups, problems = m.Snapshot()
+	}
+	return output.Snapshot{Time: time.Now(), Groups: groups, Problems: problems}, cmd.Context().Err()
+}
+
+func hasUnreadEnd(g model.GroupSnapshot) bool {
+	return slices.ContainsFunc(g.Partitions, func(p model.Partition) bool { return !p.End.Known && !p.Position.Known })
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/internal/poller"
+	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/model"
+)
+
+// live is a Monitor with the poller that feeds it. It is the screen's Source.
+type live struct {
+	*monitor.Monitor
+	poller *poller.Poller
+}
+
+func (l live) Focus(focus model.Focus) { l.poller.Focus(focus) }
+
+// watch polls for as long as use runs. The context that use gets also ends if polling breaks down.
+func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(context.Context, live) error) error {
+	if err := w.validate(); err != nil {
+		return err
+	}
+	config := poller.Config{Monitor: monitor.New(), Settings: w.settings, Clock: poller.NewClock()}
+	if len(w.bootstrap) > 0 {
+		reader, err := w.openKafka(config.Clock)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		config.Kafka = reader
+	}
+	if w.flink != "" {
+		reader, err := w.openFlink(config.Clock)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		config.Flink = reader
+	}
+	if w.record != "" {
+		recorder, err := recording.Create(w.record)
+		if err != nil {
+			return err
+		}
+		defer func() {
+			if err := recorder.Close(); err != nil {
+				cmd.PrintErrf("whylag: the recording %q ends early: %v\n", w.record, err)
+			}
+		}()
+		config.Recorder = recorder
+	}
+
+	l := live{config.Monitor, poller.New(config, focus)}
+	ctx, stop := context.WithCancel(cmd.Context())
+	polled := make(chan error, 1)
+	go func() {
+		polled <- l.poller.Run(ctx)
+		stop()
+	}()
+	err := use(ctx, l)
+	stop()
+	if broke := <-polled; broke != nil {
+		return broke
+	}
+	return err
+}
+
+// until waits for a condition, which it tests at every tick. It returns false if ctx ends first.
+func (l live) until(ctx context.Context, condition func() bool) bool {
+	for {
+		changed := l.Changed()
+		if condition() {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
+// connectLimit is how long a start may take to fail. After it, whatever goes wrong is shown as a
+// problem, and polling goes on.
+const connectLimit = 8 * time.Second
+
+// missingError is about a group or job that does not exist, or was not named clearly.
+type missingError string
+
+func (e missingError) Error() string { return string(e) }
+
+// connect waits until the start has gone well or has failed: no source answers, or the subject
+// does not exist.
+func (l live) connect(ctx context.Context, style model.Style) error {
+	limited, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	var err error
+	decided := l.until(limited, func() bool {
+		report, sources := l.Report(), l.Overview().Sources
+		if report != nil && report.Missing != nil {
+			err = missingError(style.Text(report.Missing))
+			return true
+		}
+		if sources.Kafka.State == model.SourceConnecting || sources.Flink.State == model.SourceConnecting {
+			return false
+		}
+		err = noAnswer(sources, style)
+		// Whether a job's group exists is known only once the job's metrics have been read.
+		return err != nil || report == nil || report.Subject.Job == "" || report.Subject.Group == "" || report.Lag.Records.Known
+	})
+	if !decided && ctx.Err() == nil {
+		return noAnswer(l.Overview().Sources, style)
+	}
+	return err
+}
+
+// noAnswer is an error if no source has ever answered.
+func noAnswer(sources model.Sources, style model.Style) error {
+	if sources.Kafka.Age.Known || sources.Flink.Age.Known {
+		return nil
+	}
+	var causes []string
+	for i, source := range []model.Source{sources.Kafka, sources.Flink} {
+		cause := style.Text(source.Problem)
+		if cause == "" {
+			cause = "no answer"
+		}
+		if source.State != model.SourceOff {
+			causes = append(causes, fmt.Sprintf([]string{"cannot read Kafka (%s): check -b", "cannot read Flink (%s): check --flink"}[i], cause))
+		}
+	}
+	return errors.New(strings.Join(causes, "; "))
+}

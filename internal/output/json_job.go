@@ -1,0 +1,80 @@
+package output
+
+import "github.com/whylag/whylag/model"
+
+type jobJSON struct {
+	ID             string          `json:"id"`
+	Name           string          `json:"name"`
+	State          string          `json:"state"`
+	Age            measure         `json:"age_seconds"`
+	Stale          bool            `json:"stale"`
+	WatermarkDelay measure         `json:"watermark_delay_seconds"`
+	Latency        measure         `json:"latency_seconds"`
+	LatencyP95     measure         `json:"latency_p95_seconds"`
+	Pending        count           `json:"pending_records"`
+	RecordsLagMax  count           `json:"records_lag_max"`
+	Checkpoints    checkpointsJSON `json:"checkpoints"`
+	Operators      []operatorJSON  `json:"operators"`
+	Workers        []workerJSON    `json:"task_managers"`
+}
+
+type checkpointsJSON struct {
+	Interval   measure `json:"interval_seconds"`
+	Age        measure `json:"age_seconds"`
+	Duration   measure `json:"duration_seconds"`
+	StateBytes count   `json:"state_bytes"`
+	Failed     count   `json:"failed"`
+	Overdue    bool    `json:"overdue"`
+}
+
+type loadJSON struct {
+	Busy          measure `json:"busy"`
+	Backpressured measure `json:"backpressured"`
+	Idle          measure `json:"idle"`
+	Records       measure `json:"records"`
+}
+
+type operatorJSON struct {
+	Name        string `json:"name"`
+	Parallelism int    `json:"parallelism"`
+	Bottleneck  bool   `json:"bottleneck"`
+	loadJSON
+	Subtasks []loadJSON `json:"subtasks"`
+}
+
+type workerJSON struct {
+	ID        string  `json:"id"`
+	CoresUsed measure `json:"cores_used"`
+	CoreLimit measure `json:"core_limit"`
+	GC        measure `json:"gc"`
+	Heap      measure `json:"heap"`
+}
+
+func jobToJSON(job *model.Job) *jobJSON {
+	if job == nil {
+		return nil
+	}
+	c := job.Checkpoints
+	out := &jobJSON{
+		ID: job.ID, Name: job.Name, State: job.State, Age: inSeconds(job.Age), Stale: job.Stale,
+		WatermarkDelay: inSeconds(job.WatermarkDelay), Latency: inSeconds(job.Latency), LatencyP95: inSeconds(job.LatencyP95),
+		Pending: job.Pending, RecordsLagMax: job.RecordsLagMax,
+		Checkpoints: checkpointsJSON{inSeconds(c.Interval), inSeconds(c.Age), inSeconds(c.Duration), c.StateBytes, c.Failed, c.Overdue},
+		Operators:   []operatorJSON{}, Workers: []workerJSON{},
+	}
+	for _, op := range job.Operators {
+		subtasks := make([]loadJSON, len(op.Subtasks))
+		for i, s := range op.Subtasks {
+			subtasks[i] = loadToJSON(s.Load)
+		}
+		out.Operators = append(out.Operators, operatorJSON{op.Name, op.Parallelism, op.Bottleneck, loadToJSON(op.Load), subtasks})
+	}
+	for _, w := range job.Workers {
+		out.Workers = append(out.Workers, workerJSON{w.ID, rounded(w.CoresUsed), w.CoreLimit, rounded(w.GC), rounded(w.Heap)})
+	}
+	return out
+}
+
+func loadToJSON(load model.Load) loadJSON {
+	return loadJSON{rounded(load.Busy), rounded(load.Backpressured), rounded(load.Idle), rounded(load.Records)}
+}

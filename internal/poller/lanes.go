@@ -1,0 +1,147 @@
+package poller
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/whylag/whylag/model"
+)
+
+const (
+	// surveyEvery paces members, metadata and log starts.
+	surveyEvery = 5 * time.Second
+
+	// A round of look-ups is one request to each leader. The budget is lookupBurst rounds at once
+	// and lookupsPerSecond after that, where a round counts once for each roundPartitions in it.
+	lookupBurst      = 200
+	lookupsPerSecond = 2
+	roundPartitions  = 250
+)
+
+// bell wakes a lane. Rings that come while the lane is busy count as one.
+type bell chan struct{}
+
+func newBell() bell { return make(bell, 1) }
+
+func (b bell) ringIf(condition bool) {
+	if condition {
+		select {
+		case b <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// wait returns true when the bell rings or the timeout fires, and false when ctx ends.
+func (b bell) wait(ctx context.Context, timeout <-chan time.Time) bool {
+	select {
+	case <-b:
+	case <-timeout:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// nextPoll fires an interval after a poll began. A long interval does not delay the first rates.
+func (p *Poller) nextPoll() <-chan time.Time {
+	if p.startingUp() {
+		return time.After(min(p.Settings.Interval, time.Second))
+	}
+	return time.After(p.Settings.Interval)
+}
+
+// keepTime applies changes of focus, and ticks when no poll does, so that data can go stale.
+func (p *Poller) keepTime(ctx context.Context) {
+	patience := p.Settings.Interval + p.Settings.Interval/2
+	for {
+		select {
+		case focus := <-p.focus:
+			p.deliver(model.Sample{Focus: &focus, Tick: true})
+		case <-time.After(patience - p.sinceTick()):
+			if p.sinceTick() >= patience {
+				p.deliver(model.Sample{Tick: true})
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (p *Poller) pollKafka(ctx context.Context) {
+	var surveyed *model.KafkaScope
+	for {
+		next, scope := p.nextPoll(), p.wanted().Kafka
+		sample := p.Kafka.Poll(ctx, scope)
+		if ctx.Err() != nil {
+			return
+		}
+		sample.Tick = true
+		p.deliver(sample)
+		// A survey covers what the last poll found, so it follows the first poll of each scope.
+		p.surveyBell.ringIf(surveyed == nil || !sameScope(*surveyed, scope))
+		surveyed = &scope
+		if !p.pollBell.wait(ctx, next) {
+			return
+		}
+	}
+}
+
+func (p *Poller) surveyKafka(ctx context.Context) {
+	var next <-chan time.Time
+	for p.surveyBell.wait(ctx, next) {
+		next = time.After(max(surveyEvery, p.Settings.Interval))
+		scope := p.wanted().Kafka
+		// A search for a job's group needs every group's commits, but nothing else about them.
+		scope.AllGroups = scope.AllGroups && len(scope.Groups)+len(scope.Topics) == 0
+		if sample := p.Kafka.Survey(ctx, scope); ctx.Err() == nil {
+			p.deliver(sample)
+		}
+	}
+}
+
+func (p *Poller) lookUp(ctx context.Context) {
+	budget := rate.NewLimiter(lookupsPerSecond, lookupBurst)
+	for p.lookupBell.wait(ctx, nil) {
+		rounds := p.wanted().Lookups
+		for i, round := range rounds {
+			if budget.WaitN(ctx, min(1+(len(round)-1)/roundPartitions, lookupBurst)) != nil {
+				return
+			}
+			sample := p.Kafka.LookUp(ctx, round)
+			if ctx.Err() != nil {
+				return
+			}
+			// Each step of a bisection follows from a tick.
+			sample.Tick = i == len(rounds)-1 && p.startingUp()
+			p.deliver(sample)
+		}
+	}
+}
+
+func (p *Poller) pollFlink(ctx context.Context) {
+	for {
+		next := p.nextPoll()
+		sample := p.Flink.Poll(ctx, p.wanted().Jobs)
+		if ctx.Err() != nil {
+			return
+		}
+		sample.Tick = p.Kafka == nil || p.startingUp()
+		p.deliver(sample)
+		if !p.flinkBell.wait(ctx, next) {
+			return
+		}
+	}
+}
+
+// dumpThreads leaves the pace to the model, which wants a dump only when one is due.
+func (p *Poller) dumpThreads(ctx context.Context) {
+	for p.dumpBell.wait(ctx, nil) {
+		for _, worker := range p.wanted().Dumps {
+			if sample := p.Flink.Dump(ctx, worker); ctx.Err() == nil {
+				p.deliver(sample)
+			}
+		}
+	}
+}

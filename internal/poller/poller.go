@@ -1,0 +1,162 @@
+// Package poller reads what the model wants, within a budget, and hands the readings on as Samples.
+//
+// Each kind of reading has a lane of its own, so a slow one holds up no other. Within a lane polls
+// never overlap or queue up.
+package poller
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/model"
+)
+
+// Kafka is what the poller needs of a kafka.Reader.
+type Kafka interface {
+	Poll(context.Context, model.KafkaScope) model.Sample
+	Survey(context.Context, model.KafkaScope) model.Sample
+	LookUp(context.Context, []model.Lookup) model.Sample
+}
+
+// Flink is what the poller needs of a flink.Reader.
+type Flink interface {
+	Poll(ctx context.Context, jobIDs []string) model.Sample
+	Dump(ctx context.Context, workerID string) model.Sample
+}
+
+// Recorder stores Samples without blocking. It returns a Failure once, when it has had to stop.
+type Recorder interface {
+	Record(model.Sample) *model.Failure
+}
+
+// Config is a poller's parts. Kafka, Flink and Recorder may each be nil.
+type Config struct {
+	Kafka    Kafka
+	Flink    Flink
+	Recorder Recorder
+	Monitor  *monitor.Monitor
+	Settings model.Settings
+	// Clock is the elapsed clock that the readers stamp with.
+	Clock func() time.Duration
+}
+
+// NewClock starts an elapsed clock. Whole milliseconds keep recordings small.
+func NewClock() func() time.Duration {
+	start := time.Now()
+	return func() time.Duration { return time.Since(start).Truncate(time.Millisecond) }
+}
+
+// Poller feeds one Monitor.
+type Poller struct {
+	Config
+	focus chan model.Focus
+	// A lane's bell cuts its wait short.
+	pollBell, surveyBell, lookupBell, flinkBell, dumpBell bell
+
+	mu                    sync.Mutex
+	wants                 model.Wants
+	lastTick, lastRefocus time.Duration
+}
+
+// New returns a Poller that starts out on a Focus.
+func New(config Config, focus model.Focus) *Poller {
+	p := &Poller{
+		Config: config, focus: make(chan model.Focus, 1),
+		pollBell: newBell(), surveyBell: newBell(), lookupBell: newBell(), flinkBell: newBell(), dumpBell: newBell(),
+	}
+	p.Settings.Kafka, p.Settings.Flink = config.Kafka != nil, config.Flink != nil
+	settings := p.Settings
+	p.deliver(model.Sample{Settings: &settings, Focus: &focus, Tick: true})
+	return p
+}
+
+// Focus changes what is watched. It does not block, and must be called from one goroutine.
+func (p *Poller) Focus(focus model.Focus) {
+	p.Monitor.Show(focus)
+	select {
+	case <-p.focus:
+	default:
+	}
+	p.focus <- focus
+}
+
+// Run polls until ctx ends. A panic in a lane comes back as an error, so that the caller can
+// restore the terminal and close the recording.
+func (p *Poller) Run(ctx context.Context) error {
+	lanes := []func(context.Context){p.keepTime}
+	if p.Kafka != nil {
+		lanes = append(lanes, p.pollKafka, p.surveyKafka, p.lookUp)
+	}
+	if p.Flink != nil {
+		lanes = append(lanes, p.pollFlink, p.dumpThreads)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, lane := range lanes {
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
+				}
+			}()
+			lane(ctx)
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// deliver stamps, records and applies a Sample, all under one lock so that the order is the same
+// in the recording and in the model.
+func (p *Poller) deliver(sample model.Sample) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	sample.Wall, sample.Elapsed = time.Now().UTC().Truncate(time.Millisecond), p.Clock()
+	if sample.Tick {
+		p.lastTick = sample.Elapsed
+	}
+	if sample.Focus != nil {
+		p.lastRefocus = sample.Elapsed
+	}
+	if p.Recorder != nil {
+		sample.RecordingFailure = p.Recorder.Record(sample)
+	}
+	p.Monitor.Apply(sample)
+
+	before := p.wants
+	p.wants = p.Monitor.Wants()
+	p.pollBell.ringIf(!sameScope(before.Kafka, p.wants.Kafka))
+	p.flinkBell.ringIf(!slices.Equal(before.Jobs, p.wants.Jobs))
+	p.lookupBell.ringIf(len(p.wants.Lookups) > 0)
+	p.dumpBell.ringIf(len(p.wants.Dumps) > 0)
+}
+
+func (p *Poller) wanted() model.Wants {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.wants
+}
+
+// startingUp says that a subject has only just come into focus, when every reading counts.
+func (p *Poller) startingUp() bool {
+	const startUp = 5 * time.Second
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.Clock()-p.lastRefocus < startUp
+}
+
+func (p *Poller) sinceTick() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.Clock() - p.lastTick
+}
+
+func sameScope(a, b model.KafkaScope) bool {
+	return a.AllGroups == b.AllGroups && a.ListTopics == b.ListTopics && slices.Equal(a.Groups, b.Groups) && slices.Equal(a.Topics, b.Topics)
+}

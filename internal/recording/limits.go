@@ -1,0 +1,145 @@
+package recording
+
+import (
+	"errors"
+	"hash/maphash"
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+const tooLarge refusal = "holds more than whylag can have recorded, and is not opened"
+
+// plausible refuses what no poller writes, and the model need not be ready for.
+func plausible(sample model.Sample, before time.Duration) error {
+	const longestRun = 10 * 365 * 24 * time.Hour
+	if sample.Elapsed < before || sample.Elapsed > longestRun || sample.Wall.Year() < 2000 || sample.Wall.Year() > 2200 {
+		return errors.New("its clock is impossible")
+	}
+	var topics []model.TopicOffsets
+	for _, read := range sample.Offsets {
+		topics = append(topics, read.Topics...)
+	}
+	for _, read := range sample.Commits {
+		topics = append(topics, read.Topics...)
+	}
+	for _, t := range topics {
+		if slices.ContainsFunc(t.Partitions, func(p model.PartitionOffset) bool { return p.Offset < 0 }) {
+			return errors.New("an offset is negative")
+		}
+	}
+	return nil
+}
+
+// limits bounds what a whole recording makes the model keep: the model has state for each thing
+// that it has heard of, and a small file could name millions.
+type limits struct {
+	seed maphash.Seed
+	seen map[uint64]struct{}
+	// nameBytes is the length of all distinct names.
+	nameBytes int
+}
+
+// These allow for 100,000 partitions with several groups on each.
+const (
+	maxThings    = 1 << 20
+	maxNameBytes = 128 << 20
+	maxSubtasks  = 1 << 18
+	maxWatched   = 64
+)
+
+func newLimits() *limits { return &limits{seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}} }
+
+type thing struct {
+	owner, name string
+	number      int
+}
+
+func (l *limits) note(owner, name string, number int) {
+	key := maphash.Comparable(l.seed, thing{owner, name, number})
+	if _, ok := l.seen[key]; !ok {
+		l.seen[key] = struct{}{}
+		l.nameBytes += len(owner) + len(name)
+	}
+}
+
+func (l *limits) noteOffsets(owner string, topics []model.TopicOffsets) {
+	l.note(owner, "", -1)
+	for _, t := range topics {
+		l.note("", t.Topic, -1)
+		for _, p := range t.Partitions {
+			l.note(owner, t.Topic, int(p.Partition))
+		}
+	}
+}
+
+func (l *limits) admit(sample model.Sample) bool {
+	l.noteKafka(sample)
+	subtasks := 0
+	for _, job := range sample.Jobs {
+		l.note(job.ID, "", -1)
+		for _, v := range job.Vertices {
+			if subtasks += min(v.Parallelism, maxSubtasks+1); v.Parallelism < 0 {
+				return false
+			}
+			l.note(job.ID, v.ID, -1)
+		}
+		if job.Metrics != nil {
+			l.noteMetrics(job.ID, *job.Metrics)
+		}
+	}
+	for _, dump := range sample.Dumps {
+		l.note("", dump.Worker, -1)
+	}
+	return len(l.seen) <= maxThings && l.nameBytes <= maxNameBytes && subtasks <= maxSubtasks &&
+		(sample.Focus == nil || len(sample.Focus.Watched) <= maxWatched)
+}
+
+func (l *limits) noteKafka(sample model.Sample) {
+	if sample.Topology != nil {
+		for _, t := range sample.Topology.Topics {
+			l.note("", t.Name, -1)
+			for _, p := range t.Partitions {
+				l.note("", t.Name, int(p.Partition))
+			}
+		}
+	}
+	for _, read := range sample.GroupLists {
+		l.note("", "", int(read.Broker))
+	}
+	for _, read := range sample.Members {
+		l.note(read.Group, "", -1)
+	}
+	for _, read := range sample.Offsets {
+		l.note("", "", int(read.Broker))
+		l.noteOffsets("", read.Topics)
+	}
+	for _, read := range sample.Commits {
+		l.noteOffsets(read.Group, read.Topics)
+	}
+	for _, read := range sample.Configs {
+		l.note("", read.Topic, -1)
+	}
+	for _, read := range sample.Sizes {
+		for _, p := range read.Partitions {
+			l.note("", p.Topic, int(p.Partition))
+		}
+	}
+}
+
+func (l *limits) noteMetrics(jobID string, metrics model.JobMetrics) {
+	for _, w := range metrics.Workers {
+		l.note("", w.ID, -1)
+	}
+	for _, v := range metrics.Vertices {
+		for _, s := range v.Subtasks {
+			l.note(jobID, v.ID, s.Index)
+			for _, source := range s.Sources {
+				for _, p := range source.Partitions {
+					l.note(jobID, p.Topic, int(p.Partition))
+				}
+			}
+		}
+	}
+}
