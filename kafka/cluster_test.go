@@ -40,6 +40,8 @@ type cluster struct {
 	admin  *kadm.Client
 	gates  []*gate // By broker.
 	ahead  atomic.Int64
+	// mayFetch is set only by the tests of SampleKeys.
+	mayFetch bool
 
 	mu       sync.Mutex
 	requests []request
@@ -196,6 +198,9 @@ func (c *cluster) assertOnlyReads() {
 	harmless := []kmsg.Key{
 		kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate, kmsg.Metadata, kmsg.ListGroups, kmsg.OffsetFetch,
 		kmsg.ListOffsets, kmsg.DescribeGroups, kmsg.ConsumerGroupDescribe, kmsg.DescribeConfigs, kmsg.DescribeLogDirs,
+	}
+	if c.mayFetch {
+		harmless = append(harmless, kmsg.Fetch)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

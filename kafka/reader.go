@@ -6,6 +6,8 @@
 // place, and costs nothing else. A call that is cancelled, by its context or by Close, returns an
 // empty Sample.
 //
+// SampleKeys stands apart, on a fourth lane: it alone reads records, and it gives no Sample.
+//
 // The Reader only reads. It never produces, commits, joins a group or creates a topic.
 package kafka
 
@@ -27,7 +29,7 @@ type Reader struct {
 	clock     func() time.Duration
 	catalog   *catalog.Catalog
 
-	pollLane, surveyLane, lookupLane *lane.Lane
+	pollLane, surveyLane, lookupLane, keysLane *lane.Lane
 
 	// cutOff says that nobody answered the last request for metadata.
 	cutOff atomic.Bool
@@ -57,6 +59,7 @@ func New(config Config) (*Reader, error) {
 		pollLane:   fast,
 		surveyLane: lane.NewPatient(fast),
 		lookupLane: lane.NewPatient(fast),
+		keysLane:   lane.NewPatient(fast),
 	}, nil
 }
 
@@ -65,6 +68,7 @@ func (r *Reader) Close() {
 	r.pollLane.Close()
 	r.surveyLane.Close()
 	r.lookupLane.Close()
+	r.keysLane.Close()
 }
 
 // pass is one call of Poll, Survey or LookUp: the lane that it uses and the Sample that it fills.

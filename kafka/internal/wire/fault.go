@@ -84,6 +84,8 @@ func (c *Conn) transportFault(stage Stage, err error) *Fault {
 	switch {
 	case interrupted(err):
 		return c.fault(stage, model.FailureTimeout, DetailNoAnswer)
+	case errors.Is(err, sarama.ErrDecompressedBatchTooLarge):
+		return c.fault(Refused, model.FailureOther, detailTooLarge)
 	case garbled, errors.Is(err, sarama.ErrInsufficientData):
 		return c.fault(stage, model.FailureOther, "the answer was malformed or too large")
 	case errors.Is(err, sarama.ErrSASLAuthenticationFailed): // On renewing a login.

@@ -13,8 +13,12 @@ import (
 // responseHeaderBytes is the length and correlation id that open every response.
 const responseHeaderBytes = 8
 
-// disableMetrics stops sarama's meters, which cost time and a goroutine that never ends.
-var disableMetrics = sync.OnceFunc(func() { metrics.UseNilMetrics = true })
+// setGlobals stops sarama's meters, which cost time and a goroutine that never ends, and bounds
+// its decompression.
+var setGlobals = sync.OnceFunc(func() {
+	metrics.UseNilMetrics = true
+	sarama.MaxDecompressedBatchSize = largestBatch
+})
 
 // session is one socket and the sarama.Broker that speaks over it. The socket is ours because
 // sarama's calls take no context: closing it is the only way to end one early.
@@ -34,7 +38,7 @@ func dial(ctx context.Context, address string) (*session, error) {
 
 // handshake agrees on versions and logs in.
 func (s *session) handshake(ctx context.Context, options Options) error {
-	disableMetrics()
+	setGlobals()
 	config := sarama.NewConfig()
 	config.ClientID = "whylag"
 	config.Version = sarama.MaxVersion
