@@ -30,6 +30,7 @@ type app struct {
 	hasList bool
 	list    list
 	monitor monitor
+	hotKeys hotKeys
 	// helpScroll is known while help is open.
 	helpScroll   model.Opt[int]
 	waitingSince time.Time
@@ -64,7 +65,11 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.WindowSizeMsg:
 		a.resize(msg.Width, msg.Height)
 	case tea.KeyMsg:
-		return a, a.press(msg)
+		command := a.press(msg)
+		return a, tea.Batch(command, a.hotKeys.takeStart())
+	case sampledMsg:
+		a.hotKeys.receive(msg)
+		a.draw()
 	}
 	return a, nil
 }
@@ -83,6 +88,7 @@ func (a *app) resize(width, height int) {
 // focus turns to a subject, or to the list.
 func (a *app) focus(subject model.Opt[model.Subject]) {
 	a.subject, a.monitor, a.waitingSince = subject, monitor{}, time.Now()
+	a.hotKeys.Query = model.KeyQuery{} // Another subject's records have other fields.
 	if subject.Known {
 		a.source.Focus(model.Focus{Watched: []model.Subject{subject.Value}})
 	} else {
@@ -135,6 +141,8 @@ func (a *app) draw() {
 		a.picture = a.screen.Help(keyHelp(), a.helpScroll.Value)
 	case a.waiting():
 		a.picture = a.screen.Waiting(view.Waiting{Subject: a.subject, Overview: a.list.overview, Elapsed: time.Since(a.waitingSince)})
+	case a.hotKeys.open:
+		a.picture = a.screen.HotKeys(a.monitor.shown, a.monitor.view().Paused, a.hotKeys.HotKeys)
 	case a.subject.Known:
 		a.picture = a.screen.Monitor(a.monitor.view())
 	default:

@@ -19,9 +19,12 @@ const (
 	inPanes
 	inZoom
 	inHelp
+	inHotKeys
+	inField
 
 	inSubject  = inPanes | inZoom
-	everywhere = inList | inFilter | inSubject | inHelp
+	inText     = inFilter | inField
+	everywhere = inList | inText | inSubject | inHelp | inHotKeys
 )
 
 // binding is a row of the key table, which drives dispatch, the footer, help and the docs.
@@ -45,10 +48,11 @@ const farthest = 1 << 30
 func bindings() []binding {
 	say := func(keys, does string) view.Hint { return view.Hint{Keys: keys, Does: does} }
 	sign := func(key int) int { return key%2*2 - 1 }
-	const moving = inList | inZoom | inHelp
+	const moving = inList | inZoom | inHelp | inHotKeys
 	return []binding{
 		{keys: []string{"k", "j", "up", "down"}, in: moving, do: func(a *app, key int) { a.move(sign(key)) },
-			help: say("j k down up", "Move in the list, or scroll"), hint: say("j/k", "move")},
+			help: say("j k down up", "Move in the list, or scroll"), hint: say("j/k", "move"),
+			hintIf: func(a *app) bool { return a.place() != inHotKeys || a.canSampleKeys() }},
 		{keys: []string{"up", "down"}, in: inFilter, do: func(a *app, key int) { a.move(sign(key)) }},
 		{keys: []string{"pgup", "pgdown"}, in: moving, do: func(a *app, key int) { a.move(sign(key) * a.picture.Page) },
 			help: say("pgdown pgup", "Move by a page")},
@@ -73,12 +77,24 @@ func bindings() []binding {
 			hintIf: func(a *app) bool { return a.monitor.paused }},
 		{keys: []string{"[", "]"}, in: inSubject, do: func(a *app, key int) { a.step(sign(key), time.Minute) },
 			help: say("[ ]", "The same by a minute")},
+		{keys: []string{"s"}, in: inSubject, do: func(a *app, _ int) { a.openHotKeys() },
+			help: say("s", "Hot keys: sample recent records of the worst partition"), hint: say("s", "hot keys")},
+		{keys: []string{"tab", "t"}, in: inHotKeys, do: func(a *app, _ int) { a.switchKeyScope() },
+			help: say("t tab", "In hot keys: switch between the partition and its topic"), hint: say("t", "topic"),
+			hintIf: func(a *app) bool { return a.canSampleKeys() && a.hotKeys.Query.Partition.Known }},
+		{in: inHotKeys, hint: say("t", "partition"),
+			hintIf: func(a *app) bool { return a.canSampleKeys() && !a.hotKeys.Query.Partition.Known }},
+		{keys: []string{"f"}, in: inHotKeys, do: func(a *app, _ int) { a.editField() },
+			help: say("f", "In hot keys: type a JSON field to count"), hint: say("f", "field"), hintIf: (*app).canSampleKeys},
+		{keys: []string{"s"}, in: inHotKeys, do: func(a *app, _ int) { a.sampleKeys() }, hint: say("s", "again"), hintIf: (*app).canSampleKeys},
+		{keys: []string{"enter"}, in: inField, do: func(a *app, _ int) { a.applyField() }, hint: say("enter", "sample")},
+		{keys: []string{"backspace", "ctrl+h"}, in: inField, do: func(a *app, _ int) { a.hotKeys.eraseRune() }},
 		{keys: []string{"esc"}, in: everywhere, do: func(a *app, _ int) { a.back() },
 			help: say("esc", "Go back, or clear the filter"), hint: say("esc", "back"), hintIf: (*app).canGoBack},
-		{keys: []string{"?"}, in: everywhere &^ inFilter, do: func(a *app, _ int) { a.helpScroll = model.Opt[int]{Known: !a.helpScroll.Known} },
+		{keys: []string{"?"}, in: everywhere &^ inText, do: func(a *app, _ int) { a.helpScroll = model.Opt[int]{Known: !a.helpScroll.Known} },
 			help: say("?", "Show or hide help"), hint: say("?", "help")},
 		{keys: []string{"ctrl+z"}, in: everywhere, command: tea.Suspend, help: say("ctrl+z", "Suspend")},
-		{keys: []string{"q"}, in: everywhere &^ inFilter, command: tea.Quit, help: say("q ctrl+c", "Quit"), hint: say("q", "quit")},
+		{keys: []string{"q"}, in: everywhere &^ inText, command: tea.Quit, help: say("q ctrl+c", "Quit"), hint: say("q", "quit")},
 		{keys: []string{"ctrl+c"}, in: everywhere, command: tea.Quit},
 	}
 }
@@ -89,7 +105,7 @@ func (a *app) press(msg tea.KeyMsg) tea.Cmd {
 	if msg.Type != tea.KeyRunes || msg.Alt {
 		return a.dispatch(msg.String())
 	}
-	if msg.Paste && a.place() != inFilter {
+	if msg.Paste && a.place()&inText == 0 {
 		return nil
 	}
 	for _, r := range msg.Runes {
@@ -110,8 +126,12 @@ func (a *app) dispatch(key string) tea.Cmd {
 			return b.command
 		}
 	}
-	if here == inFilter && len([]rune(key)) == 1 {
+	switch {
+	case len([]rune(key)) != 1:
+	case here == inFilter:
 		a.list.setFilter(a.list.filter + key)
+	case here == inField:
+		a.hotKeys.Draft.Value += key
 	}
 	return nil
 }

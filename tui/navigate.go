@@ -10,6 +10,10 @@ func (a *app) place() place {
 	switch {
 	case a.helpScroll.Known:
 		return inHelp
+	case a.hotKeys.Draft.Known:
+		return inField
+	case a.hotKeys.open:
+		return inHotKeys
 	case a.subject.Known && a.monitor.zoom != 0:
 		return inZoom
 	case a.subject.Known:
@@ -27,6 +31,8 @@ func (a *app) move(rows int) {
 	switch a.place() {
 	case inHelp:
 		a.helpScroll.Value = scrolled(a.helpScroll.Value)
+	case inHotKeys:
+		a.hotKeys.Scroll = scrolled(a.hotKeys.Scroll)
 	case inZoom:
 		a.monitor.scroll = scrolled(a.monitor.scroll)
 	default:
@@ -62,11 +68,15 @@ func (a *app) canGoBack() bool {
 	}
 }
 
-// back undoes the innermost of help, zoom, pause, subject and filter.
+// back undoes the innermost of help, field, hot keys, zoom, pause, subject and filter.
 func (a *app) back() {
 	switch here := a.place(); {
 	case here == inHelp:
 		a.helpScroll = model.Opt[int]{}
+	case here == inField:
+		a.hotKeys.Draft = model.Opt[string]{}
+	case here == inHotKeys:
+		a.hotKeys.close()
 	case here == inZoom:
 		a.monitor.toggleZoom(0)
 	case here != inPanes:

@@ -35,6 +35,12 @@ type Source interface {
 	Changed() <-chan struct{}
 }
 
+// KeySampler is what a Source adds if it can read records; a replay cannot. The screen calls it in
+// the background, and only when the user asks.
+type KeySampler interface {
+	SampleKeys(context.Context, model.KeyQuery) (model.KeySample, error)
+}
+
 // Options are the choices that a user makes before the screen opens.
 type Options struct {
 	// Subject is what to watch. If it is unknown, the screen opens on a list to choose from.
@@ -57,7 +63,9 @@ func Run(ctx context.Context, source Source, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	painter := ink.NewPainter(options.Color.profile(os.Getenv), options.ASCII)
-	program := tea.NewProgram(newApp(ctx.Done(), source, options, painter),
+	screen := newApp(ctx.Done(), source, options, painter)
+	defer screen.hotKeys.stop()
+	program := tea.NewProgram(screen,
 		tea.WithAltScreen(), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
 	if _, err := program.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("show the screen: %w", err)

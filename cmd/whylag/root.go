@@ -34,7 +34,7 @@ prints plain text.`,
 	watch.register(root.Flags())
 	screen.register(root.Flags())
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newCheckCommand(), newSnapshotCommand(), newReplayCommand())
+	root.AddCommand(newCheckCommand(), newSnapshotCommand(), newKeysCommand(), newReplayCommand())
 	return root
 }
 

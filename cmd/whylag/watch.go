@@ -12,6 +12,7 @@ import (
 	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/poller"
 	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/kafka"
 	"github.com/whylag/whylag/model"
 )
 
@@ -19,6 +20,7 @@ import (
 type live struct {
 	*monitor.Monitor
 	poller *poller.Poller
+	kafka  *kafka.Reader // Nil without -b.
 }
 
 func (l live) Focus(focus model.Focus) { l.poller.Focus(focus) }
@@ -58,7 +60,8 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 		config.Recorder = recorder
 	}
 
-	l := live{config.Monitor, poller.New(config, focus)}
+	brokers, _ := config.Kafka.(*kafka.Reader)
+	l := live{config.Monitor, poller.New(config, focus), brokers}
 	ctx, stop := context.WithCancel(cmd.Context())
 	polled := make(chan error, 1)
 	go func() {

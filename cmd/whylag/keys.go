@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/units"
+	"github.com/whylag/whylag/model"
+)
+
+type keysFlags struct {
+	kafkaFlags
+	query               model.KeyQuery
+	topic               string
+	partition           int32
+	allPartitions, json bool
+}
+
+func newKeysCommand() *cobra.Command {
+	flags := keysFlags{query: model.KeyQuery{MaxBytes: model.DefaultKeyBytes}}
+	cmd := &cobra.Command{
+		Use:   "keys",
+		Short: "Sample a topic or partition and name its hot keys",
+		Long: `Sample recent records and list the commonest keys, with their shares of the input. With -g it
+samples the group's most lagging partition, or its topics if nothing lags.
+
+This is the only command that reads records, so it needs Read on the topic. It joins no group.`,
+		Example: `  whylag keys -b kafka:9092 --topic orders
+  whylag keys -b kafka:9092 --topic orders --partition 3 --field customer.id
+  whylag keys -b kafka:9092 -g orders-enricher --json`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
+	}
+	set := cmd.Flags()
+	flags.register(set)
+	set.StringVar(&flags.topic, "topic", "", "`topic` to sample")
+	set.Int32Var(&flags.partition, "partition", 0, "sample only the partition with this `number`")
+	set.BoolVar(&flags.allPartitions, "all-partitions", false, "with -g, sample all of the group's topics")
+	set.StringVar(&flags.query.Field, "field", "", "count this `path` in JSON values, such as customer.id, in place of the key")
+	set.IntVar(&flags.query.Top, "top", model.DefaultTopKeys, "`number` of keys to list")
+	set.Var(sizeFlag{&flags.query.MaxBytes}, "max-bytes", "most to download")
+	set.BoolVar(&flags.json, "json", false, "print one JSON object")
+	return cmd
+}
+
+func (k *keysFlags) validate() error {
+	switch {
+	case len(k.bootstrap) == 0:
+		return errors.New("keys needs the brokers: add -b BROKERS")
+	case (k.topic == "") == (k.group == ""):
+		return errors.New("say what to sample with one of --topic TOPIC and -g GROUP")
+	case k.query.Partition.Known && k.topic == "":
+		return errors.New("--partition needs --topic in place of -g")
+	case k.query.Partition.Known && k.allPartitions:
+		return errors.New("choose one of --partition and --all-partitions")
+	case k.partition < 0:
+		return errors.New("--partition must be 0 or more")
+	case k.query.Top < 1:
+		return errors.New("--top must be 1 or more")
+	}
+	return nil
+}
+
+func (k *keysFlags) run(cmd *cobra.Command) error {
+	k.query.Topics = []string{k.topic}
+	k.query.Partition = model.Opt[int32]{Value: k.partition, Known: cmd.Flags().Changed("partition")}
+	if err := k.validate(); err != nil {
+		return err
+	}
+	if k.group != "" {
+		if err := k.aimAtGroup(cmd); err != nil {
+			return err
+		}
+	}
+	reader, err := k.openKafka(nil)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	sample, err := reader.SampleKeys(cmd.Context(), k.query)
+	if err != nil {
+		return err
+	}
+	if k.json {
+		return output.KeysJSON(cmd.OutOrStdout(), sample, model.Style{})
+	}
+	return output.KeysText(cmd.OutOrStdout(), sample, model.Style{ASCII: !localeIsUTF8()})
+}
+
+// aimAtGroup points the query at the group's most lagging partition, or at all of its topics.
+func (k *keysFlags) aimAtGroup(cmd *cobra.Command) error {
+	snapshot, err := (&snapshotFlags{kafkaFlags: k.kafkaFlags}).read(cmd)
+	if err != nil {
+		return err
+	}
+	var partitions []model.Partition
+	for _, group := range snapshot.Groups {
+		partitions = append(partitions, group.Partitions...)
+	}
+	partitions = slices.DeleteFunc(partitions, func(p model.Partition) bool { return p.State == model.PartitionAbandoned })
+	worst, found := model.MostLagging(partitions).Get()
+	switch {
+	case !found && len(snapshot.Problems) > 0:
+		return errors.New(snapshot.Problems[0].String())
+	case !found:
+		return fmt.Errorf("group %q has no commits or assignments: give --topic in place of -g", k.group)
+	case worst.Lag.Or(0) > 0 && !k.allPartitions:
+		k.query.Topics, k.query.Partition = []string{worst.Topic}, model.Some(worst.Partition)
+		cmd.PrintErrf("%s lags most, by %d; --all-partitions samples the group's topics.\n", k.query.Place(), worst.Lag.Value)
+	default:
+		k.query.Topics = nil
+		for _, p := range partitions {
+			k.query.Topics = append(k.query.Topics, p.Topic)
+		}
+	}
+	return nil
+}
+
+// SampleKeys serves the screen. It goes round the poller, and so round any recording.
+func (l live) SampleKeys(ctx context.Context, query model.KeyQuery) (model.KeySample, error) {
+	if l.kafka == nil {
+		return model.KeySample{}, errors.New("keys are read from Kafka: start whylag with -b BROKERS")
+	}
+	return l.kafka.SampleKeys(ctx, query)
+}
+
+// sizeFlag is a number of bytes.
+type sizeFlag struct{ value *int64 }
+
+func (s sizeFlag) Type() string { return "size" }
+
+func (s sizeFlag) String() string {
+	return strings.ReplaceAll(model.Style{}.Bytes(float64(*s.value)), " ", "")
+}
+
+func (s sizeFlag) Set(text string) error {
+	const least, most = 1e3, 1 << 30
+	digits, scale := strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(text, " ", "")), "b"), 1.0
+	for _, unit := range []struct {
+		suffix string
+		bytes  float64
+	}{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"ki", 1 << 10}, {"mi", 1 << 20}, {"gi", 1 << 30}} {
+		if rest, found := strings.CutSuffix(digits, unit.suffix); found {
+			digits, scale = rest, unit.bytes
+			break
+		}
+	}
+	number, err := units.ParseQuantity(digits)
+	if size := number * scale; err != nil || size < least || size > most {
+		return errors.New("write a size from 1kB to 1GB, such as 500kB or 8MB")
+	}
+	*s.value = int64(number * scale)
+	return nil
+}

@@ -1,0 +1,119 @@
+package output
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+type keysJSON struct {
+	Schema    int              `json:"schema"`
+	Topics    []string         `json:"topics"`
+	Partition model.Opt[int32] `json:"partition"`
+	Field     word             `json:"field"`
+	Sample    keySampleJSON    `json:"sample"`
+	Keys      []keyJSON        `json:"keys"`
+	Problems  []string         `json:"problems"`
+}
+
+type keySampleJSON struct {
+	Records         int64   `json:"records"`
+	Bytes           int64   `json:"bytes"`
+	Oldest          word    `json:"oldest"`
+	Newest          word    `json:"newest"`
+	SpanSeconds     measure `json:"span_seconds"`
+	NoKey           count   `json:"no_key"`
+	NotJSON         count   `json:"not_json"`
+	NoField         count   `json:"no_field"`
+	Distinct        int     `json:"distinct_keys"`
+	DistinctAtLeast bool    `json:"distinct_at_least"`
+	Read            int     `json:"partitions_read"`
+	Skipped         int     `json:"partitions_skipped"`
+	Failed          int     `json:"partitions_failed"`
+}
+
+type keyJSON struct {
+	Key        string             `json:"key"`
+	Base64     word               `json:"base64"`
+	Size       int                `json:"size"`
+	Share      measure            `json:"share"`
+	Count      int64              `json:"count"`
+	Partitions []keyPartitionJSON `json:"partitions"`
+}
+
+type keyPartitionJSON struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	Count     int64  `json:"count"`
+}
+
+// KeysJSON writes a sample of keys as one object. Every string in it has been through the Style.
+func KeysJSON(w io.Writer, sample model.KeySample, style model.Style) error {
+	query := sample.Query
+	stamp := func(t model.Opt[time.Time]) word { return word{Value: timestamp(t.Value), Known: t.Known} }
+	byField := query.Field != ""
+	out := keysJSON{
+		Schema: schema, Partition: query.Partition, Field: nonEmpty(style.Name(query.Field)),
+		Keys: []keyJSON{}, Problems: sentences(sample.Problems(), style),
+		Sample: keySampleJSON{
+			Records: sample.Records, Bytes: sample.Bytes, Oldest: stamp(sample.Oldest), Newest: stamp(sample.Newest),
+			SpanSeconds: rounded(measure{Value: sample.Newest.Value.Sub(sample.Oldest.Value).Seconds(), Known: sample.Newest.Known}),
+			NoKey:       count{Value: sample.NoKey, Known: !byField},
+			NotJSON:     count{Value: sample.NotJSON, Known: byField},
+			NoField:     count{Value: sample.NoField, Known: byField},
+			Distinct:    sample.Distinct, DistinctAtLeast: sample.Crowded,
+			Read: sample.Partitions, Skipped: sample.Skipped, Failed: len(sample.Failed),
+		},
+	}
+	for _, topic := range query.Topics {
+		out.Topics = append(out.Topics, style.Name(topic))
+	}
+	for _, key := range sample.Keys {
+		out.Keys = append(out.Keys, keyToJSON(key, style))
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(out)
+}
+
+func keyToJSON(key model.KeyShare, style model.Style) keyJSON {
+	out := keyJSON{Key: style.Key(key.Key), Size: key.Key.Size, Share: rounded(model.Some(key.Share)), Count: key.Count}
+	if key.Key.Digest == "" && style.Mask == nil {
+		out.Base64 = model.Some(base64.StdEncoding.EncodeToString([]byte(key.Key.Start)))
+	}
+	for _, p := range key.Partitions {
+		out.Partitions = append(out.Partitions, keyPartitionJSON{style.Name(p.Topic), p.Partition, p.Count})
+	}
+	return out
+}
+
+// KeysText writes a sample of keys as a table. The key comes last, where any length does no harm.
+func KeysText(w io.Writer, sample model.KeySample, style model.Style) error {
+	var out strings.Builder
+	if len(sample.Keys) > 0 {
+		what := "keys"
+		if sample.Query.Field != "" {
+			what = "values of " + style.Name(sample.Query.Field)
+		}
+		rows := []string{"SHARE\t  COUNT\tPARTITIONS\tKEY"}
+		for _, key := range sample.Keys {
+			rows = append(rows, fmt.Sprintf("%4.1f%%\t%7d\t%s\t%s", key.Share*100, key.Count, style.Text(sample.Where(key)), style.Key(key.Key)))
+		}
+		fmt.Fprintf(&out, "Top %s in %s\n\n%s\n", what, style.Text(sample.Query.Place()), aligned(rows))
+	}
+	fmt.Fprintln(&out, style.Text(sample.Summary()))
+	if sample.NoKey > sample.Records/2 {
+		fmt.Fprintln(&out, "If the values are JSON, --field counts one of their fields.")
+	}
+	for _, problem := range sample.Problems() {
+		fmt.Fprintln(&out, "problem:", style.Text(problem))
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}

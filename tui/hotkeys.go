@@ -1,0 +1,124 @@
+package tui
+
+import (
+	"context"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/view"
+)
+
+// hotKeys is the view of sampled keys. Nothing is read until a key asks for it.
+type hotKeys struct {
+	view.HotKeys
+	open bool
+	// partition is the one to come back to from its topic.
+	partition int32
+	// asked numbers the requests, so that an answer to any but the last is dropped.
+	asked  int
+	cancel context.CancelFunc
+	// start is a request that bubbletea has yet to be given.
+	start tea.Cmd
+}
+
+// sampledMsg answers the request with this number.
+type sampledMsg struct {
+	asked  int
+	sample model.KeySample
+	err    error
+}
+
+// openHotKeys samples the worst partition on show, or its topic if nothing lags.
+func (a *app) openHotKeys() {
+	report, h := a.monitor.shown, &a.hotKeys
+	if report == nil {
+		return
+	}
+	h.open, h.HotKeys = true, view.HotKeys{Query: model.KeyQuery{Field: h.Query.Field}}
+	_, canSample := a.source.(KeySampler)
+	worst, found := model.MostLagging(report.Partitions).Get()
+	switch {
+	case !canSample:
+		h.Unavailable = "A recording holds no records, so keys cannot be sampled in a replay."
+	case report.Sources.Kafka.State == model.SourceOff:
+		h.Unavailable = "Keys are read from Kafka: start whylag with -b BROKERS."
+	case !found:
+		h.Unavailable = "No partition is known yet, so there is nothing to sample."
+	default:
+		h.partition, h.Query.Topics = worst.Partition, []string{worst.Topic}
+		h.Query.Partition = model.Opt[int32]{Value: worst.Partition, Known: worst.Lag.Or(0) > 0}
+		a.sampleKeys()
+	}
+}
+
+func (a *app) canSampleKeys() bool { return a.hotKeys.Unavailable == "" }
+
+func (a *app) sampleKeys() {
+	sampler, ok := a.source.(KeySampler)
+	if !ok || !a.canSampleKeys() {
+		return
+	}
+	h := &a.hotKeys
+	h.stop()
+	ctx, cancel := context.WithCancel(context.Background())
+	h.cancel, h.Sample, h.Err, h.Scroll = cancel, nil, nil, 0
+	asked, query := h.asked, h.Query
+	query.Top = view.MostKeys
+	h.start = func() tea.Msg {
+		sample, err := sampler.SampleKeys(ctx, query)
+		return sampledMsg{asked, sample, err}
+	}
+}
+
+func (a *app) switchKeyScope() {
+	h := &a.hotKeys
+	h.Query.Partition = model.Opt[int32]{Value: h.partition, Known: !h.Query.Partition.Known}
+	a.sampleKeys()
+}
+
+func (a *app) editField() {
+	a.hotKeys.Draft = model.Opt[string]{Value: a.hotKeys.Query.Field, Known: a.canSampleKeys()}
+}
+
+func (a *app) applyField() {
+	h := &a.hotKeys
+	h.Query.Field, h.Draft = h.Draft.Value, model.Opt[string]{}
+	a.sampleKeys()
+}
+
+func (h *hotKeys) eraseRune() {
+	if runes := []rune(h.Draft.Value); len(runes) > 0 {
+		h.Draft.Value = string(runes[:len(runes)-1])
+	}
+}
+
+func (h *hotKeys) receive(msg sampledMsg) {
+	switch {
+	case msg.asked != h.asked:
+	case msg.err != nil:
+		h.Err = msg.err
+	default:
+		h.Sample = &msg.sample
+	}
+}
+
+func (h *hotKeys) takeStart() tea.Cmd {
+	start := h.start
+	h.start = nil
+	return start
+}
+
+// stop ends the request under way, if there is one.
+func (h *hotKeys) stop() {
+	if h.cancel != nil {
+		h.cancel()
+	}
+	h.asked++
+	h.cancel, h.start = nil, nil
+}
+
+func (h *hotKeys) close() {
+	h.stop()
+	h.open, h.Sample = false, nil
+}

@@ -1,0 +1,92 @@
+package tui
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/incident"
+)
+
+// samplingSource names its hot key after the query, and notes whether each call was still wanted.
+type samplingSource struct {
+	fakeSource
+	refusal error
+	wanted  []bool
+}
+
+func (s *samplingSource) SampleKeys(ctx context.Context, query model.KeyQuery) (model.KeySample, error) {
+	s.wanted = append(s.wanted, ctx.Err() == nil)
+	return model.KeySample{Query: query, Records: 10, Keys: []model.KeyShare{
+		{Key: model.Key{Start: "top:" + query.Place().String() + ":" + query.Field}, Share: 0.7, Count: 7},
+		{Key: model.Key{Start: "\x1b[2J" + strings.Repeat("x", 200)}, Share: 0.3, Count: 3},
+	}}, s.refusal
+}
+
+func watchingHotPartition() (*app, *samplingSource) {
+	source := &samplingSource{fakeSource: fakeSource{reports: []*model.Report{incident.HotPartition()}}}
+	return start(source, model.Some(model.Subject{Group: "billing"})), source
+}
+
+func TestHotKeysAreSampledInTheBackground(t *testing.T) {
+	a, source := watchingHotPartition()
+	sample := a.typed("s")
+	assert.Contains(t, a.View(), "Sampling recent records")
+	assert.Empty(t, source.wanted, "a key press reads nothing itself")
+	a.Update(sample())
+	assert.Contains(t, a.View(), "top:payments/17:")
+	assert.Contains(t, a.View(), `"\x1b[2Jxxx`)
+
+	a.Update(a.typed("t")())
+	assert.Contains(t, a.View(), "top:payments:")
+
+	assert.Nil(t, a.typed("fsku.qtyy"), "letters go to the field")
+	a.hit(tea.KeyBackspace)
+	a.Update(a.hit(tea.KeyEnter)())
+	assert.Contains(t, a.View(), "top:payments:sku.qty ")
+
+	for width := 1; width < 130; width += 7 {
+		a.Update(tea.WindowSizeMsg{Width: width, Height: width / 3})
+		for line := range strings.SplitSeq(a.View(), "\n") {
+			require.LessOrEqual(t, ansi.StringWidth(line), width)
+		}
+	}
+	a.hit(tea.KeyEsc)
+	assert.Contains(t, a.View(), "Questions")
+}
+
+func TestAnOvertakenSampleIsCancelledAndDropped(t *testing.T) {
+	a, source := watchingHotPartition()
+	first, second := a.typed("s"), a.hit(tea.KeyTab)
+	a.Update(second())
+	a.Update(first())
+	assert.Contains(t, a.View(), "top:payments:")
+
+	third := a.typed("s")
+	a.hit(tea.KeyEsc)
+	a.Update(third())
+	assert.Equal(t, []bool{true, false, false}, source.wanted)
+	assert.NotContains(t, a.View(), "top:")
+}
+
+func TestHotKeysSayWhyTheyCannotBeHad(t *testing.T) {
+	replay, _ := watching(1)
+	assert.Nil(t, replay.typed("stfs"))
+	assert.Contains(t, replay.View(), "cannot be sampled in a replay")
+
+	a, source := watchingHotPartition()
+	source.refusal = model.KeysUnreadable(model.KeyQuery{Topics: []string{"payments"}}, model.Failure{Detail: "needs Read on the topic"})
+	a.Update(a.typed("s")())
+	assert.Contains(t, a.View(), "cannot read payments: needs Read on the topic")
+
+	a, source = watchingHotPartition()
+	source.reports[0].Sources.Kafka.State = model.SourceOff
+	assert.Nil(t, a.typed("s"))
+	assert.Contains(t, a.View(), "start whylag with -b")
+}
