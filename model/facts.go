@@ -47,6 +47,8 @@ type facts struct {
 	behind time.Duration
 	// judged says that it is no further behind than that.
 	judged bool
+	// interrupted says that the group is rebalancing, or has only just done so.
+	interrupted bool
 	// losing says that unread records are being deleted.
 	losing bool
 
@@ -106,12 +108,26 @@ func (w *watch) gather(m *Model) *facts {
 	if len(f.live) == 0 && f.job != nil && !f.job.Stale {
 		f.totalFromFlink()
 	}
+	if f.interrupted = f.justRebalanced(); f.interrupted {
+		f.trend = trendUnknown
+	}
+	if b := f.bottleneck; b != nil && !f.pendingFrozen && (f.behind < f.floor()/2 || f.trend == trendClosing) {
+		b.dumpOn, b.dumping = "", false // A job that keeps up, or catches up, is left alone.
+	}
 	f.losing = w.losses.observe(f)
 	f.rates.Capacity = f.capacity()
 	if f.judged && f.behind < f.floor() && w.facts != nil {
 		w.keptUp += min(f.now.since(w.facts.now.elapsed), 3*f.settings.Interval)
 	}
 	return f
+}
+
+// justRebalanced says that the rates still span a rebalance, and so say nothing about the readers.
+func (f *facts) justRebalanced() bool {
+	if f.group == nil {
+		return false
+	}
+	return f.group.rebalancingSince.Known || (f.group.rebalancedAt.Known && f.now.since(f.group.rebalancedAt.Value) < rateWindow)
 }
 
 // capacity is the rate while saturated, or else the rate at which the busiest subtask would be.

@@ -18,7 +18,8 @@ func (f *facts) measureAge(p *partitionFacts, passed map[partitionID]int64) {
 	p.oldest = Some(position)
 
 	age, exact := f.ageAt(p, position, p.at)
-	if p.fromFlink {
+	// A reader at the last stable offset cannot be further on than its commit says.
+	if p.fromFlink || p.parked() {
 		p.Behind, p.atLeast, p.judged = Opt[time.Duration]{age, exact}, age, exact
 		return
 	}

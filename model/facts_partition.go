@@ -158,7 +158,7 @@ func (f *facts) findReader(p *partitionFacts, id partitionID) *sourceTrack {
 		return nil
 	}
 	vertex, _ := f.flink.vertex(source.owner.vertex)
-	p.Owner = vertex.Name + " #" + strconv.Itoa(source.owner.index)
+	p.Owner = "#" + strconv.Itoa(source.owner.index) + " " + vertex.Name
 	if s := f.flink.subtasks[source.owner]; s != nil {
 		p.ownerHost = s.latest.Host
 	}

@@ -53,7 +53,7 @@ func (r SubtaskReading) taken() Opt[int64] {
 func (r SubtaskReading) pending() Opt[int64] {
 	var total Opt[int64]
 	for _, source := range r.Sources {
-		if source.Pending.Known {
+		if source.Pending.Known && source.Pending.Value >= 0 {
 			total = Some(total.Value + source.Pending.Value)
 		}
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/whylag/whylag/model/internal/levels"
@@ -60,7 +61,7 @@ func (h *history) add(f *facts) {
 
 // mergeSpans joins neighbours, as long as the result is no wider than is allowed where it ends.
 func mergeSpans(spans []span, allowed func(to time.Duration) time.Duration) []span {
-	var merged []span
+	merged := make([]span, 0, len(spans))
 	for _, s := range spans {
 		n := len(merged)
 		if n == 0 || merged[n-1].to != s.from || s.to-merged[n-1].from > allowed(s.to) {
@@ -76,6 +77,11 @@ func mergeSpans(spans []span, allowed func(to time.Duration) time.Duration) []sp
 		a.to, a.pressed = s.to, a.pressed || s.pressed
 	}
 	return merged
+}
+
+// since is the spans that end after a time.
+func (h *history) since(at time.Duration) []span {
+	return h.spans[sort.Search(len(h.spans), func(i int) bool { return h.spans[i].to > at }):]
 }
 
 // begins is the time from which input was observed.

@@ -24,6 +24,7 @@ type group struct {
 	// owners is as of the last time that the group was stable: a rebalance hides assignments.
 	owners           map[partitionID]*Member
 	rebalancingSince Opt[time.Duration]
+	rebalancedAt     Opt[time.Duration]
 
 	// lastMove is when any commit last moved forward.
 	lastMove Opt[time.Duration]
@@ -74,6 +75,9 @@ func (g *group) applyCommits(read Commits, k *kafkaCluster) {
 	case moved && g.deserted():
 		if g.emptyMoves++; g.emptyMoves == 1 {
 			g.suspectedReset = Some(read.At)
+			for _, track := range g.commits {
+				track.forgetMoves()
+			}
 		}
 		fallthrough
 	case moved:
@@ -90,9 +94,6 @@ func (g *group) applyMembership(read Membership) {
 	if at, ok := g.suspectedReset.Get(); ok && read.At > at {
 		if g.suspectedReset = (Opt[time.Duration]{}); len(read.Members) == 0 && g.emptyMoves == 1 {
 			g.changes.add(at, EventReset, say("offsets were moved forward while the group had no members"))
-			for _, track := range g.commits {
-				track.forgetMoves()
-			}
 		}
 	}
 	if len(read.Members) > 0 {
@@ -107,6 +108,9 @@ func (g *group) applyMembership(read Membership) {
 		g.rebalancingSince = Some(read.At)
 	}
 	if stable {
+		if g.rebalancingSince.Known {
+			g.rebalancedAt = Some(read.At)
+		}
 		g.rebalancingSince = Opt[time.Duration]{}
 		g.assign(read.Members)
 	}

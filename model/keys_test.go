@@ -14,6 +14,7 @@ import (
 )
 
 func TestHowKeysAreDrawn(t *testing.T) {
+	t.Parallel()
 	for key, want := range map[string]string{
 		"customer 7": "customer 7", "東京": "東京", "": `""`, "a ": `"a "`, "\x1b[2J": `"\x1b[2J"`, "a\u202eb": `"a\u202eb"`,
 		"a\ufe0f": `"a\ufe0f"`, "\x00\x00\x00*": "hex:0000002a", "\xff": "hex:ff", "hex:ff": `"hex:ff"`, `"a"`: `"\"a\""`,

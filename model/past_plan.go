@@ -79,7 +79,7 @@ func (w *watch) planLookups(m *Model) lookupPlan {
 			plan.ask(t.reach.Value)
 		}
 	}
-	for _, millis := range w.gridTimes() {
+	for _, millis := range w.grid {
 		plan.ask(millis)
 	}
 	plan.rebuilt = plan.rebuilt && len(plan.rounds) == before && before < maxRounds
@@ -117,9 +117,9 @@ func (t *topic) lookupsFail() bool {
 }
 
 // gridTimes goes back a day from the start of watching: finely at first, then more coarsely.
-func (w *watch) gridTimes() []int64 {
+func gridTimes(started moment) []int64 {
 	var times []int64
-	anchor := w.started.wall.Truncate(time.Second)
+	anchor := started.wall.Truncate(time.Second)
 	for age := 15 * time.Second; age <= day; {
 		times = append(times, anchor.Add(-age).UnixMilli())
 		if age < 6*time.Hour {

@@ -87,7 +87,7 @@ func askSink(f *facts) answer {
 	case f.sinkLimits() && b.isSource():
 		return red(say("{} is {} busy, waiting in its sink", named(b.op.Name), percent(b.hottest.Busy.Value)))
 	case f.sinkLimits():
-		return red(say("{} {} busy; its input {} back-pressured", named(b.op.Name), percent(b.hottest.Busy.Value), percent(b.upstream)))
+		return red(say("{} busy, upstream {} blocked: {}", percent(b.hottest.Busy.Value), percent(b.upstream), named(b.op.Name)))
 	case slowDependency(f) != nil:
 		return red(say("{} is {} busy waiting on a service", named(b.op.Name), percent(b.hottest.Busy.Value)))
 	case f.explained() && b.activity != threads.Computing && b.place == threads.Anywhere:

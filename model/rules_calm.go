@@ -6,7 +6,7 @@ func draining(f *facts) *finding {
 	behind := f.overSLO() || (f.recovering && f.behind >= f.floor())
 	// Under back-pressure sources take turns, so it is the total that shows whether a job gains.
 	gaining := f.drain.State == DrainClosing || (f.trend == trendClosing && f.skewedLag() == nil)
-	if !behind || !gaining || f.awaited {
+	if !behind || !gaining || f.awaited || f.interrupted {
 		return nil
 	}
 	found := &finding{
@@ -31,7 +31,7 @@ func staticLatency(f *facts) *finding {
 	if f.parkedOnly() && f.lag.HeldBack.Value > 0 && openTransaction(f) == nil {
 		return &finding{
 			summary: say("Records become readable only when the producer commits its transaction."),
-			scaling: ScalingWasted, advice: say("Scaling is wasted: the readers have read all that they may."),
+			scaling: ScalingWasted, advice: say("The readers have read all that they may."),
 			actions: []Text{say("Have the producer commit more often, or raise the SLO.")},
 		}
 	}
@@ -40,7 +40,7 @@ func staticLatency(f *facts) *finding {
 	}
 	return &finding{
 		summary: say("Lag is level at {} behind, while the busiest task is only {} busy.", lasting(f.behind), percent(f.busiest())),
-		scaling: ScalingWasted, advice: say("Scaling is wasted: the job has room, and the delay is built in."),
+		scaling: ScalingWasted, advice: say("The job has room, and the delay is built in."),
 		actions: []Text{say("Look for a deliberate delay, a rate limit or watermark alignment in the source.")},
 	}
 }
@@ -61,11 +61,12 @@ func sourceDrop(f *facts) *finding {
 }
 
 func healthy(f *facts) *finding {
-	if !f.judged || f.lagMatters() || !f.rates.Input.Known {
+	waitsForProducer := f.parkedOnly() && f.lag.HeldBack.Value > 0 && !f.overSLO()
+	if !f.judged || (f.lagMatters() && !waitsForProducer) || !f.rates.Input.Known {
 		return nil
 	}
 	// Some lag with no trend yet may be the start of trouble, and so may a reader that stands still.
-	if f.behind >= f.floor()/2 && (f.trend == trendUnknown || matching(f.live, (*partitionFacts).stalled) != nil) {
+	if f.behind >= f.floor()/2 && !waitsForProducer && (f.trend == trendUnknown || matching(f.live, (*partitionFacts).stalled) != nil) {
 		return nil
 	}
 	if f.flink != nil && f.flink.downSince.Known || f.awaited && f.job == nil {
@@ -73,11 +74,13 @@ func healthy(f *facts) *finding {
 	}
 	found := &finding{
 		summary: say("Keeping up with {}.", perSecond(f.rates.Input.Value)),
-		scaling: ScalingNotNeeded, advice: say("Scaling is not needed."),
+		scaling: ScalingNotNeeded, advice: say("The readers there are suffice."),
 	}
 	switch {
 	case f.lag.UnknownPartitions > 0:
 		found.summary = say("The {} partitions that can be judged keep up; {} cannot be judged.", exact(len(f.live)), exact(f.lag.UnknownPartitions))
+	case f.behind >= f.floor() && waitsForProducer:
+		found.summary = say("{} behind, within the SLO, waiting for the producer to commit its transaction.", lasting(f.behind))
 	case f.behind >= f.floor():
 		found.summary = say("{} behind, within the SLO and not growing.", lasting(f.behind))
 	case f.rates.Input.Value == 0:
@@ -100,6 +103,8 @@ func undecided(f *facts) (found *finding, pending bool) {
 		found.summary, pending = say("Warming up: rates need two of Flink's metric refreshes, about 10s apart."), true
 	case f.blind() && len(f.partitions) > 0 && len(matching(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionNoPosition })) > 0:
 		found.summary, found.actions = say("Nothing has been committed, so there is no position to measure from."), []Text{passFlink}
+	case f.interrupted && !f.blind():
+		found.summary, pending = say("The group has just rebalanced; its rates are being measured again."), true
 	case f.blind():
 		found.summary, found.advice = say("Lag cannot be read."), say("Nothing can be said about scaling without it.")
 	case !f.judged && f.group != nil && f.group.members() == Some(0) && !f.group.lastMove.Known && f.job == nil,

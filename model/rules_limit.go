@@ -49,7 +49,7 @@ func memoryBound(f *facts) *finding {
 	w := f.bottleneck.worker
 	return &finding{
 		summary: say("TaskManager {} spends {} of its time collecting garbage.", host(w.ID), percent(w.GC.Value)),
-		scaling: ScalingWasted, advice: say("Scaling is wasted: more subtasks in the same heap only fill it faster."),
+		scaling: ScalingWasted, advice: say("More subtasks in the same heap only fill it faster."),
 		actions: []Text{say("Give the TaskManagers more heap."), say("Keep less on the heap: set a state TTL, or move state to RocksDB.")},
 	}
 }
@@ -92,7 +92,7 @@ func slowSink(f *facts) *finding {
 	b := f.bottleneck
 	return &finding{
 		summary: say("{} is {} busy writing, and holds the job to {}.", named(b.op.Name), percent(b.hottest.Busy.Value), perSecond(b.op.Records.Value)),
-		scaling: ScalingWasted, advice: say("Scaling the job is wasted: more subtasks would wait on the same sink."),
+		scaling: ScalingWasted, advice: say("More subtasks would only wait on the same sink."),
 		actions: []Text{say("Look at the system that {} writes to, and scale that.", named(b.op.Name)), say("Write in larger batches, or asynchronously.")},
 	}
 }
@@ -160,7 +160,7 @@ func (f *facts) parkedOnly() bool {
 }
 
 func slowCheckpoints(f *facts) *finding {
-	if f.job == nil || !f.job.Checkpoints.Overdue || f.awaited || (f.bottleneck != nil && f.behind >= f.floor()) {
+	if f.job == nil || !f.job.Checkpoints.Overdue || ((f.awaited || f.bottleneck != nil) && f.behind >= f.floor()) {
 		return nil
 	}
 	found := &finding{

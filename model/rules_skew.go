@@ -22,7 +22,7 @@ const (
 
 // skewedLag lists the partitions that fall behind, if they are few and the rest keep up.
 func (f *facts) skewedLag() []*partitionFacts {
-	if f.awaited || f.heldUpDownstream() || !f.judged {
+	if f.awaited || f.interrupted || f.heldUpDownstream() || !f.judged {
 		return nil
 	}
 	var behind []*partitionFacts
@@ -69,7 +69,7 @@ func slowBroker(f *facts) *finding {
 	}
 	found := &finding{
 		summary: say("The {} partitions that fall behind are all led by broker {}.", exact(len(behind)), exact(leader.Value)),
-		scaling: ScalingWasted, advice: say("Scaling is wasted: the readers keep up on the other brokers."),
+		scaling: ScalingWasted, advice: say("The readers keep up on the other brokers."),
 	}
 	if b := f.kafka.brokers[leader.Value]; b != nil {
 		layout := behind[0].log.layout
@@ -114,7 +114,7 @@ func hotPartition(f *facts) *finding {
 	if hot.Owner == "" {
 		reader = sumFlow(behind).processing.Value
 	}
-	found.scaling, found.advice = ScalingWasted, say("Scaling is wasted: it alone gets {}, and one reader does {}.", perSecond(hot.Input.Value), perSecond(reader))
+	found.scaling, found.advice = ScalingWasted, say("It alone gets {}, and one reader does {}.", perSecond(hot.Input.Value), perSecond(reader))
 	if hot.Input.Value < reader {
 		found.scaling, found.advice = ScalingLikely, say("A reader of its own would likely keep up: it gets {}, and one does {}.", perSecond(hot.Input.Value), perSecond(reader))
 	}
@@ -141,13 +141,13 @@ func hotKey(f *facts) *finding {
 	}
 	return &finding{
 		summary: say("{} is {} busy with {} the records of its siblings.", b.subtaskName(), percent(b.hottest.Busy.Value), times(b.recordsRatio())),
-		scaling: ScalingWasted, advice: say("Scaling is wasted: one key always goes to one subtask."),
+		scaling: ScalingWasted, advice: say("One key always goes to one subtask."),
 		actions: []Text{say("Route the hot key apart, or filter it if it is junk."), say("Salt the key and aggregate in two phases.")},
 	}
 }
 
 func slowMember(f *facts) *finding {
-	found := &finding{scaling: ScalingWasted, advice: say("Scaling is wasted: the others keep up with the same work.")}
+	found := &finding{scaling: ScalingWasted, advice: say("The others keep up with the same work.")}
 	mend := func(where string) []Text {
 		look := say("Look at its host for CPU steal, GC or a slow disk.")
 		if where != "" {

@@ -29,7 +29,7 @@ func restarting(f *facts) *finding {
 			}
 		}
 	}
-	found := &finding{scaling: ScalingWasted, advice: say("Scaling is wasted until the job stays up.")}
+	found := &finding{scaling: ScalingWasted, advice: say("The job must stay up before its size matters.")}
 	switch restarts = max(restarts, failures); {
 	case j.state == "FAILED":
 		found.summary = say("The job has failed.")
@@ -42,7 +42,7 @@ func restarting(f *facts) *finding {
 		return nil
 	}
 	if len(j.exceptions) > 0 {
-		found.advice = say("Scaling is wasted: the last failure was {}.", named(j.exceptions[0].Class))
+		found.advice = say("The last failure was {}.", named(j.exceptions[0].Class))
 		found.actions = append(found.actions, say("Read the job's latest exception, {}, in Flink's web UI.", named(j.exceptions[0].Class)))
 	}
 	return found
@@ -54,7 +54,7 @@ func rebalancing(f *facts) *finding {
 		return nil
 	}
 	found := &finding{
-		scaling: ScalingWasted, advice: say("Scaling is wasted: each new member sets off another rebalance."),
+		scaling: ScalingWasted, advice: say("Each new member sets off another rebalance."),
 		actions: []Text{
 			say("Lower max.poll.records, or raise max.poll.interval.ms, so that members poll in time."),
 			say("Use the cooperative assignor or static membership, and look for members that crash."),
@@ -73,13 +73,13 @@ func rebalancing(f *facts) *finding {
 }
 
 func noConsumer(f *facts) *finding {
-	found := &finding{scaling: ScalingWasted, advice: say("Scaling is wasted until something reads them.")}
+	found := &finding{scaling: ScalingWasted, advice: say("More readers elsewhere would not read them.")}
 	unread := matching(f.partitions, func(p *partitionFacts) bool { return p.unread })
 	read := len(matching(f.live, func(p *partitionFacts) bool { return !p.unread && (p.Owner != "" || p.Processing.Value > 0) }))
 	start := say("Start the consumer, or find out why it stopped.")
 	switch {
 	case f.flink != nil && jobEnded(f.flink.state):
-		found.summary, found.advice = say("The job is {}, and reads nothing.", named(f.flink.state)), say("Scaling is wasted until it runs again.")
+		found.summary, found.advice = say("The job is {}, and reads nothing.", named(f.flink.state)), say("It must run before its size matters.")
 		found.actions = []Text{say("Start the job again from its last checkpoint or savepoint.")}
 	case len(unread) > 0 && read > 0:
 		found.summary = say("Input goes on in {}, and nobody reads it.", partitionNames(unread))
@@ -88,7 +88,7 @@ func noConsumer(f *facts) *finding {
 			say("If the topic is no longer this group's, pass --ignore-topic {}.", named(unread[0].Topic)),
 		}
 	case f.group != nil && f.flink == nil && f.group.unattended() && (len(unread) > 0 || f.overSLO()):
-		found.summary, found.advice = say("The group's members have all left, and records wait."), say("Scaling is wasted until a consumer runs.")
+		found.summary, found.advice = say("The group's members have all left, and records wait."), say("A consumer must run before their number matters.")
 		found.actions = []Text{start}
 	case len(unread) > 0 && f.group != nil && f.group.lastMove.Known:
 		found.summary = say("Input goes on, and nothing has been committed for {}.", lasting(f.now.since(f.group.lastMove.Value)))
@@ -124,7 +124,7 @@ func openTransaction(f *facts) *finding {
 	}
 	return &finding{
 		summary: say("A producer's open transaction has held back {} for {}.", partitionNames(blocked), lasting(longest)),
-		scaling: ScalingWasted, advice: say("Scaling is wasted: the readers have read all that they may."),
+		scaling: ScalingWasted, advice: say("The readers have read all that they may."),
 		actions: []Text{
 			say("Look at the producer of {}: it has hung, or its checkpoints fail.", named(blocked[0].Topic)),
 			say("kafka-transactions find-hanging names a transaction that no producer will end."),
@@ -137,13 +137,13 @@ func stuckPartition(f *facts) *finding {
 	others := matching(f.live, func(p *partitionFacts) bool { return !p.stalled() && !p.unread && p.Processing.Value > 0 })
 	// In a general backlog readers take partitions in turn, and each stands still for a while.
 	calm := 3 * len(matching(others, func(p *partitionFacts) bool { return !p.lagging }))
-	if len(stuck) == 0 || len(others) == 0 || calm < 2*len(others) || f.awaited || f.heldUpDownstream() {
+	if len(stuck) == 0 || len(others) == 0 || calm < 2*len(others) || f.awaited || f.interrupted || f.heldUpDownstream() {
 		return nil
 	}
 	worst := slices.MaxFunc(stuck, func(a, b *partitionFacts) int { return int(a.atLeast.Seconds() - b.atLeast.Seconds()) })
 	found := &finding{
 		summary: say("{} is stuck at offset {} while the others move.", worst.name(), exact(worst.Position.Value)),
-		scaling: ScalingWasted, advice: say("Scaling is wasted: a poison record or a deadlock stops any reader there."),
+		scaling: ScalingWasted, advice: say("A poison record or a deadlock stops any reader there."),
 		actions: []Text{
 			say("Look for a retry loop in the reader's log, and take a thread dump."),
 			say("Inspect the record at offset {} of {}, and skip it only if it can be lost.", exact(worst.Position.Value), worst.name()),

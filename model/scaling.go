@@ -16,7 +16,7 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 		}
 	}
 	if tried, ok := f.futileScaling.Get(); ok {
-		return ScalingWasted, say("Scaling is wasted: going from {} to {} added no throughput.", exact(tried.from), exact(tried.to))
+		return ScalingWasted, say("Going from {} to {} added no throughput.", exact(tried.from), exact(tried.to))
 	}
 	b := f.bottleneck
 	readers, partitions := f.readers()
@@ -29,7 +29,7 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 	case b == nil:
 		return ScalingLikely, say("{} would likely keep up; the sink and resources are unchecked.", f.enough(readers, "readers"))
 	case b.starved():
-		return ScalingHelps, say("Scaling out helps: keeping up takes {} the CPU.", times(f.shortfall()))
+		return ScalingHelps, say("Keeping up takes {} the CPU.", times(f.shortfall()))
 	case b.activity == threads.Computing:
 		return ScalingHelps, say("{} would keep up; {} is computing, and has CPU to spare.", f.enough(b.op.Parallelism, "subtasks"), named(b.op.Name))
 	case b.activity == threads.Waiting && b.place == threads.MidJob:

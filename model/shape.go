@@ -11,7 +11,7 @@ import (
 const shapeWindow = 15 * time.Minute
 
 func (h *history) shape(f *facts) Shape {
-	recent := slices.DeleteFunc(slices.Clone(h.spans), func(s span) bool { return f.now.since(s.to) > shapeWindow })
+	recent := h.since(f.now.elapsed - shapeWindow)
 	pressed := f.behind >= f.floor()
 	switch repeats := repeatingShape(recent); {
 	case !f.lag.Records.Known || (!f.judged && !pressed):
@@ -56,9 +56,12 @@ func calmFor(spans []span) time.Duration {
 // repeatingShape finds lag that has risen and cleared at least twice. Input was raised as it rose
 // if it is bursty; if input was as usual, the reader paused.
 func repeatingShape(spans []span) Shape {
-	var inputs []float64
-	for _, s := range spans {
-		inputs = append(inputs, s.input.Value)
+	if !slices.ContainsFunc(spans, func(s span) bool { return s.pressed }) {
+		return ""
+	}
+	inputs := make([]float64, len(spans))
+	for i, s := range spans {
+		inputs[i] = s.input.Value
 	}
 	usual := stats.Median(inputs)
 	var cleared, afterBurst int

@@ -9,6 +9,8 @@ import (
 type watch struct {
 	subject Subject
 	started moment
+	// grid is the times, in epoch milliseconds, at which past input is looked up.
+	grid []int64
 
 	// What the subject has turned out to be. See link.
 	group      string
@@ -39,7 +41,7 @@ type watch struct {
 }
 
 func newWatch(subject Subject, now moment) *watch {
-	return &watch{subject: subject, started: now, group: subject.Group, passed: map[partitionID]int64{}}
+	return &watch{subject: subject, started: now, grid: gridTimes(now), group: subject.Group, passed: map[partitionID]int64{}}
 }
 
 func (w *watch) addWants(m *Model, wants *Wants) {

@@ -67,6 +67,10 @@ func Usual(history []Segment, current float64) (float64, []Segment) {
 		if Length(same) >= Length(before)/10 {
 			return Median(same), same
 		}
+		// So is input that has been low for longer than it was ever seen high.
+		if run := history[len(before):]; Length(run) > Length(before) {
+			return Median(run), run
+		}
 	}
 	return level, before
 }
