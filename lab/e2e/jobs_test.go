@@ -1,0 +1,172 @@
+package e2e
+
+import (
+	"fmt"
+	"path"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/lab/internal/broker"
+	"github.com/whylag/whylag/lab/internal/cluster"
+	"github.com/whylag/whylag/lab/internal/labtest"
+	"github.com/whylag/whylag/lab/internal/traffic"
+	"github.com/whylag/whylag/model"
+)
+
+// jobRate is the input of each topic that a job on the shared cluster reads.
+const jobRate = 40
+
+// servers are a broker and a Flink cluster that many jobs share.
+type servers struct {
+	kafka *broker.Cluster
+	flink *cluster.Cluster
+}
+
+// TestLongRuns has three labs at once. None of them needs much of the TaskManagers' core.
+func TestLongRuns(t *testing.T) {
+	labtest.Long(t)
+	sideBySide(t, t, map[string]func(_, _ *testing.T){
+		"jobs":      func(t, _ *testing.T) { testJobs(t) },
+		"steady":    func(t, _ *testing.T) { testSteadyLab(t) },
+		"lab_watch": func(t, _ *testing.T) { testLabWatch(t) },
+	})
+}
+
+func testJobs(t *testing.T) {
+	shared := servers{labtest.Kafka(t, broker.Options{}), labtest.Flink(t, cluster.Options{})}
+	awaitCoordinator(t, shared.kafka)
+	sideBySide(t, shared, map[string]func(*testing.T, servers){
+		"find_each_other":     testJobAndGroupFindEachOther,
+		"several_sources":     testSeveralSources,
+		"sql":                 testSQLJob,
+		"no_group":            testJobWithoutGroup,
+		"flink_alone":         testFlinkAlone,
+		"life_cycle":          testLifeCycle,
+		"stalled_checkpoints": testStalledCheckpoints,
+	})
+}
+
+// newJob gives a feed with live input, and a job that would read it. The topic's name has a dot,
+// which Flink's metrics spell otherwise.
+func (s servers) newJob(t *testing.T) (feed, cluster.Spec) {
+	t.Helper()
+	name := path.Base(t.Name())
+	f := feed{t: t, kafka: s.kafka, group: name + "-reader"}.withTopic("shop."+name, 4)
+	f.produce(jobRate)
+	return f, cluster.Spec{
+		Name: name + "-job", Brokers: f.Addr, Group: f.group, Checkpoint: 5 * time.Second,
+		Sources: []cluster.Source{{Topics: []string{f.Topic}}},
+	}
+}
+
+func (s servers) flags(more ...string) []string {
+	return append([]string{"-b", s.kafka.Addr(), "--flink", s.flink.URL}, more...)
+}
+
+// assertKeepsUp checks a healthy job, and that it is matched with its group.
+func assertKeepsUp(t *testing.T, c checked, job *cluster.Job, topics int) {
+	t.Helper()
+	t.Logf("job %s, group %s after %s: %s", c.Job.Name, c.Group, c.took.Round(time.Second), c.Verdict.Summary)
+	assert.Equal(t, job.ID, c.Job.ID)
+	assert.Equal(t, job.Spec.Group, c.Group)
+	assert.Equal(t, "healthy", c.Verdict.Cause)
+	assert.Equal(t, exitOK, c.exit)
+	assert.Empty(t, c.Problems)
+	assertNear(t, float64(topics*jobRate), c.Rates.Input, 0.15, "input")
+	assertNear(t, float64(topics*jobRate), c.Rates.Processing, 0.15, "processing")
+	assert.Len(t, c.Partitions, 4*topics)
+	for _, p := range c.Partitions {
+		assert.Equal(t, "live", p.State, "%s/%d", p.Topic, p.Partition)
+		assert.NotEmpty(t, p.Owner, "the subtask that reads %s/%d", p.Topic, p.Partition)
+	}
+}
+
+// submit returns once the job has read its backlog and has committed, if it has a group.
+func (s servers) submit(f feed, spec cluster.Spec) *cluster.Job {
+	f.t.Helper()
+	job := labtest.Job(f.t, s.flink, spec)
+	if f.group = spec.Group; f.group != "" {
+		f.awaitCommits(f.ends()...)
+	}
+	require.NoError(f.t, job.AwaitCheckpoint(f.t.Context()))
+	return job
+}
+
+func testJobAndGroupFindEachOther(t *testing.T, s servers) {
+	f, spec := s.newJob(t)
+	twinSpec := spec
+	twinSpec.Name, twinSpec.Group = "audit", "second-opinion"
+	// The decoys have names closer to the job's than its own group has.
+	live, idle := f, f
+	live.group, idle.group = "audit", "audit-old"
+	live.consume(traffic.ConsumerOptions{Protocol: traffic.Memberless, CommitEvery: spec.Checkpoint})
+	idle.commit(f.ends()...)
+	job, twin := s.submit(f, spec), s.submit(f, twinSpec)
+
+	sideBySide(t, s, map[string]func(*testing.T, servers){
+		"first_by_job":    func(t *testing.T, s servers) { assertKeepsUp(t, check(t, s.flags("--job", job.ID)...), job, 1) },
+		"first_by_group":  func(t *testing.T, s servers) { assertKeepsUp(t, check(t, s.flags("-g", spec.Group)...), job, 1) },
+		"second_by_job":   func(t *testing.T, s servers) { assertKeepsUp(t, check(t, s.flags("--job", twinSpec.Name)...), twin, 1) },
+		"second_by_group": func(t *testing.T, s servers) { assertKeepsUp(t, check(t, s.flags("-g", twinSpec.Group)...), twin, 1) },
+		"decoy": func(t *testing.T, s servers) {
+			assert.Empty(t, check(t, s.flags("-g", live.group, "--for", "30s")...).Job.Name)
+		},
+		"wrong_job": func(t *testing.T, s servers) {
+			assertRefused(t, twinSpec.Name, "check", "--flink", s.flink.URL, "--job", "audti")
+			assertRefused(t, twinSpec.Name, s.flags("--job", "audti")...)
+		},
+	})
+}
+
+func testSeveralSources(t *testing.T, s servers) {
+	f, spec := s.newJob(t)
+	refunds, payments := f.withTopic("shop.eu.refunds", 4), f.withTopic("card_payments", 4)
+	refunds.produce(jobRate)
+	payments.produce(jobRate)
+	spec.Sources = []cluster.Source{{Name: "shop", Topics: []string{f.Topic, refunds.Topic}}, {Topics: []string{payments.Topic}}}
+	job := s.submit(f, spec)
+	assertKeepsUp(t, check(t, s.flags("--job", spec.Name)...), job, 3)
+}
+
+func testSQLJob(t *testing.T, s servers) {
+	f, spec := s.newJob(t)
+	spec.SQL = true
+	job := s.submit(f, spec)
+	assertKeepsUp(t, check(t, s.flags("--job", spec.Name)...), job, 1)
+}
+
+func testJobWithoutGroup(t *testing.T, s servers) {
+	f, spec := s.newJob(t)
+	spec.Group = ""
+	job := s.submit(f, spec)
+	w := watch(t, s.flags("--job", spec.Name)...)
+	assertKeepsUp(t, check(t, s.flags("--job", spec.Name)...), job, 1)
+	r := w.until("a note on commits", hasNote("does not commit"))
+	assert.Equal(t, model.DrainCaughtUp, r.Drain.State)
+}
+
+// testFlinkAlone holds Flink's own figures against the broker, which whylag is not shown.
+func testFlinkAlone(t *testing.T, s servers) {
+	const sinkRate, backlog = jobRate / 2, 4 * 5000
+	f, spec := s.newJob(t)
+	f.write(times(4, backlog/4)...)
+	spec.Knobs.SinkGap = time.Second / sinkRate
+	labtest.Job(t, s.flink, spec)
+
+	w := watch(t, "--flink", s.flink.URL, "--job", spec.Name)
+	r := w.until("slow_sink", hasCause(model.CauseSlowSink))
+	var unread int64
+	for _, end := range f.ends() {
+		unread += end
+	}
+	unread -= int64(sinkRate * age(r).Seconds())
+	t.Logf("after %s: lag %d for about %d, out %.1f/s", age(r), r.Lag.Records.Value, unread, r.Rates.Processing.Value)
+	assert.InEpsilon(t, unread, r.Lag.Records.Value, 0.1)
+	assert.True(t, r.Job.RecordsLagMax.Known, "records-lag-max is known")
+	assert.Positive(t, r.Job.WatermarkDelay.Value)
+	assert.Equal(t, model.AnswerRed, r.Questions.Sink.Answer)
+	assert.True(t, hasNote("pendingRecords")(r), fmt.Sprint(r.Notes))
+}
