@@ -34,6 +34,8 @@ type Options struct {
 	QuickRetention bool
 	// FenceAfter is how long a frozen broker keeps its partitions. The default is Kafka's: 9 s in 4.x.
 	FenceAfter time.Duration
+	// Relayed is the id of a broker that clients reach through a relay, for DelayReplies.
+	Relayed int
 	// Properties are further lines for server.properties, and win over the lab's own.
 	Properties []string
 	// Log takes progress, and may be nil.
@@ -48,10 +50,12 @@ type Cluster struct {
 	jars    jvm.Jars
 	scratch *jvm.Scratch
 	nodes   []*node
+	relay   *relay
 }
 
 type node struct {
 	id, port, saslPort int
+	advertised         string // The plaintext address that clients are given.
 	process            *jvm.Process
 }
 
@@ -81,6 +85,13 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	}
 	for id := 1; id <= opts.Brokers; id++ {
 		n := &node{id: id, port: ports[2*id-1], saslPort: ports[2*id]}
+		n.advertised = jvm.Loopback(n.port)
+		if id == opts.Relayed {
+			if c.relay, err = startRelay(n.advertised); err != nil {
+				return err
+			}
+			n.advertised = c.relay.listener.Addr().String()
+		}
 		name := fmt.Sprintf("broker-%d", id)
 		file := filepath.Join(c.scratch.Path, name+".properties")
 		properties := serverProperties(opts, n, ports[0], filepath.Join(c.scratch.Path, name))
@@ -172,6 +183,9 @@ func (c *Cluster) Stop() {
 	}
 	for _, n := range c.nodes {
 		n.process.Stop()
+	}
+	if c.relay != nil {
+		_ = c.relay.listener.Close() // Fails only when already closed.
 	}
 	c.scratch.Remove()
 }

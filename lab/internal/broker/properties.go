@@ -48,7 +48,7 @@ func serverProperties(opts Options, n *node, controllerPort int, dataDir string)
 	}
 	lines = append(lines, opts.release().membership(n, listeners, controllerPort)...)
 	lines = append(lines,
-		"advertised.listeners="+listeners,
+		"advertised.listeners="+strings.Replace(listeners, jvm.Loopback(n.port), n.advertised, 1),
 		"log.dirs="+dataDir,
 		fmt.Sprintf("auto.create.topics.enable=%t", opts.AutoCreateTopics))
 	if opts.QuickRetention {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 )
@@ -80,6 +81,30 @@ func (c *Cluster) Ends(ctx context.Context, topic string) ([]int64, error) {
 func (c *Cluster) Starts(ctx context.Context, topic string) ([]int64, error) {
 	listed, err := c.Admin.ListStartOffsets(ctx, topic)
 	return byPartition(topic, listed, err)
+}
+
+// OffsetsAt returns each partition's first offset written at or after a time, or else its end.
+func (c *Cluster) OffsetsAt(ctx context.Context, topic string, at time.Time) ([]int64, error) {
+	listed, err := c.Admin.ListOffsetsAfterMilli(ctx, at.UnixMilli(), topic)
+	return byPartition(topic, listed, err)
+}
+
+// StableEnds returns each partition's last stable offset, indexed by partition.
+func (c *Cluster) StableEnds(ctx context.Context, topic string) ([]int64, error) {
+	listed, err := c.Admin.ListCommittedOffsets(ctx, topic)
+	return byPartition(topic, listed, err)
+}
+
+// LedBy returns the partitions of a topic that a broker leads, in order.
+func (c *Cluster) LedBy(ctx context.Context, topic string, id int) ([]int, error) {
+	topics, err := c.Admin.ListTopics(ctx, topic)
+	var led []int
+	for _, partition := range topics[topic].Partitions.Sorted() {
+		if int(partition.Leader) == id {
+			led = append(led, int(partition.Partition))
+		}
+	}
+	return led, errors.Join(err, topics.Error())
 }
 
 func byPartition(topic string, listed kadm.ListedOffsets, err error) ([]int64, error) {

@@ -1,7 +1,7 @@
 // Package cluster runs a real Flink session cluster on loopback, and the lab's jobs on it.
 //
 // The JobManager and the TaskManager have a JVM each, so that the TaskManager's CPU and GC figures
-// are its own. The TaskManager has one core. Metrics refresh at Flink's default of 10 s.
+// are its own. By default the TaskManager has one core. Metrics refresh at Flink's default of 10 s.
 package cluster
 
 import (
@@ -55,6 +55,8 @@ func (v Version) Check() error {
 // Options shape a cluster. The zero value is Flink 2.2.
 type Options struct {
 	Version Version
+	// TwoCores leaves the TaskManager unpinned, and tells it that it has two cores.
+	TwoCores bool
 	// Config holds further lines for config.yaml, such as "metrics.fetcher.update-interval: 1s".
 	// They may not repeat a key that the lab sets.
 	Config []string
@@ -107,7 +109,7 @@ func (c *Cluster) start(ctx context.Context, opts Options, jars jvm.Jars) error 
 	if c.jobManager, err = jobManagerCommand(dir, jars).Start(); err != nil {
 		return err
 	}
-	if c.taskManager, err = taskManagerCommand(dir, jars).Start(); err != nil {
+	if c.taskManager, err = taskManagerCommand(dir, jars, opts.TwoCores).Start(); err != nil {
 		return err
 	}
 	err = c.until(ctx, "Flink to start", func(ctx context.Context) error {

@@ -75,11 +75,14 @@ func jobManagerCommand(dir string, jars jvm.Jars) jvm.Command {
 	}
 }
 
-func taskManagerCommand(dir string, jars jvm.Jars) jvm.Command {
-	launcher := jvm.OneCoreLauncher()
+func taskManagerCommand(dir string, jars jvm.Jars, twoCores bool) jvm.Command {
+	launcher, cores := jvm.OneCoreLauncher(), 1
+	if twoCores {
+		launcher, cores = nil, 2
+	}
 	return jvm.Command{
 		Name: "taskmanager", Dir: dir, Launcher: launcher, ClassPath: []string{jars.Dependencies}, HeapMB: 512,
-		Flags: jvmFlags("-XX:+UseG1GC", "-Xms512m", "-XX:ActiveProcessorCount=1",
+		Flags: jvmFlags("-XX:+UseG1GC", "-Xms512m", fmt.Sprintf("-XX:ActiveProcessorCount=%d", cores),
 			fmt.Sprintf("-Dlab.pinned=%t", launcher != nil)),
 		Main: "org.apache.flink.runtime.taskexecutor.TaskManagerRunner",
 		Args: []string{"--configDir", dir},

@@ -10,8 +10,8 @@ import (
 
 // counters are a job's running totals as of one refresh of Flink's metrics.
 type counters struct {
-	vertices []vertexCounters
-	cpuNanos float64
+	vertices       []vertexCounters
+	cpuNanos, gcMS float64
 }
 
 type vertexCounters struct {
@@ -56,11 +56,14 @@ func (j *Job) readCounters(ctx context.Context) (*counters, error) {
 		}
 		all.vertices = append(all.vertices, vertex)
 	}
-	all.cpuNanos, err = j.cluster.cpuNanos(ctx)
+	if all.cpuNanos, err = j.cluster.taskManagerMetric(ctx, "Status.JVM.CPU.Time"); err != nil {
+		return nil, err
+	}
+	all.gcMS, err = j.cluster.taskManagerMetric(ctx, "Status.JVM.GarbageCollector.All.Time")
 	return &all, err
 }
 
-func (c *Cluster) cpuNanos(ctx context.Context) (float64, error) {
+func (c *Cluster) taskManagerMetric(ctx context.Context, id string) (float64, error) {
 	list, err := get[struct {
 		TaskManagers []struct {
 			ID string `json:"id"`
@@ -71,9 +74,9 @@ func (c *Cluster) cpuNanos(ctx context.Context) (float64, error) {
 	}
 	metrics, err := get[[]struct {
 		Value float64 `json:"value,string"`
-	}](ctx, c, "/taskmanagers/"+url.PathEscape(list.TaskManagers[0].ID)+"/metrics?get=Status.JVM.CPU.Time")
+	}](ctx, c, "/taskmanagers/"+url.PathEscape(list.TaskManagers[0].ID)+"/metrics?get="+id)
 	if err != nil || len(metrics) == 0 {
-		return 0, errors.Join(errors.New("the TaskManager's CPU time is not known"), err)
+		return 0, errors.Join(fmt.Errorf("the TaskManager's %s is not known", id), err)
 	}
 	return metrics[0].Value, nil
 }
@@ -105,7 +108,11 @@ func (c *counters) allOlderThan(later *counters) bool {
 }
 
 func (c *counters) since(before *counters) Activity {
-	activity := Activity{Cores: (c.cpuNanos - before.cpuNanos) / float64(c.takenAt().Sub(before.takenAt()))}
+	window := c.takenAt().Sub(before.takenAt())
+	activity := Activity{
+		Cores: (c.cpuNanos - before.cpuNanos) / float64(window),
+		GC:    (c.gcMS - before.gcMS) / float64(window.Milliseconds()),
+	}
 	for v, vertex := range c.vertices {
 		measured := Vertex{Name: vertex.Name}
 		for s, now := range vertex.Subtasks {

@@ -140,6 +140,16 @@ func (j *Job) FailOnce(ctx context.Context) error {
 	return j.awaitRunning(ctx, started)
 }
 
+// Failures counts the exceptions that have restarted the job. Flink keeps the last 16.
+func (j *Job) Failures(ctx context.Context) (int, error) {
+	reply, err := get[struct {
+		History struct {
+			Entries []struct{} `json:"entries"`
+		} `json:"exceptionHistory"`
+	}](ctx, j.cluster, j.path()+"/exceptions")
+	return len(reply.History.Entries), err
+}
+
 // Cancel returns once the job has ended. Its group keeps the offsets of the last checkpoint.
 func (j *Job) Cancel(ctx context.Context) error {
 	if _, err := send[struct{}](ctx, j.cluster, http.MethodPatch, j.path()+"?mode=cancel", struct{}{}); err != nil {

@@ -10,8 +10,8 @@ import (
 type Activity struct {
 	// Vertices are in Flink's order: sources first, the sink last.
 	Vertices []Vertex
-	// Cores is the CPU that the TaskManager used, where 1 is all that it has.
-	Cores float64
+	// Cores is the CPU that the TaskManager used, and GC the share of time that it spent collecting.
+	Cores, GC float64
 }
 
 // Vertex is the activity of one task's subtasks.

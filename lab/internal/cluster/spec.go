@@ -26,6 +26,14 @@ type Spec struct {
 	// CheckpointTimeout is Flink's 10 min when zero. Failed checkpoints never fail the job.
 	CheckpointTimeout time.Duration
 
+	// CheckpointRest is the least time from the end of one checkpoint to the start of the next.
+	CheckpointRest time.Duration
+	// FetchBytes is the most fetched from a partition at once: 4096 when zero. Small fetches make a
+	// backlog's partitions advance together, as they do at production rates.
+	FetchBytes int
+	// SourceDelay keeps the sources that far behind the log, idle while they wait. Not for SQL.
+	SourceDelay time.Duration
+
 	// Chained leaves out the shuffles, so that a job with one source is a single vertex.
 	Chained bool
 	// SQL runs the first source as a SQL table: one vertex, whose sink has no cost.
@@ -50,6 +58,16 @@ type Knobs struct {
 	SinkGap time.Duration
 	// StallCheckpoints keeps checkpoints from completing while records go on flowing.
 	StallCheckpoints bool
+	// CheckpointPause blocks each map subtask in every checkpoint, as a slow state backend does.
+	CheckpointPause time.Duration
+	// FailAfter makes the map throw that long after its first record, in every attempt.
+	FailAfter time.Duration
+	// CacheBytes is what each record loads into a cache that takes nearly all of the heap. The
+	// TaskManager is of no use to other jobs afterwards.
+	CacheBytes int
+	// LookupPort and SinkPort are loopback services that the map and the sink call for each record.
+	// A subtask keeps the first that it connects to.
+	LookupPort, SinkPort int
 }
 
 func (s Spec) withDefaults() (Spec, error) {
@@ -79,6 +97,8 @@ func (s Spec) properties() []string {
 		fmt.Sprintf("chained=%t", s.Chained),
 		fmt.Sprintf("sql=%t", s.SQL),
 		fmt.Sprintf("sources=%d", len(s.Sources)),
+		fmt.Sprintf("fetch.bytes=%d", cmp.Or(s.FetchBytes, 4096)),
+		fmt.Sprintf("source.delay.millis=%d", s.SourceDelay.Milliseconds()),
 		"flink.pipeline.name=" + s.Name,
 		fmt.Sprintf("flink.parallelism.default=%d", s.Parallelism),
 		// 120 key groups divide evenly among most small parallelisms.
@@ -88,6 +108,7 @@ func (s Spec) properties() []string {
 		lines = append(lines,
 			fmt.Sprintf("flink.execution.checkpointing.interval=%dms", s.Checkpoint.Milliseconds()),
 			fmt.Sprintf("flink.execution.checkpointing.timeout=%dms", s.CheckpointTimeout.Milliseconds()),
+			fmt.Sprintf("flink.execution.checkpointing.min-pause=%dms", s.CheckpointRest.Milliseconds()),
 			"flink.execution.checkpointing.tolerable-failed-checkpoints=1000000")
 	}
 	for i, source := range s.Sources {
@@ -105,6 +126,11 @@ func (k Knobs) properties() []string {
 		fmt.Sprintf("map.cpu.nanos=%d", k.MapCPU),
 		fmt.Sprintf("sink.gap.nanos=%d", k.SinkGap),
 		fmt.Sprintf("stall.checkpoints=%t", k.StallCheckpoints),
+		fmt.Sprintf("checkpoint.pause.nanos=%d", k.CheckpointPause),
+		fmt.Sprintf("fail.after.nanos=%d", k.FailAfter),
+		fmt.Sprintf("cache.bytes=%d", k.CacheBytes),
+		fmt.Sprintf("lookup.port=%d", k.LookupPort),
+		fmt.Sprintf("sink.port=%d", k.SinkPort),
 	}
 }
 

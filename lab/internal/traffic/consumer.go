@@ -21,6 +21,7 @@ type Consumer struct {
 	pace        float64
 	paused      bool
 	read        int64
+	lastWritten time.Time    // The timestamp of the last record read.
 	uncommitted kadm.Offsets // Only a memberless consumer needs it: the client tracks a member's.
 }
 
@@ -35,7 +36,12 @@ func StartConsumer(ctx context.Context, opts ConsumerOptions) (*Consumer, error)
 	if err != nil {
 		return nil, err
 	}
-	c := &Consumer{opts: opts, client: client, pace: opts.Pace}
+	for _, topic := range opts.Topics {
+		if len(opts.Stuck) > 0 {
+			client.PauseFetchPartitions(map[string][]int32{topic: opts.Stuck})
+		}
+	}
+	c := &Consumer{opts: opts, client: client, pace: opts.Pace, paused: opts.Paused}
 	c.loop = startLoop(c.run)
 	return c, nil
 }
@@ -88,16 +94,33 @@ func (c *Consumer) run(stopping context.Context) error {
 // a fraction of a record is carried over, so an idle spell does not turn into a burst.
 func (c *Consumer) consume(allowance float64) float64 {
 	limit := int(allowance)
-	if !c.paused && (limit > 0 || c.pace == 0) {
-		var noWait context.Context // To the client, nil means "only what is buffered".
-		for record := range c.client.PollRecords(noWait, limit).RecordsAll() {
-			c.read++
-			if c.opts.Protocol == Memberless {
-				c.uncommitted.AddOffset(record.Topic, record.Partition, record.Offset+1, record.LeaderEpoch)
-			}
+	switch {
+	case c.paused:
+	case c.opts.Delay > 0:
+		for taken := 0; (taken < limit || c.pace == 0) && time.Since(c.lastWritten) >= c.opts.Delay && c.take(1); {
+			taken++
 		}
+	case limit > 0 || c.pace == 0:
+		c.take(limit)
 	}
 	return allowance - float64(limit)
+}
+
+// take reads at most limit fetched records, or all if that is zero, and says whether there were any.
+func (c *Consumer) take(limit int) bool {
+	var noWait context.Context // To the client, nil means "only what is buffered".
+	before := c.read
+	for record := range c.client.PollRecords(noWait, limit).RecordsAll() {
+		c.read++
+		c.lastWritten = record.Timestamp
+		if c.opts.Protocol == Memberless {
+			c.uncommitted.AddOffset(record.Topic, record.Partition, record.Offset+1, record.LeaderEpoch)
+		}
+		if c.opts.Observer != nil {
+			c.opts.Observer.Read(record.Partition, record.Offset)
+		}
+	}
+	return c.read > before
 }
 
 func (c *Consumer) commit() error {

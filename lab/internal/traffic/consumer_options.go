@@ -33,14 +33,33 @@ type ConsumerOptions struct {
 	// ReadCommitted stops at the last stable offset. Transaction markers are never committed past,
 	// so such a topic keeps a lag of 1 in each partition, as it does with many real clients.
 	ReadCommitted bool
+	// FetchBytes is the most fetched from a partition at once: 16 KB when zero. Small fetches make a
+	// backlog's partitions advance together.
+	FetchBytes int32
+	// Ranges gives each member a block of neighbouring partitions, as Java's default assignor does.
+	Ranges bool
+	// Paused starts the consumer as if Pause had been called.
+	Paused bool
+	// Delay keeps the consumer that far behind the log, as on a retry topic.
+	Delay time.Duration
+	// Stuck partitions are owned like any other, and never get past their next record.
+	Stuck []int32
+	// Observer may be nil.
+	Observer Observer
+}
+
+// Observer is told what a consumer does, from several goroutines.
+type Observer interface {
+	Read(partition int32, offset int64)
+	Assigned(partition int32)
+	Revoked(partition int32)
 }
 
 func (o ConsumerOptions) clientOptions(ctx context.Context) ([]kgo.Opt, error) {
 	opts := []kgo.Opt{
 		kgo.SeedBrokers(o.Addr), kgo.ClientID(cmp.Or(o.ClientID, "lab-consumer")),
 		kgo.MetadataMinAge(100 * time.Millisecond), kgo.FetchMaxWait(250 * time.Millisecond),
-		// Small fetches make a backlog's partitions advance together.
-		kgo.FetchMaxPartitionBytes(16 << 10),
+		kgo.FetchMaxPartitionBytes(cmp.Or(o.FetchBytes, 16<<10)),
 	}
 	if o.ReadCommitted {
 		opts = append(opts, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
@@ -52,9 +71,25 @@ func (o ConsumerOptions) clientOptions(ctx context.Context) ([]kgo.Opt, error) {
 	if o.Protocol == KIP848 {
 		opts = append(opts, kgo.ServerSideBalancer())
 	}
+	if o.Ranges {
+		opts = append(opts, kgo.Balancers(kgo.RangeBalancer()))
+	}
+	if o.Observer != nil {
+		opts = append(opts, kgo.OnPartitionsAssigned(forEach(o.Observer.Assigned)), kgo.OnPartitionsRevoked(forEach(o.Observer.Revoked)))
+	}
 	// The client's own commits are off so that CommitEvery is the only cadence.
 	return append(opts, kgo.ConsumerGroup(o.Group), kgo.ConsumeTopics(o.Topics...), kgo.DisableAutoCommit(),
 		kgo.HeartbeatInterval(500*time.Millisecond)), nil
+}
+
+func forEach(tell func(partition int32)) func(context.Context, *kgo.Client, map[string][]int32) {
+	return func(_ context.Context, _ *kgo.Client, byTopic map[string][]int32) {
+		for _, partitions := range byTopic {
+			for _, partition := range partitions {
+				tell(partition)
+			}
+		}
+	}
 }
 
 func (o ConsumerOptions) committedPositions(ctx context.Context) (kadm.Offsets, error) {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // Producer writes orders in real time, to the partitions that the topic had at its start.
@@ -17,9 +19,10 @@ type Producer struct {
 	rate   float64
 }
 
-// StartProducer begins writing rate records a second. The context bounds only the start.
-func StartProducer(ctx context.Context, target Target, rate float64, mix Mix) (*Producer, error) {
-	w, err := newWriter(ctx, target)
+// StartProducer begins writing rate records a second. The context bounds only the start. Extra
+// options go to the client.
+func StartProducer(ctx context.Context, target Target, rate float64, mix Mix, extra ...kgo.Opt) (*Producer, error) {
+	w, err := newWriter(ctx, target, extra...)
 	if err != nil {
 		return nil, err
 	}

@@ -26,13 +26,18 @@ func NewTransactor(ctx context.Context, target Target, id string) (*Transactor, 
 
 // Write adds counts[p] records to each partition p, opening a transaction if none is open.
 func (t *Transactor) Write(ctx context.Context, counts []int) error {
+	return t.WriteAt(ctx, time.Now(), counts)
+}
+
+// WriteAt is Write with any timestamp.
+func (t *Transactor) WriteAt(ctx context.Context, at time.Time, counts []int) error {
 	if !t.open {
 		if err := t.writer.client.BeginTransaction(); err != nil {
 			return err
 		}
 		t.open = true
 	}
-	return t.writer.writeCounts(ctx, t.topic, time.Now(), counts)
+	return t.writer.writeCounts(ctx, t.topic, at, counts)
 }
 
 // Commit ends the transaction. Shortly afterwards, a marker takes one offset in each partition that

@@ -6,7 +6,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.flink.api.common.functions.MapFunction;
 
-/** The map step. It spends on each record what the knobs say: a wait, and real CPU time. */
+/** The map step. It spends on each record what the knobs say: a wait, a call, CPU time and heap. */
 final class Enrich implements MapFunction<String, String> {
     private static final long serialVersionUID = 1;
     private static final long MAX_CREDIT_NANOS = 50_000_000L;
@@ -19,6 +19,8 @@ final class Enrich implements MapFunction<String, String> {
     private final String directory;
     private long oversleptNanos;
     private long digest = 1;
+    private transient Long firstRecordAt;
+    private transient ServiceClient profiles;
 
     Enrich(String directory) {
         this.directory = directory;
@@ -28,6 +30,21 @@ final class Enrich implements MapFunction<String, String> {
     public String map(String order) throws Exception {
         Knobs knobs = Knobs.of(directory);
         knobs.refresh();
+        if (firstRecordAt == null) {
+            firstRecordAt = System.nanoTime();
+        }
+        if (knobs.failAfterNanos > 0 && System.nanoTime() - firstRecordAt > knobs.failAfterNanos) {
+            throw new IllegalArgumentException("Unknown currency in " + order.strip());
+        }
+        if (knobs.lookupPort > 0) {
+            if (profiles == null) {
+                profiles = new ServiceClient(knobs.lookupPort);
+            }
+            profiles.call();
+        }
+        if (knobs.cacheBytes > 0) {
+            knobs.loadCache();
+        }
         lookUp(knobs.mapWaitNanos);
         score(knobs.mapCpuNanos);
         return order;

@@ -7,7 +7,7 @@ import org.apache.flink.runtime.state.SnapshotResult;
 import org.apache.flink.streaming.api.operators.OperatorSnapshotFutures;
 import org.apache.flink.streaming.api.operators.StreamMap;
 
-/** Flink's map operator, able to hang a checkpoint's upload while records keep flowing. */
+/** Flink's map operator, able to block in a checkpoint, or to hang its upload while records flow. */
 final class EnrichOperator extends StreamMap<String, String> {
     private static final long serialVersionUID = 1;
 
@@ -24,6 +24,7 @@ final class EnrichOperator extends StreamMap<String, String> {
         OperatorSnapshotFutures snapshot = super.snapshotState(id, timestamp, options, streams);
         Knobs knobs = Knobs.of(directory);
         knobs.refresh();
+        Enrich.sleepUntil(System.nanoTime() + knobs.checkpointPauseNanos);
         if (knobs.stallCheckpoints) {
             snapshot.setOperatorStateRawFuture(new FutureTask<>(() -> {
                 while (knobs.stallCheckpoints) {

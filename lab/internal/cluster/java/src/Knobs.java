@@ -17,10 +17,16 @@ final class Knobs {
     volatile long mapCpuNanos;
     volatile long sinkGapNanos;
     volatile boolean stallCheckpoints;
+    volatile long checkpointPauseNanos;
+    volatile long failAfterNanos;
+    volatile long cacheBytes;
+    volatile int lookupPort;
+    volatile int sinkPort;
 
     private final Path directory;
     private long nextReload = System.nanoTime();
     private long sinkFreeAt = System.nanoTime();
+    private ProfileCache cache;
 
     private Knobs(String directory) {
         this.directory = Path.of(directory);
@@ -51,9 +57,22 @@ final class Knobs {
         mapCpuNanos = Long.parseLong(knobs.getProperty("map.cpu.nanos"));
         sinkGapNanos = Long.parseLong(knobs.getProperty("sink.gap.nanos"));
         stallCheckpoints = Boolean.parseBoolean(knobs.getProperty("stall.checkpoints"));
+        checkpointPauseNanos = Long.parseLong(knobs.getProperty("checkpoint.pause.nanos"));
+        failAfterNanos = Long.parseLong(knobs.getProperty("fail.after.nanos"));
+        cacheBytes = Long.parseLong(knobs.getProperty("cache.bytes"));
+        lookupPort = Integer.parseInt(knobs.getProperty("lookup.port"));
+        sinkPort = Integer.parseInt(knobs.getProperty("sink.port"));
         if (Files.deleteIfExists(directory.resolve("fail-once"))) {
             throw new IllegalStateException("The lab asked this job to fail once");
         }
+    }
+
+    /** Loads one record's worth into the cache that the subtasks share, which the first call fills. */
+    synchronized void loadCache() {
+        if (cache == null) {
+            cache = new ProfileCache();
+        }
+        cache.load(cacheBytes);
     }
 
     /** Queues one write at the shared database and returns the nanoTime at which it is done. */

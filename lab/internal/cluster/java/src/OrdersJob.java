@@ -7,6 +7,7 @@ import java.util.Properties;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.AbstractDeserializationSchema;
 import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.connector.source.Source;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.kafka.source.KafkaSource;
 import org.apache.flink.connector.kafka.source.KafkaSourceBuilder;
@@ -17,9 +18,6 @@ import org.apache.kafka.clients.consumer.OffsetResetStrategy;
 
 /** Kafka source, keyBy, map, sink. Its one argument is the directory that holds job.properties. */
 public final class OrdersJob {
-    /** Small fetches make a backlog's partitions advance together, as they do at production rates. */
-    static final String FETCH_BYTES = "4096";
-
     private static final String KEY_FIELD = "\"customer\":\"";
 
     public static void main(String[] args) throws Exception {
@@ -56,7 +54,7 @@ public final class OrdersJob {
         KafkaSourceBuilder<String> source = KafkaSource.<String>builder()
                 .setBootstrapServers(spec.getProperty("brokers"))
                 .setTopics(spec.getProperty("source." + index + ".topics").split(","))
-                .setProperty("max.partition.fetch.bytes", FETCH_BYTES)
+                .setProperty("max.partition.fetch.bytes", spec.getProperty("fetch.bytes"))
                 .setValueOnlyDeserializer(new Padded());
         String group = spec.getProperty("group");
         if (!group.isEmpty()) {
@@ -66,7 +64,10 @@ public final class OrdersJob {
         WatermarkStrategy<String> watermarks = WatermarkStrategy
                 .<String>forBoundedOutOfOrderness(Duration.ofMillis(200))
                 .withIdleness(Duration.ofSeconds(30));
-        return env.fromSource(source.build(), watermarks, spec.getProperty("source." + index + ".name"))
+        long delayMillis = Long.parseLong(spec.getProperty("source.delay.millis"));
+        Source<String, ?, ?> reader =
+                delayMillis > 0 ? new DelayedSource(source, new Padded(), delayMillis) : source.build();
+        return env.fromSource(reader, watermarks, spec.getProperty("source." + index + ".name"))
                 .uid("source-" + index);
     }
 

@@ -25,7 +25,7 @@ public final class SqlJob {
                   'connector' = 'kafka', 'format' = 'raw', 'topic' = '%s',
                   'properties.bootstrap.servers' = '%s', 'properties.max.partition.fetch.bytes' = '%s', %s
                 )""".formatted(source, spec.getProperty("source.0.topics").replace(',', ';'),
-                spec.getProperty("brokers"), OrdersJob.FETCH_BYTES, start));
+                spec.getProperty("brokers"), spec.getProperty("fetch.bytes"), start));
         tables.executeSql("CREATE TABLE `%s` (payload STRING) WITH ('connector' = 'blackhole')".formatted(sink));
         tables.executeSql("INSERT INTO `%s` SELECT enrich(payload) FROM `%s`".formatted(sink, source));
     }

@@ -1,11 +1,13 @@
 package lab;
 
+import java.io.IOException;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 
-/** Writes to an imagined database that serves all subtasks in turn, so more subtasks add nothing. */
+/** Writes to a database, imagined or on a socket, that serves all subtasks in turn. */
 final class WarehouseWriter implements SinkWriter<String> {
     private final Knobs knobs;
+    private ServiceClient database;
 
     private WarehouseWriter(String directory) {
         knobs = Knobs.of(directory);
@@ -17,7 +19,13 @@ final class WarehouseWriter implements SinkWriter<String> {
     }
 
     @Override
-    public void write(String order, Context context) {
+    public void write(String order, Context context) throws IOException {
+        if (knobs.sinkPort > 0) {
+            if (database == null) {
+                database = new ServiceClient(knobs.sinkPort);
+            }
+            database.call();
+        }
         Enrich.sleepUntil(knobs.reserveSinkWrite());
     }
 
@@ -27,7 +35,9 @@ final class WarehouseWriter implements SinkWriter<String> {
     }
 
     @Override
-    public void close() {
-        // Nothing is held open.
+    public void close() throws IOException {
+        if (database != null) {
+            database.close();
+        }
     }
 }

@@ -1,0 +1,29 @@
+package lab;
+
+import java.io.Closeable;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+
+/** A blocking client of a service that the lab runs on loopback: one byte out, one byte back. */
+final class ServiceClient implements Closeable {
+    private final Socket socket;
+
+    ServiceClient(int port) throws IOException {
+        socket = new Socket(InetAddress.getLoopbackAddress(), port);
+        socket.setTcpNoDelay(true);
+    }
+
+    void call() throws IOException {
+        socket.getOutputStream().write(1);
+        if (socket.getInputStream().read() < 0) {
+            throw new EOFException("The service closed the connection");
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        socket.close();
+    }
+}
