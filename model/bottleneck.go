@@ -43,8 +43,8 @@ type bottleneck struct {
 	coresEach Opt[float64]
 	activity  threads.Activity
 	place     threads.Place
-	// frame is where the thread dumps most often found it.
-	frame string
+	// frame is where the thread dumps most often found it, and work what it was doing there.
+	frame, work string
 	// dumpOn is the TaskManager whose threads would say more, and dumping that they are awaited.
 	dumpOn  string
 	dumping bool
@@ -116,7 +116,7 @@ func (f *facts) findActivity(cluster *flinkCluster) {
 	if b.place == threads.Anywhere {
 		b.place = seen.Place
 	}
-	b.frame = seen.Frame
+	b.frame, b.work = seen.Frame, seen.Work
 	plain := b.coresEach.Known && b.coresEach.Value < waitingCores
 	switch {
 	case plain:
@@ -146,7 +146,7 @@ func (f *facts) dumpedThreads(jvm *worker) []threads.Thread {
 		}
 		for _, t := range dump.Threads {
 			if t.Task == b.vertex.Name && t.Subtask >= 0 && t.Subtask < len(b.op.Subtasks) && b.op.Subtasks[t.Subtask].Busy.Value >= halfBusy {
-				found = append(found, threads.Thread{Running: t.State == "RUNNABLE" && !t.Native, Frames: t.Frames})
+				found = append(found, threads.Thread{State: t.State, Native: t.Native, Frames: t.Frames})
 			}
 		}
 	}

@@ -53,7 +53,10 @@ type facts struct {
 	losing bool
 
 	inputFacts
-	lookupsPending bool
+	// creeping says what has been rising steadily.
+	creeping []Text
+	// kneeAt is when lag that had been steady began to matter.
+	kneeAt Opt[time.Duration]
 	// futileScaling is a scale-up that was seen to add no throughput.
 	futileScaling Opt[scaleUp]
 	// recovering says that the verdict so far is a fault, or the drain after one.

@@ -37,7 +37,9 @@ type partitionLog struct {
 	blockPace   time.Duration
 	stableKnown bool
 
-	bytesPerOffset Opt[float64]
+	// bytesPerOffset is the mean over the log, and newBytesPerOffset that of what came lately.
+	bytesPerOffset, newBytesPerOffset Opt[float64]
+	sized                             sizeReading
 
 	index          timeindex.Index
 	lookupFailure  *Failure
@@ -129,7 +131,15 @@ func (l *partitionLog) applySize(bytes int64) {
 	if offsets := end.Value - max(start.Value, l.localStart.Value); hasStart && hasEnd && offsets > 0 {
 		l.bytesPerOffset = Some(float64(bytes) / float64(offsets))
 	}
+	// Too few new records would show mostly the moment between reading the size and the end.
+	const enough = 100
+	if was := l.sized; was.bytes > 0 && was.start == start.Value && end.Value-was.end >= enough && bytes > was.bytes {
+		l.newBytesPerOffset = Some(float64(bytes-was.bytes) / float64(end.Value-was.end))
+	}
+	l.sized = sizeReading{bytes, start.Value, end.Value}
 }
+
+type sizeReading struct{ bytes, start, end int64 }
 
 // startAt prefers a start read before the position that it is compared with. A later one would
 // show records as lost that were read and then purged.

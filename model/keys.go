@@ -35,6 +35,7 @@ const (
 // KeySample answers a KeyQuery. It holds users' data, and so is no part of a Sample or a recording.
 type KeySample struct {
 	Query KeyQuery
+	Time  time.Time // When it was taken.
 	// Keys are the commonest first.
 	Keys []KeyShare
 
@@ -151,6 +152,9 @@ func (k KeySample) Summary() Text {
 		Text{{Kind: SpanBytes, Number: float64(k.Bytes)}}, counted(int64(k.Partitions), "partition"))
 	if newest, known := k.Newest.Get(); known {
 		text = say("{}, over {} up to {}", text, lasting(newest.Sub(k.Oldest.Value)), clock(newest))
+		if age := k.Time.Sub(newest); age > time.Minute {
+			text = say("{}, {} ago", text, lasting(age))
+		}
 	}
 	distinct := counted(int64(k.Distinct), "distinct key")
 	if k.Crowded {

@@ -11,6 +11,12 @@ func (f *facts) notes() []Text {
 	}); markers != nil {
 		notes = append(notes, say("The last offsets of {} count as read: transaction markers look like that.", partitionNames(markers)))
 	}
+	for _, rise := range f.creeping {
+		notes = append(notes, say("{}, so scaling would buy only hours.", rise))
+	}
+	if at, ok := f.kneeAt.Get(); ok {
+		notes = append(notes, say("Lag was steady until {}.", clock(f.now.wallAt(at))))
+	}
 	for _, t := range f.topics {
 		notes = append(notes, f.topicNotes(t)...)
 	}

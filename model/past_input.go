@@ -46,14 +46,14 @@ type inputFacts struct {
 
 // weighInput sets the normal rate, and finds when input left it.
 func (f *facts) weighInput(w *watch, m *Model) {
-	plan := w.planLookups(m)
-	f.rebuilt, f.lookupsPending = plan.rebuilt, len(plan.rounds) > 0
+	f.rebuilt = w.planLookups(m).rebuilt
 	if f.rebuilt && !f.settings.NoBackfill {
 		f.past = f.rebuiltSegments(w.history.begins(f.now))
 	}
 	history := append(slices.Clone(f.past), w.history.segments()...)
 	f.steadyFirstInput(history)
 	f.findNormal(history, w.keptUp)
+	f.creeping = w.creep.observe(f, history)
 
 	input, normal := f.rates.Input.Value, f.rates.Normal.Value
 	if !f.rates.Input.Known || !f.rates.Normal.Known {
@@ -97,7 +97,6 @@ func (f *facts) bisect(change time.Duration) {
 	for _, s := range f.past {
 		if (s.From == change || s.To == change) && s.Length() > onsetPrecision {
 			f.bisections = append(f.bisections, f.now.wallAt(s.From+s.Length()/2).Round(time.Second).UnixMilli())
-			f.lookupsPending = true
 		}
 	}
 }

@@ -43,6 +43,7 @@ const (
 
 // Findings that appear only under Verdict.Also.
 const (
+	CauseCreeping         Cause = "creeping"
 	CauseWatermarkStalled Cause = "watermark_stalled"
 	CauseIdleReaders      Cause = "idle_readers"
 	CauseRetentionRisk    Cause = "retention_risk"

@@ -73,10 +73,21 @@ func (w Worker) coresText() Text {
 }
 
 func (b *bottleneck) profile() Text {
-	if b.frame != "" {
-		return say("Cut the cost per record: the time goes to {}.", named(b.frame))
+	return say("Cut the cost per record in {}{}.", named(b.op.Name), b.timeGoes())
+}
+
+// timeGoes ends a sentence with what the thread dumps found, if anything.
+func (b *bottleneck) timeGoes() Text {
+	switch {
+	case b.frame != "" && b.work != "":
+		return say("; its time goes to "+b.work+" in {}", named(b.frame))
+	case b.frame != "":
+		return say("; its time goes to {}", named(b.frame))
+	case b.work != "":
+		return say("; its time goes to " + b.work)
+	default:
+		return nil
 	}
-	return say("Cut the cost per record in {}.", named(b.op.Name))
 }
 
 // sinkLimits says that the job waits for its sink. A sink that computes is not waiting for anything.
@@ -93,7 +104,10 @@ func slowSink(f *facts) *finding {
 	return &finding{
 		summary: say("{} is {} busy writing, and holds the job to {}.", named(b.op.Name), percent(b.hottest.Busy.Value), perSecond(b.op.Records.Value)),
 		scaling: ScalingWasted, advice: say("More subtasks would only wait on the same sink."),
-		actions: []Text{say("Look at the system that {} writes to, and scale that.", named(b.op.Name)), say("Write in larger batches, or asynchronously.")},
+		actions: []Text{
+			say("Look at the system that {} writes to, and scale that{}.", named(b.op.Name), b.timeGoes()),
+			say("Write in larger batches, or asynchronously."),
+		},
 	}
 }
 
@@ -116,15 +130,14 @@ func slowDependency(f *facts) *finding {
 		return nil
 	}
 	b := f.bottleneck
-	found := &finding{
+	return &finding{
 		summary: say("{} waits on something outside, and holds the job to {}.", named(b.op.Name), perSecond(b.op.Records.Value)),
 		scaling: ScalingUnknown, advice: say("Look at that service first: more subtasks would send it more load."),
-		actions: []Text{say("Check the latency and errors of what {} calls.", named(b.op.Name)), say("If that service has room, scale up or use async I/O.")},
+		actions: []Text{
+			say("Check the latency and errors of what {} calls{}.", named(b.op.Name), b.timeGoes()),
+			say("If that service has room, scale up or use async I/O."),
+		},
 	}
-	if b.frame != "" {
-		found.actions[0] = say("Check the latency and errors of what {} calls.", named(b.frame))
-	}
-	return found
 }
 
 // roomy says that Flink's tasks were all seen to have time to spare.

@@ -47,6 +47,8 @@ type Settings struct {
 	NoBackfill    bool     `json:"no_backfill,omitempty"`
 	NoThreadDumps bool     `json:"no_thread_dumps,omitempty"`
 	IgnoreTopics  []string `json:"ignore_topics,omitempty"`
+	// SinkTopics are the topics that the job writes. Flink's REST API does not name them.
+	SinkTopics []string `json:"sink_topics,omitempty"`
 }
 
 // Subject is what a user asks about: a group, a Flink job by name or id, or both. The model finds

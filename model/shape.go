@@ -31,6 +31,11 @@ func (h *history) shape(f *facts) Shape {
 	case f.trend == trendLevel:
 		return ShapeStableHigh
 	case calmFor(recent) >= f.floor()+2*rateWindow:
+		for _, s := range recent {
+			if !s.pressed {
+				f.kneeAt = Some(s.to)
+			}
+		}
 		return ShapeKnee
 	default:
 		return ShapeGrowing

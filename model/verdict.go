@@ -73,6 +73,9 @@ func diagnose(f *facts) (verdict Verdict, pending bool) {
 // sideFindings are never the cause.
 func sideFindings(f *facts) []Cause {
 	var found []Cause
+	if len(f.creeping) > 0 {
+		found = append(found, CauseCreeping)
+	}
 	if f.watermarkStuck >= max(f.settings.SLO, 3*defaultRefresh) && f.rates.Processing.Value > 0 {
 		found = append(found, CauseWatermarkStalled)
 	}

@@ -30,6 +30,7 @@ type watch struct {
 	latencies []timedLatency
 	losses    lossTrack
 	scaling   scalingTrack
+	creep     creepTrack
 	changes   changeLog
 
 	verdict   held[Verdict]
@@ -49,6 +50,7 @@ func (w *watch) addWants(m *Model, wants *Wants) {
 		wants.Kafka.Groups = append(wants.Kafka.Groups, w.group)
 	}
 	w.addLinkWants(m, wants)
+	w.addSinkWants(m, wants)
 	if f := w.facts; f != nil && f.bottleneck != nil && f.bottleneck.dumpOn != "" {
 		if worker := m.flink.workers[f.bottleneck.dumpOn]; worker != nil && worker.mayDump(m.now) {
 			wants.Dumps = append(wants.Dumps, f.bottleneck.dumpOn)
@@ -79,7 +81,7 @@ func (w *watch) evaluate(m *Model) {
 	report.Lag.Shape = w.history.shape(f)
 	report.History = w.history.points(f)
 	report.Problems = append(m.problems(), f.problems()...)
-	report.Notes = f.notes()
+	report.Notes = append(f.notes(), m.sinkReaders()...)
 	report.Events = w.events(m, f)
 	w.facts, w.report = f, report
 }

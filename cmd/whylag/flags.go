@@ -35,6 +35,7 @@ func (w *watchFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.NoBackfill, "no-backfill", false, "do not look up past offsets by time")
 	flags.BoolVar(&s.NoThreadDumps, "no-thread-dumps", false, "never ask Flink for a thread dump")
 	flags.StringSliceVar(&s.IgnoreTopics, "ignore-topic", nil, "leave a `topic` out of the totals; may be repeated")
+	flags.StringSliceVar(&s.SinkTopics, "sink-topic", nil, "a `topic` that the job writes, to show the groups that read it")
 	flags.StringVar(&w.record, "record", "", "also write every reading to this new `file`")
 }
 

@@ -34,6 +34,14 @@ func (b bell) ringIf(condition bool) {
 	}
 }
 
+// hush forgets a ring, for a lane that is about to look at the Wants anyway.
+func (b bell) hush() {
+	select {
+	case <-b:
+	default:
+	}
+}
+
 // wait returns true when the bell rings or the timeout fires, and false when ctx ends.
 func (b bell) wait(ctx context.Context, timeout <-chan time.Time) bool {
 	select {
@@ -72,6 +80,7 @@ func (p *Poller) keepTime(ctx context.Context) {
 func (p *Poller) pollKafka(ctx context.Context) {
 	var surveyed *model.KafkaScope
 	for {
+		p.pollBell.hush()
 		next, scope := p.nextPoll(), p.wanted().Kafka
 		sample := p.Kafka.Poll(ctx, scope)
 		if ctx.Err() != nil {
@@ -122,6 +131,7 @@ func (p *Poller) lookUp(ctx context.Context) {
 
 func (p *Poller) pollFlink(ctx context.Context) {
 	for {
+		p.flinkBell.hush()
 		next := p.nextPoll()
 		sample := p.Flink.Poll(ctx, p.wanted().Jobs)
 		if ctx.Err() != nil {

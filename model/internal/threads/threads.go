@@ -9,10 +9,31 @@ import (
 
 // Thread is one look at a task's thread.
 type Thread struct {
-	// Running is false for one that sleeps, waits for a lock or sits in a system call.
-	Running bool
+	// State is the JVM's word. A thread in a system call is Native, and reads RUNNABLE even as it waits.
+	State  string
+	Native bool
 	// Frames are class.method names, the innermost first.
 	Frames []string
+}
+
+func (t Thread) running() bool { return t.State == "RUNNABLE" && !t.Native }
+
+// work says in a word or two what the thread is doing, where its frames tell.
+func (t Thread) work() string {
+	// Every task has serializers deep in its stack, so only the innermost frames count.
+	inner := strings.Join(t.Frames[:min(len(t.Frames), 8)], " ")
+	switch {
+	case t.running() && containsAny(strings.ToLower(ownFrame(t.Frames)), "serializ", "kryo", "jackson", "avro", "protobuf"):
+		return "serialization"
+	case t.running():
+		return ""
+	case t.State == "BLOCKED" || containsAny(inner, "Lock.lock", "Semaphore.acquire"):
+		return "waiting for a lock"
+	case t.Native || containsAny(inner, "Socket", "sun.nio.ch."):
+		return "waiting for I/O"
+	default:
+		return "waiting"
+	}
 }
 
 // Activity is what a task spends its busy time on.
@@ -39,30 +60,31 @@ const (
 type Finding struct {
 	Activity Activity
 	Place    Place
-	// Frame is the innermost frame outside the JDK.
-	Frame string
+	// Frame is the innermost frame outside the JDK, and Work what is done there, if that can be told.
+	Frame, Work string
 }
 
 // Read leaves out looks that caught a task idle or back-pressured, and needs two of the rest.
 func Read(looks []Thread) Finding {
 	var activities []Activity
 	var places []Place
-	var frames []string
+	var frames, works []string
 	for _, t := range looks {
 		frame := ownFrame(t.Frames)
-		if frame == "" || (!t.Running && containsAny(frame, ".mailbox.", "LocalBufferPool")) {
+		if frame == "" || (!t.running() && containsAny(frame, ".mailbox.", "LocalBufferPool")) {
 			continue
 		}
 		activity := Waiting
-		if t.Running {
+		if t.running() {
 			activity = Computing
 		}
-		activities, places, frames = append(activities, activity), append(places, place(t.Frames)), append(frames, frame)
+		activities, places = append(activities, activity), append(places, place(t.Frames))
+		frames, works = append(frames, frame), append(works, t.work())
 	}
 	if len(frames) < 2 {
 		return Finding{}
 	}
-	return Finding{Activity: agreed(activities), Place: agreed(places), Frame: agreed(frames)}
+	return Finding{Activity: agreed(activities), Place: agreed(places), Frame: agreed(frames), Work: agreed(works)}
 }
 
 func ownFrame(frames []string) string {

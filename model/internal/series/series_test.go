@@ -1,0 +1,39 @@
+package series
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestADayOfReadingsStaysSmallAndWithinTwoPercentOfItsAge(t *testing.T) {
+	const day = 86_400
+	var c Counter
+	for second := range int64(day + 1) {
+		c.Add(Point{At: time.Duration(second) * time.Second, Value: second * second})
+	}
+	assert.Less(t, len(c.points), 900)
+	for second := int64(0); second < day; second += 97 {
+		from, to, ok := c.Passing(second * second)
+		require.True(t, ok)
+		require.LessOrEqual(t, (to.At - from.At).Seconds(), max(1, float64(day-second)/50))
+	}
+}
+
+func TestNothingIsGuessedOutsideTheReadings(t *testing.T) {
+	var c Counter
+	for second, value := range []int64{10, 20, 20, 20, 20} {
+		c.Add(Point{At: time.Duration(second) * time.Second, Value: value})
+	}
+	_, early := c.ValueAt(-1)
+	_, late := c.ValueAt(5 * time.Second)
+	assert.False(t, early || late)
+	rose, _ := c.LastRise()
+	assert.Equal(t, time.Second, rose)
+
+	c.Add(Point{At: time.Minute, Value: 3})
+	first, _ := c.First()
+	assert.Equal(t, Point{At: time.Minute, Value: 3}, first, "a fall starts afresh")
+}
