@@ -20,7 +20,7 @@ func faultCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		fault, err := scenario.FindFault(args[0])
 		if err != nil {
-			return err
+			return fmt.Errorf("%w; any other cause needs a lab of its own, from `go run ./lab up --fault NAME`", err)
 		}
 		cache, err := jvm.CacheDir()
 		if err != nil {

@@ -34,16 +34,17 @@ func run() int {
 }
 
 func rootCommand() *cobra.Command {
-	long := "Runs real Kafka and real Flink on loopback, with one of these faults:\n"
+	long := "Runs real Kafka and real Flink on loopback, with a fault. These can be switched while it runs:\n"
 	for _, fault := range scenario.Faults() {
 		long += fmt.Sprintf("\n  %-14s%s", fault.Name, fault.Summary)
 	}
+	long += "\n\nEvery other cause is staged by a trial: 'lab trials' lists them."
 	root := &cobra.Command{
 		Use: "lab", Long: long, SilenceUsage: true, SilenceErrors: true,
 		Example:           "  go run ./lab watch --fault slow_sink\n  go run ./lab fault healthy",
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 	}
-	root.AddCommand(upCommand(), watchCommand(), faultCommand())
+	root.AddCommand(upCommand(), watchCommand(), faultCommand(), trialsCommand(), scoreCommand(), adviceCommand())
 	return root
 }
 

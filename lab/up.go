@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -10,10 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whylag/whylag/lab/internal/cluster"
 	"github.com/whylag/whylag/lab/internal/control"
 	"github.com/whylag/whylag/lab/internal/jvm"
-	"github.com/whylag/whylag/lab/internal/scenario"
 )
 
 func upCommand() *cobra.Command {
@@ -22,9 +19,9 @@ func upCommand() *cobra.Command {
 		Short: "Start the lab, print the flags that point whylag at it, and run until interrupted",
 		Args:  cobra.NoArgs,
 	}
-	opts := scenarioFlags(cmd)
+	opts := addLabFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withLab(cmd, *opts, newProgress(cmd.ErrOrStderr()), func(lab *scenario.Scenario) error {
+		return withLab(cmd, *opts, newProgress(cmd.ErrOrStderr()), func(lab runningLab) error {
 			for {
 				select {
 				case <-cmd.Context().Done():
@@ -40,31 +37,18 @@ func upCommand() *cobra.Command {
 	return cmd
 }
 
-func scenarioFlags(cmd *cobra.Command) *scenario.Options {
-	var opts scenario.Options
-	flags := cmd.Flags()
-	flags.StringVar(&opts.Fault, "fault", scenario.Healthy, "the fault to stage; 'lab help' lists them")
-	flags.StringVar((*string)(&opts.Flink), "flink", string(cluster.Flink22), fmt.Sprint("the Flink version, one of ", cluster.Versions()))
-	flags.DurationVar(&opts.Checkpoint, "checkpoint", 10*time.Second, "the job's checkpoint interval")
-	return &opts
-}
-
-// withLab starts the scenario, prints the ready line, and stops everything when use returns.
-func withLab(cmd *cobra.Command, opts scenario.Options, log *progress, use func(*scenario.Scenario) error) error {
+// withLab starts the lab, prints the ready line, and stops everything when use returns.
+func withLab(cmd *cobra.Command, flags labFlags, log *progress, use func(runningLab) error) error {
 	cache, err := jvm.CacheDir()
 	if err != nil {
 		return err
 	}
-	opts.Log = log.logger()
-	lab, err := scenario.Start(cmd.Context(), opts)
+	lab, err := flags.start(cmd.Context(), log.logger())
 	if err != nil {
 		return err
 	}
 	defer lab.Stop()
-	server, err := control.Serve(cache, os.Getpid(), func(ctx context.Context, fault string) (string, error) {
-		signature, err := lab.SetFault(ctx, fault)
-		return signature.String(), err
-	})
+	server, err := control.Serve(cache, os.Getpid(), lab.Switch)
 	if err != nil {
 		return err
 	}

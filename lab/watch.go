@@ -5,14 +5,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
-
-	"github.com/whylag/whylag/lab/internal/jvm"
-	"github.com/whylag/whylag/lab/internal/scenario"
 )
 
 func watchCommand() *cobra.Command {
@@ -20,26 +16,19 @@ func watchCommand() *cobra.Command {
 		Use:   "watch [-- WHYLAG FLAGS]",
 		Short: "Start the lab and open whylag on it; quitting whylag stops the lab",
 	}
-	opts := scenarioFlags(cmd)
+	opts := addLabFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, extra []string) error {
 		if len(extra) > 0 && cmd.ArgsLenAtDash() != 0 {
 			return fmt.Errorf("unexpected %q: name a fault with --fault, and put whylag's flags after --", extra[0])
 		}
-		scratch, err := jvm.NewScratch("bin")
+		// The build comes first, so that a compile error shows before the wait for the servers.
+		log := newProgress(cmd.ErrOrStderr())
+		binary, remove, err := buildWhylag(cmd.Context(), log.logger())
 		if err != nil {
 			return err
 		}
-		defer scratch.Remove()
-
-		// The build comes first, so that a compile error shows before the wait for the servers.
-		log := newProgress(cmd.ErrOrStderr())
-		log.logger().Info("building whylag")
-		binary := filepath.Join(scratch.Path, "whylag")
-		build := exec.CommandContext(cmd.Context(), "go", "build", "-o", binary, "github.com/whylag/whylag/cmd/whylag")
-		if out, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("building whylag: %w\n%s", err, out)
-		}
-		return withLab(cmd, *opts, log, func(lab *scenario.Scenario) error {
+		defer remove()
+		return withLab(cmd, *opts, log, func(lab runningLab) error {
 			log.mute()
 			return runOnTerminal(cmd.Context(), binary, append(lab.Flags(), extra...))
 		})

@@ -1,0 +1,113 @@
+package score
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Card is the score of a set of attempts.
+type Card struct {
+	Outcomes []Outcome
+	// Unstaged are the attempts that could not be scored.
+	Unstaged []Attempt
+}
+
+// NewCard judges every attempt that was staged.
+func NewCard(attempts []Attempt) Card {
+	var card Card
+	for _, attempt := range attempts {
+		if attempt.Problem == "" {
+			card.Outcomes = append(card.Outcomes, Judge(attempt))
+		} else {
+			card.Unstaged = append(card.Unstaged, attempt)
+		}
+	}
+	return card
+}
+
+// tally is how many of some runs something was true of.
+type tally struct{ hits, runs int }
+
+func (t tally) String() string {
+	if t.runs == 0 {
+		return "no runs"
+	}
+	return fmt.Sprintf("%d of %d (%.0f%%)", t.hits, t.runs, 100*float64(t.hits)/float64(t.runs))
+}
+
+type test func(Outcome) bool
+
+func anyRun(Outcome) bool   { return true }
+func faulty(o Outcome) bool { return !o.healthy() }
+
+func (c Card) tally(among, hit test) tally {
+	var t tally
+	for _, o := range c.Outcomes {
+		if among(o) {
+			t.runs++
+			if hit(o) {
+				t.hits++
+			}
+		}
+	}
+	return t
+}
+
+// timing is the time to the right verdict over some runs with a fault.
+type timing struct {
+	// times are in order. never counts the runs that had no right verdict.
+	times []time.Duration
+	never int
+}
+
+func (c Card) timing(withFlink bool) timing {
+	var t timing
+	for _, o := range c.Outcomes {
+		switch {
+		case o.healthy() || (o.Flink != "") != withFlink:
+		case o.TimeToRight.Known:
+			t.times = append(t.times, o.TimeToRight.Value)
+		default:
+			t.never++
+		}
+	}
+	slices.Sort(t.times)
+	return t
+}
+
+// String counts the runs that never got there as the slowest, so that misses cannot lower the median.
+func (t timing) String() string {
+	runs := len(t.times) + t.never
+	if runs == 0 {
+		return "no runs"
+	}
+	rank := func(i int) string {
+		if i >= len(t.times) {
+			return "never"
+		}
+		return seconds(t.times[i])
+	}
+	text := fmt.Sprintf("median %s, at most %s, over %d runs", rank(runs/2), rank(runs-1), runs)
+	if t.never > 0 && len(t.times) > 0 {
+		text += fmt.Sprintf(" (%d never; the others at most %s)", t.never, rank(len(t.times)-1))
+	}
+	return text
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.0fs", d.Seconds()) }
+
+// Shortfalls names the targets for accuracy that the card misses.
+func (c Card) Shortfalls() []string {
+	var missed []string
+	if right := c.tally(anyRun, Outcome.right); right.runs == 0 || 100*right.hits < 95*right.runs {
+		missed = append(missed, "the right cause in under 95% of runs")
+	}
+	if slices.ContainsFunc(c.Outcomes, func(o Outcome) bool { return o.FalseAlarm != nil }) {
+		missed = append(missed, "a fault named on a healthy run")
+	}
+	if slices.ContainsFunc(c.Outcomes, func(o Outcome) bool { return o.Helps != nil }) {
+		missed = append(missed, "helps where scaling is wasted")
+	}
+	return missed
+}

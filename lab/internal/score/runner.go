@@ -1,0 +1,124 @@
+package score
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os/exec"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/whylag/whylag/lab/internal/trial"
+)
+
+// Runner records whylag on trials.
+type Runner struct {
+	Bench *trial.Bench
+	// Whylag is the path of the binary.
+	Whylag    string
+	Dir, Seed string
+	// Crews and Jobs are how many trials run at once with plain consumers and with Flink.
+	Crews, Jobs int
+	Log         *slog.Logger
+}
+
+// Record makes one attempt at each trial. A trial that fails to stage is stored as such, and is no
+// error.
+func (r Runner) Record(ctx context.Context, trials []trial.Trial) error {
+	return r.schedule(ctx, trials, func(ctx context.Context, t trial.Trial) error {
+		_, err := r.attempt(ctx, t, nil)
+		return err
+	})
+}
+
+// schedule keeps the CPU from being the limit where it is not the fault. A trial that burns a core
+// has only plain consumers beside it. Those that start JVMs take their turns afterwards.
+func (r Runner) schedule(ctx context.Context, trials []trial.Trial, run func(context.Context, trial.Trial) error) error {
+	var crews, hungry, jobs []trial.Trial
+	for _, t := range trials {
+		switch plan := t.Plan(r.Seed); {
+		case plan.Hungry():
+			hungry = append(hungry, t)
+		case plan.Job != nil || plan.BrokerDelay > 0:
+			jobs = append(jobs, t)
+		default:
+			crews = append(crews, t)
+		}
+	}
+	lanes, ctx := errgroup.WithContext(ctx)
+	runAll := func(trials []trial.Trial, atOnce int) error {
+		var lane errgroup.Group
+		lane.SetLimit(atOnce)
+		for _, t := range trials {
+			lane.Go(func() error {
+				if err := ctx.Err(); err != nil {
+					return err
+				}
+				return run(ctx, t)
+			})
+		}
+		return lane.Wait()
+	}
+	lanes.Go(func() error { return runAll(crews, r.Crews) })
+	lanes.Go(func() error { return errors.Join(runAll(hungry, 1), runAll(jobs, r.Jobs)) })
+	return lanes.Wait()
+}
+
+// followUp goes on with a stage after whylag has watched it, given the measurement of that time.
+type followUp func(context.Context, *trial.Stage, trial.Measurement) error
+
+func (r Runner) attempt(ctx context.Context, t trial.Trial, then followUp) (Attempt, error) {
+	plan := t.Plan(r.Seed)
+	attempt, err := newAttempt(r.Dir, t, r.Seed, plan)
+	if err != nil {
+		return attempt, err
+	}
+	problem := r.watch(ctx, plan, &attempt, then)
+	if err := ctx.Err(); err != nil {
+		return attempt, err
+	}
+	attempt.Problem = ""
+	outcome := attempt.During
+	if problem != nil {
+		attempt.Problem = problem.Error()
+		outcome = "NOT STAGED: " + attempt.Problem
+	}
+	r.Log.Info(fmt.Sprintf("%s, in %.0fs: %s", attempt.Name(), time.Since(attempt.Began).Seconds(), outcome))
+	return attempt, attempt.save()
+}
+
+func (r Runner) watch(ctx context.Context, plan trial.Plan, attempt *Attempt, then followUp) error {
+	stage, err := r.Bench.Stage(ctx, plan)
+	if err != nil {
+		return err
+	}
+	defer stage.Stop()
+	if !plan.AtOnce {
+		attempt.Before = stage.Held.String()
+	}
+	args := append([]string{"check", "--for", plan.Watch.String(), "--record", attempt.recording()}, stage.Flags()...)
+	var complaints strings.Builder
+	check := exec.CommandContext(ctx, r.Whylag, args...)
+	check.Stderr = &complaints
+	// Its exit code is its status, and whatever it got wrong is in the recording.
+	if err := check.Run(); err != nil && check.ProcessState == nil {
+		return fmt.Errorf("starting whylag: %w", err)
+	}
+	attempt.Complaints = strings.TrimSpace(complaints.String())
+
+	during, err := stage.Measure(ctx, plan.Window)
+	if err != nil {
+		return err
+	}
+	attempt.During = during.String()
+	if err := during.Shows(plan.Signs); err != nil {
+		return fmt.Errorf("while whylag watched, the lab %w", err)
+	}
+	if then == nil {
+		return nil
+	}
+	return then(ctx, stage, during)
+}

@@ -1,0 +1,81 @@
+// Package service is what the lab's job calls over loopback: a database or a look-up service that
+// serves all of its clients in turn, so that more clients get no more done.
+package service
+
+import (
+	"context"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Service answers each byte that it is sent with one byte.
+type Service struct {
+	port   int
+	gap    time.Duration
+	stop   context.CancelFunc
+	served atomic.Int64
+
+	mu     sync.Mutex
+	freeAt time.Time
+}
+
+// Start serves at most limit calls a second over all connections. Zero is no limit.
+func Start(limit float64) (*Service, error) {
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, err
+	}
+	running, stop := context.WithCancel(context.Background())
+	context.AfterFunc(running, func() { _ = listener.Close() })
+	s := &Service{port: listener.Addr().(*net.TCPAddr).Port, stop: stop}
+	if limit > 0 {
+		s.gap = time.Duration(float64(time.Second) / limit)
+	}
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			context.AfterFunc(running, func() { _ = client.Close() })
+			go s.serve(client)
+		}
+	}()
+	return s, nil
+}
+
+// Port is where it listens on 127.0.0.1.
+func (s *Service) Port() int { return s.port }
+
+// Served counts the calls answered so far.
+func (s *Service) Served() int64 { return s.served.Load() }
+
+// Stop hangs up on every client. It may be called again.
+func (s *Service) Stop() { s.stop() }
+
+func (s *Service) serve(client net.Conn) {
+	call := make([]byte, 1)
+	for {
+		if _, err := client.Read(call); err != nil {
+			return
+		}
+		time.Sleep(time.Until(s.reserve()))
+		s.served.Add(1)
+		if _, err := client.Write(call); err != nil {
+			return
+		}
+	}
+}
+
+// reserve queues one call and returns when it will be done.
+func (s *Service) reserve() time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if now := time.Now(); s.freeAt.Before(now) {
+		s.freeAt = now
+	}
+	s.freeAt = s.freeAt.Add(s.gap)
+	return s.freeAt
+}

@@ -1,0 +1,139 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/whylag/whylag/lab/internal/traffic"
+	"github.com/whylag/whylag/lab/internal/wait"
+)
+
+// crew is a running Crew. It knows from the members themselves who owns and has read what.
+type crew struct {
+	opts       traffic.ConsumerOptions
+	partitions int
+	// members is used by one task at a time: the staging, then a background task or Scale.
+	members []*traffic.Consumer
+
+	mu     sync.Mutex
+	owners map[int32]int
+	counts crewTotals
+}
+
+type crewTotals struct {
+	// positions holds the next offset of each partition that has been read from.
+	positions          map[int32]int64
+	joins, revocations int
+}
+
+// startCrew holds the members back until all have joined, so that the first does not read for all.
+func (s *Stage) startCrew(ctx context.Context) error {
+	plan := s.Plan.Crew
+	c := &crew{
+		opts: traffic.ConsumerOptions{
+			Addr: s.kafka.Addr(), Group: s.Plan.Names.Group, Topics: []string{s.Plan.Names.Topic},
+			Protocol: plan.Protocol, Pace: plan.Pace, CommitEvery: plan.CommitEvery, ReadCommitted: plan.ReadCommitted,
+			Delay: plan.Delay, Stuck: plan.Stuck, FetchBytes: batchBytes, Ranges: true, Paused: true,
+		},
+		partitions: s.Plan.Partitions, owners: map[int32]int{}, counts: crewTotals{positions: map[int32]int64{}},
+	}
+	s.crew = c
+	s.onStop(c.dismiss)
+	if err := c.grow(ctx, plan.Members); err != nil {
+		return err
+	}
+	if plan.SlowPace > 0 {
+		c.members[c.owner(s.Plan.Lagging[0])].SetPace(plan.SlowPace)
+	}
+	c.opts.Paused = false
+	for _, member := range c.members {
+		member.Resume()
+	}
+	return nil
+}
+
+func (c *crew) join(ctx context.Context, seat int) (*traffic.Consumer, error) {
+	opts := c.opts
+	opts.ClientID, opts.Observer = fmt.Sprintf("worker-%02d", seat+1), observer{c, seat}
+	c.locked(func() { c.counts.joins++ })
+	return traffic.StartConsumer(ctx, opts)
+}
+
+// grow returns once the partitions are shared out evenly among that many members.
+func (c *crew) grow(ctx context.Context, members int) error {
+	for seat := len(c.members); seat < members; seat++ {
+		member, err := c.join(ctx, seat)
+		if err != nil {
+			return err
+		}
+		c.members = append(c.members, member)
+	}
+	if c.opts.Protocol == traffic.Memberless {
+		return nil
+	}
+	return wait.Until(ctx, "the members to share the partitions", func(context.Context) error {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		shares := make([]int, members)
+		for _, seat := range c.owners {
+			shares[seat]++
+		}
+		if len(c.owners) < c.partitions || slices.Max(shares)-slices.Min(shares) > 1 {
+			return fmt.Errorf("they own %v", shares)
+		}
+		return nil
+	})
+}
+
+// dismiss makes every member leave. It may be called again.
+func (c *crew) dismiss() {
+	var leaving sync.WaitGroup
+	for _, member := range c.members {
+		leaving.Go(func() { _ = member.Stop() }) // A last commit may fail, as the others are leaving.
+	}
+	leaving.Wait()
+}
+
+func (c *crew) owner(partition int) (seat int) {
+	c.locked(func() { seat = c.owners[int32(partition)] })
+	return seat
+}
+
+func (c *crew) totals() (totals crewTotals) {
+	c.locked(func() {
+		totals = c.counts
+		totals.positions = maps.Clone(c.counts.positions)
+	})
+	return totals
+}
+
+func (c *crew) locked(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	change()
+}
+
+type observer struct {
+	crew *crew
+	seat int
+}
+
+func (o observer) Read(partition int32, offset int64) {
+	o.crew.locked(func() { o.crew.counts.positions[partition] = offset + 1 })
+}
+
+func (o observer) Assigned(partition int32) {
+	o.crew.locked(func() { o.crew.owners[partition] = o.seat })
+}
+
+func (o observer) Revoked(partition int32) {
+	o.crew.locked(func() {
+		o.crew.counts.revocations++
+		if o.crew.owners[partition] == o.seat {
+			delete(o.crew.owners, partition)
+		}
+	})
+}

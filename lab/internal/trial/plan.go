@@ -1,0 +1,187 @@
+package trial
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/whylag/whylag/lab/internal/cluster"
+	"github.com/whylag/whylag/lab/internal/traffic"
+)
+
+// Plan is a trial with its dice thrown. It has either a Crew or a Job.
+type Plan struct {
+	Names      Names
+	Partitions int
+	Input      Input
+	Crew       *Crew
+	Job        *Job
+
+	// Behind is the age of the backlog that the readers start with.
+	Behind time.Duration
+	// Lagging are the partitions that have the backlog. Nil means all, or those of a slow broker.
+	Lagging []int
+	// BrokerDelay holds back every reply of one broker of three.
+	BrokerDelay time.Duration
+
+	// Signs must all show before whylag starts, and again over the time that it watches.
+	Signs []Sign
+	// Window is the least time over which the first measurement is taken.
+	Window time.Duration
+	// AtOnce starts whylag as soon as the readers run, and leaves out the first measurement.
+	AtOnce bool
+	// Watch is how long whylag watches.
+	Watch time.Duration
+
+	// atOnset runs when history has been written up to the onset, and then runs once the readers
+	// do. meanwhile runs while whylag watches. Each may be nil.
+	atOnset, then, meanwhile action
+}
+
+type action func(*Stage, context.Context) error
+
+// Input is what is written to the topic, in the past and live.
+type Input struct {
+	// Normal is in records a second.
+	Normal float64
+	// Level gives the input as a multiple of Normal, at a time that is negative in the past.
+	Level func(time.Duration) float64
+	// History is how far back the log reaches, and Onset how long ago the fault began.
+	History, Onset time.Duration
+	// Before and After are the mix on either side of the onset.
+	Before, After traffic.Mix
+	// Transactions, if set, is the length of the transactions in which live input is written.
+	Transactions time.Duration
+}
+
+// Crew is a group of plain consumers.
+type Crew struct {
+	Members     int
+	Protocol    traffic.Protocol
+	CommitEvery time.Duration
+	// Pace is the most records a second of each member.
+	Pace float64
+	// SlowPace, if set, is that of the member which owns the first lagging partition.
+	SlowPace      float64
+	Delay         time.Duration
+	Stuck         []int32
+	ReadCommitted bool
+}
+
+// Job is a Flink job with a cluster to itself.
+type Job struct {
+	Flink cluster.Version
+	// Spec lacks the names and addresses, which staging fills in.
+	Spec cluster.Spec
+	// OneCore pins the TaskManager to one core. Otherwise it has two.
+	OneCore bool
+	// SinkLimit and LookupLimit are the calls a second that each service takes from all subtasks
+	// together. With zero the sink has no limit, and there is no look-up.
+	SinkLimit, LookupLimit float64
+	// Quota is the records a second that the brokers let the job fetch. Zero is no limit.
+	Quota float64
+}
+
+// Hungry says that the plan burns a whole core.
+func (p Plan) Hungry() bool {
+	return p.Job != nil && (p.Job.Spec.Knobs.MapCPU > 0 || p.Job.Spec.Knobs.CacheBytes > 0)
+}
+
+// Readers is the number of members, or the parallelism.
+func (p Plan) Readers() int {
+	if p.Job != nil {
+		return p.Job.Spec.Parallelism
+	}
+	return p.Crew.Members
+}
+
+func healthyPlan(d *dice) Plan {
+	return Plan{
+		Names: d.names(), Partitions: oneOf(d, 6, 8, 12), Window: 6 * time.Second,
+		Input: Input{
+			Normal: d.between(80, 160), Level: func(time.Duration) float64 { return 1 },
+			History: d.seconds(1500, 2100), Onset: d.seconds(300, 480),
+		},
+	}
+}
+
+// useCrew sets members that could read twice the normal input, with the same number of partitions
+// each.
+func (p *Plan) useCrew(d *dice, members, partitionsEach int) {
+	p.Partitions, p.Watch = members*partitionsEach, 45*time.Second
+	p.Crew = &Crew{Members: members, CommitEvery: d.seconds(1, 5), Protocol: traffic.Classic}
+	if oneOf(d, false, true) {
+		p.Crew.Protocol = traffic.KIP848
+	}
+	p.setCapacity(d.between(1.9, 2.5))
+}
+
+// useAnyCrew is useCrew with room for twice the members.
+func (p *Plan) useAnyCrew(d *dice) { p.useCrew(d, oneOf(d, 2, 3, 4), oneOf(d, 2, 3, 4)) }
+
+// useJob sets a job that could process twice the normal input, and has room for twice the subtasks.
+func (p *Plan) useJob(d *dice, parallelism int) {
+	p.Partitions, p.Watch = parallelism*oneOf(d, 2, 4), time.Minute
+	p.Job = &Job{
+		Flink: oneOf(d, cluster.Versions()...),
+		Spec:  cluster.Spec{Parallelism: parallelism, Checkpoint: d.seconds(5, 15), FetchBytes: batchBytes},
+	}
+	p.setCapacity(d.between(1.9, 2.5))
+}
+
+func (p *Plan) useAnyJob(d *dice) { p.useJob(d, oneOf(d, 2, 3, 4)) }
+
+// setCapacity sizes the readers as a multiple of normal input. More readers get more done.
+func (p *Plan) setCapacity(timesNormal float64) {
+	each := timesNormal * p.Input.Normal / float64(p.Readers())
+	if p.Job != nil {
+		p.Job.Spec.Knobs.MapWait = gapFor(each)
+	} else {
+		p.Crew.Pace = each
+	}
+}
+
+// fallBehind gives the backlog of readers that have kept up with only that share of the input
+// since the onset.
+func (p *Plan) fallBehind(share float64) {
+	p.Behind = time.Duration(float64(p.Input.Onset) * (1 - share))
+}
+
+// starve falls behind as under a new limit, which it returns as a multiple of normal input.
+func (p *Plan) starve(d *dice) float64 {
+	share := d.between(0.35, 0.6)
+	p.fallBehind(share)
+	return share
+}
+
+// stepInput makes the input that multiple of normal from the onset on.
+func (p *Plan) stepInput(level float64) {
+	onset := p.Input.Onset
+	p.Input.Level = func(at time.Duration) float64 {
+		if at < -onset {
+			return 1
+		}
+		return level
+	}
+}
+
+// spike raises the input well beyond readers that have the given capacity, in multiples of normal.
+func (p *Plan) spike(d *dice, capacity float64) {
+	level := max(capacity, 1.3) * d.between(2, 2.8)
+	p.stepInput(level)
+	p.fallBehind(capacity / level)
+}
+
+func (p *Plan) expect(signs ...Sign) { p.Signs = append(p.Signs, signs...) }
+
+// gapFor is the time between records at a rate.
+func gapFor(perSecond float64) time.Duration { return time.Duration(float64(time.Second) / perSecond) }
+
+func (p Plan) String() string {
+	text := fmt.Sprintf("%d partitions, normal %.3g/s, %s behind, ", p.Partitions, p.Input.Normal, p.Behind.Round(time.Second))
+	if p.Job != nil {
+		return text + fmt.Sprintf("Flink %s, parallelism %d, chained %t", p.Job.Flink, p.Readers(), p.Job.Spec.Chained)
+	}
+	protocol := [...]string{traffic.Classic: "classic", traffic.KIP848: "KIP-848", traffic.Memberless: "memberless"}[p.Crew.Protocol]
+	return text + fmt.Sprintf("%d %s consumers, commits every %.1fs", p.Readers(), protocol, p.Crew.CommitEvery.Seconds())
+}

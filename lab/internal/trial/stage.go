@@ -1,0 +1,191 @@
+package trial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/lab/internal/broker"
+	"github.com/whylag/whylag/lab/internal/cluster"
+	"github.com/whylag/whylag/lab/internal/service"
+)
+
+const (
+	relayedBroker = 2
+	// looks is how many measurements a plan gets in which to take hold.
+	looks = 5
+)
+
+// Stage is a plan that is running.
+type Stage struct {
+	Plan Plan
+	// Held is the measurement that first showed the plan's signs, unless the plan is AtOnce.
+	Held Measurement
+
+	bench   *Bench
+	kafka   *broker.Cluster
+	brokers int
+	// zero is the moment from which the input's past and future are counted.
+	zero time.Time
+	// starts are the offsets from which the readers began.
+	starts []int64
+	last   reading
+
+	crew     *crew
+	flink    *cluster.Cluster
+	job      *cluster.Job
+	meter    *cluster.Meter
+	database *service.Service
+
+	// running ends on Stop, and with the reason when a background task fails.
+	running  context.Context
+	end      context.CancelCauseFunc
+	cleanups []func()
+}
+
+// Stage returns once the plan is seen to hold. The context bounds only the start.
+func (b *Bench) Stage(ctx context.Context, plan Plan) (*Stage, error) {
+	s := &Stage{Plan: plan, bench: b, kafka: b.kafka, brokers: b.brokers}
+	s.running, s.end = context.WithCancelCause(context.Background())
+	for _, step := range []action{(*Stage).findServers, (*Stage).startInput, (*Stage).startReaders, plan.then, (*Stage).awaitSigns} {
+		if step == nil {
+			continue
+		}
+		if err := step(s, ctx); err != nil {
+			s.Stop()
+			return nil, err
+		}
+	}
+	if plan.meanwhile != nil {
+		s.inBackground(plan.meanwhile)
+	}
+	return s, nil
+}
+
+func (s *Stage) findServers(ctx context.Context) (err error) {
+	if s.Plan.BrokerDelay > 0 {
+		if s.kafka, err = s.bench.startRelayedKafka(ctx); err != nil {
+			return err
+		}
+		s.brokers = 3
+		s.onStop(s.kafka.Stop)
+	}
+	if s.Plan.Job != nil {
+		if s.flink, err = s.bench.borrowFlink(ctx, *s.Plan.Job); err != nil {
+			return err
+		}
+		s.onStop(s.returnFlink)
+	}
+	return s.kafka.CreateTopic(ctx, broker.Topic{Name: s.Plan.Names.Topic, Partitions: s.Plan.Partitions})
+}
+
+func (s *Stage) startReaders(ctx context.Context) (err error) {
+	if s.Plan.BrokerDelay > 0 {
+		if s.Plan.Lagging, err = s.kafka.LedBy(ctx, s.Plan.Names.Topic, relayedBroker); err != nil {
+			return err
+		}
+	}
+	if err := s.commitStarts(ctx); err != nil {
+		return err
+	}
+	if s.Plan.Job != nil {
+		return s.startJob(ctx)
+	}
+	if err := s.startCrew(ctx); err != nil || s.Plan.BrokerDelay == 0 {
+		return err
+	}
+	return s.kafka.DelayReplies(s.Plan.BrokerDelay)
+}
+
+// commitStarts puts the group at the log's end, less the backlog.
+func (s *Stage) commitStarts(ctx context.Context) (err error) {
+	topic := s.Plan.Names.Topic
+	backlog, err := s.kafka.OffsetsAt(ctx, topic, s.zero.Add(-s.Plan.Behind))
+	if err != nil {
+		return err
+	}
+	if s.starts, err = s.kafka.StableEnds(ctx, topic); err != nil {
+		return err
+	}
+	for partition := range s.starts {
+		if s.lagging(partition) {
+			s.starts[partition] = min(s.starts[partition], backlog[partition])
+		}
+	}
+	return s.kafka.Commit(ctx, s.Plan.Names.Group, topic, s.starts)
+}
+
+func (s *Stage) awaitSigns(ctx context.Context) (err error) {
+	if s.last, err = s.read(ctx); err != nil || s.Plan.AtOnce {
+		return err
+	}
+	for range looks {
+		if s.Held, err = s.Measure(ctx, s.Plan.Window); err != nil {
+			return err
+		}
+		if err = s.Held.Shows(s.Plan.Signs); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("in %d measurements the lab %w", looks, err)
+}
+
+// Scale sets the number of members or subtasks, which may only rise, and returns once all run.
+func (s *Stage) Scale(ctx context.Context, readers int) error {
+	if s.job != nil {
+		return s.job.Rescale(ctx, readers)
+	}
+	return s.crew.grow(ctx, readers)
+}
+
+// Flags are the arguments that point whylag at the stage.
+func (s *Stage) Flags() []string {
+	flags := []string{"-b", s.kafka.Addr(), "-g", s.Plan.Names.Group}
+	if s.flink != nil {
+		flags = append(flags, "--flink", s.flink.URL)
+	}
+	return flags
+}
+
+// Alive returns an error if a server has ended or a background task has failed.
+func (s *Stage) Alive() error {
+	err := errors.Join(context.Cause(s.running), s.kafka.Alive())
+	if s.flink != nil {
+		err = errors.Join(err, s.flink.Alive())
+	}
+	return err
+}
+
+// Stop ends what the stage started, the latest first. It may be called again.
+func (s *Stage) Stop() {
+	s.end(nil)
+	for _, cleanup := range slices.Backward(s.cleanups) {
+		cleanup()
+	}
+	s.cleanups = nil
+}
+
+func (s *Stage) onStop(cleanup func()) { s.cleanups = append(s.cleanups, cleanup) }
+
+// inBackground runs a task until it ends or the stage stops. The task may not call onStop.
+func (s *Stage) inBackground(task action) {
+	done := make(chan struct{})
+	s.onStop(func() { <-done })
+	go func() {
+		defer close(done)
+		if err := task(s, s.running); err != nil {
+			s.end(err)
+		}
+	}()
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

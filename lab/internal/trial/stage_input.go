@@ -1,0 +1,96 @@
+package trial
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/whylag/whylag/lab/internal/traffic"
+)
+
+const (
+	// batchBytes bounds both a fetch and any batch that will be read. At the lab's low rates, larger
+	// ones would leave a partition unread for many seconds while its reader works on another.
+	batchBytes = 600
+	// recordBytes is about what a record takes in the log, with its part of the batch's header.
+	recordBytes = 63
+	// inputStep is how often live input is sent. Fewer requests leave the CPU to more trials.
+	inputStep = 250 * time.Millisecond
+)
+
+func smallBatches() kgo.Opt { return kgo.ProducerBatchMaxBytes(batchBytes) }
+
+func (s *Stage) target() traffic.Target {
+	return traffic.Target{Addr: s.kafka.Addr(), Topic: s.Plan.Names.Topic}
+}
+
+func (s *Stage) rateAt(at time.Time) float64 {
+	return s.Plan.Input.Normal * s.Plan.Input.Level(at.Sub(s.zero))
+}
+
+// startInput writes the past, and then goes on in real time.
+func (s *Stage) startInput(ctx context.Context) error {
+	input := s.Plan.Input
+	s.zero = time.Now().Truncate(time.Millisecond)
+	write := func(from, to time.Duration, mix traffic.Mix, extra ...kgo.Opt) error {
+		history := traffic.History{From: s.zero.Add(from), To: s.zero.Add(to), Rate: s.rateAt, Mix: mix}
+		return traffic.WriteHistory(ctx, s.target(), history, extra...)
+	}
+	if err := write(-input.History, -input.Onset, input.Before); err != nil {
+		return err
+	}
+	if s.Plan.atOnset != nil {
+		if err := s.Plan.atOnset(s, ctx); err != nil {
+			return err
+		}
+	}
+	if err := write(-input.Onset, -s.Plan.Behind, input.After); err != nil {
+		return err
+	}
+	if err := write(-s.Plan.Behind, 0, input.After, smallBatches()); err != nil {
+		return err
+	}
+	// Writing all that took a while, and the past must reach the live input.
+	if err := write(0, time.Since(s.zero), input.After, smallBatches()); err != nil {
+		return err
+	}
+	if input.Transactions > 0 {
+		s.inBackground((*Stage).writeTransactions)
+		return nil
+	}
+	return s.produce(ctx, s.rateAt, input.After)
+}
+
+func (s *Stage) produce(ctx context.Context, rate func(time.Time) float64, mix traffic.Mix) error {
+	producer, err := traffic.StartProducer(ctx, s.target(), rate(time.Now()), mix, smallBatches(), kgo.ProducerLinger(inputStep))
+	if err != nil {
+		return err
+	}
+	s.inBackground(func(_ *Stage, running context.Context) error {
+		for sleep(running, inputStep) == nil {
+			producer.SetRate(rate(time.Now()))
+		}
+		return producer.Stop()
+	})
+	return nil
+}
+
+func (s *Stage) writeTransactions(ctx context.Context) error {
+	transactor, err := traffic.NewTransactor(ctx, s.target(), s.Plan.Names.Topic+"-writer")
+	if err != nil {
+		return err
+	}
+	defer transactor.Close()
+	began, opened, sentEach := time.Now(), time.Now(), 0
+	for err == nil && sleep(ctx, inputStep) == nil {
+		dueEach := int(time.Since(began).Seconds() * s.Plan.Input.Normal / float64(s.Plan.Partitions))
+		err = transactor.Write(ctx, slices.Repeat([]int{dueEach - sentEach}, s.Plan.Partitions))
+		sentEach = dueEach
+		if err == nil && time.Since(opened) >= s.Plan.Input.Transactions {
+			err, opened = transactor.Commit(ctx), time.Now()
+		}
+	}
+	return err
+}

@@ -1,0 +1,124 @@
+package trial
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+// calmTrials are the faults under which lag does not grow.
+func calmTrials() []Trial {
+	return []Trial{{
+		"draining-crew", "the members are working off the backlog of an outage",
+		label(model.CauseDraining, model.ScalingNotNeeded),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			drain(p, d)
+		},
+	}, {
+		"draining-job", "the same for a job",
+		label(model.CauseDraining, model.ScalingNotNeeded),
+		func(p *Plan, d *dice) {
+			p.useAnyJob(d)
+			p.Job.Spec.Chained = oneOf(d, false, true)
+			drain(p, d)
+		},
+	}, {
+		"delay-job", "the source holds each record until it is a few minutes old, and is idle meanwhile",
+		label(model.CauseStaticLatency, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyJob(d)
+			p.Behind = d.seconds(120, 280)
+			p.Job.Spec.SourceDelay, p.Job.Spec.Chained = p.Behind, oneOf(d, false, true)
+			p.expect(staysBehind(), tasksHaveRoom())
+		},
+	}, {
+		"delay-crew", "the members do the same, as on a retry topic",
+		label(model.CauseStaticLatency, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.Behind = d.seconds(120, 280)
+			p.Crew.Delay = p.Behind
+			p.expect(staysBehind())
+		},
+	}, {
+		"drop-partial", "input has fallen to about a tenth",
+		label(model.CauseSourceDrop, model.ScalingNotNeeded),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.stepInput(d.between(0.04, 0.14))
+			p.expect(inputUnder(0.18), caughtUp())
+		},
+	}, {
+		"drop-total", "the producer has stopped",
+		label(model.CauseSourceDrop, model.ScalingNotNeeded),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.stepInput(0)
+			p.expect(inputUnder(0.01), caughtUp())
+		},
+	}}
+}
+
+// drain leaves a backlog that outlasts the watch by minutes.
+func drain(p *Plan, d *dice) {
+	p.setCapacity(d.between(1.45, 1.8))
+	p.Behind = p.Input.Onset
+	p.expect(inputNear(1), gains())
+}
+
+// pairTrials have two findings at once.
+func pairTrials() []Trial {
+	return []Trial{{
+		"spike-into-slow-sink", "a spike runs into the limit of the sink's database",
+		label(model.CauseSourceSpike, model.ScalingWasted, model.CauseSlowSink),
+		func(p *Plan, d *dice) {
+			p.useAnyJob(d)
+			limit := d.between(1.1, 1.4)
+			p.setCapacity(5)
+			p.Job.SinkLimit = limit * p.Input.Normal
+			p.spike(d, limit)
+			p.expect(inputOver(2), processingUnder(0.7), busy(sinkVertex))
+		},
+	}, {
+		"spike-capped", "a spike, with as many members as partitions",
+		label(model.CauseSourceSpike, model.ScalingCapped),
+		func(p *Plan, d *dice) {
+			p.useCrew(d, oneOf(d, 3, 4, 6), 1)
+			overwhelm(p, d)
+		},
+	}, {
+		"undersized-idle-members", "the members cannot keep up, and two more have no partition",
+		label(model.CauseUndersized, model.ScalingCapped, model.CauseIdleReaders),
+		func(p *Plan, d *dice) {
+			p.useCrew(d, oneOf(d, 3, 4), 1)
+			p.setCapacity(p.starve(d))
+			p.Crew.Members += 2
+			p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
+		},
+	}, {
+		"stuck-in-a-spike", "one partition is stuck while a spike overwhelms the others",
+		label(model.CauseStuckPartition, model.ScalingUnknown, model.CauseSourceSpike),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			overwhelm(p, d)
+			p.Crew.Stuck = []int32{int32(d.below(p.Partitions))}
+			p.expect(standStill(1))
+		},
+	}, {
+		"draining-after-spike", "a spike has ended, and its backlog is going",
+		label(model.CauseDraining, model.ScalingNotNeeded, model.CauseSourceSpike),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			drain(p, d)
+			began, ended, level := p.Input.Onset, d.seconds(90, 120), d.between(3, 4)
+			p.Behind = (began + ended) / 2
+			p.Input.Level = func(at time.Duration) float64 {
+				if at >= -began && at < -ended {
+					return level
+				}
+				return 1
+			}
+		},
+	}}
+}

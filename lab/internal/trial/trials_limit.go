@@ -1,0 +1,154 @@
+package trial
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+// limitTrials are those in which all of the work runs into one limit.
+func limitTrials() []Trial {
+	return []Trial{{
+		"spike-job", "input is several times normal, and each map subtask waits a fixed time a record",
+		label(model.CauseSourceSpike, model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			p.useAnyJob(d)
+			overwhelm(p, d)
+			p.expect(busy(mapVertex))
+		},
+	}, {
+		"spike-crew", "input is several times normal, and the members are too few for it",
+		label(model.CauseSourceSpike, model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			overwhelm(p, d)
+		},
+	}, {
+		"memory-job", "a cache fills the heap, and each record replaces a part of it",
+		label(model.CauseMemoryBound, model.ScalingWasted),
+		func(p *Plan, d *dice) { fillHeap(p, d, false) },
+	}, {
+		"memory-chained", "the same in a job that is one chained task",
+		label(model.CauseMemoryBound, model.ScalingWasted),
+		func(p *Plan, d *dice) { fillHeap(p, d, true) },
+	}, {
+		"cpu-job", "the map computes, and the TaskManager runs out of its one core",
+		label(model.CauseCPUBound, model.ScalingHelps),
+		func(p *Plan, d *dice) { exhaustCore(p, d, false) },
+	}, {
+		"cpu-chained", "the same in a job that is one chained task",
+		label(model.CauseCPUBound, model.ScalingHelps),
+		func(p *Plan, d *dice) { exhaustCore(p, d, true) },
+	}, {
+		"slow-sink-job", "the sink writes over a socket to a database with one limit for all subtasks",
+		label(model.CauseSlowSink, model.ScalingWasted),
+		func(p *Plan, d *dice) { slowSink(p, d, false) },
+	}, {
+		"slow-sink-chained", "the same in a job that is one chained task",
+		label(model.CauseSlowSink, model.ScalingWasted),
+		func(p *Plan, d *dice) { slowSink(p, d, true) },
+	}, {
+		"slow-dependency-job", "the map calls, over a socket, a service with one limit for all subtasks",
+		label(model.CauseSlowDependency, model.ScalingWasted),
+		func(p *Plan, d *dice) { slowDependency(p, d, false) },
+	}, {
+		"slow-dependency-chained", "the same in a job that is one chained task",
+		label(model.CauseSlowDependency, model.ScalingWasted),
+		func(p *Plan, d *dice) { slowDependency(p, d, true) },
+	}, {
+		"quota-job", "the brokers hold the job's consumers to a byte quota",
+		label(model.CauseNetworkBound, model.ScalingUnknown),
+		func(p *Plan, d *dice) { throttle(p, d, false) },
+	}, {
+		"quota-chained", "the same in a job that is one chained task",
+		label(model.CauseNetworkBound, model.ScalingUnknown),
+		func(p *Plan, d *dice) { throttle(p, d, true) },
+	}, {
+		"checkpoints-expire", "uploads hang and checkpoints expire, while records flow",
+		label(model.CauseSlowCheckpoints, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyJob(d)
+			p.Job.Spec.Checkpoint, p.Job.Spec.CheckpointTimeout = d.seconds(3, 5), d.seconds(5, 8)
+			p.then = (*Stage).stallCheckpoints
+			p.expect(checkpointsFail(), keepsUp())
+		},
+	}, {
+		"checkpoints-block", "each checkpoint blocks the map for most of the interval",
+		label(model.CauseSlowCheckpoints, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyJob(d)
+			p.setCapacity(2)
+			p.fallBehind(0.6)
+			p.Job.Spec.Checkpoint, p.Job.Spec.CheckpointRest = 5*time.Second, time.Second
+			p.Job.Spec.Knobs.CheckpointPause = d.seconds(7, 10)
+			p.expect(inputNear(1), processingUnder(0.85))
+		},
+	}, {
+		"undersized-job", "one subtask computes flat out, on a TaskManager with a core to spare",
+		label(model.CauseUndersized, model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			p.useJob(d, 1)
+			p.Partitions = oneOf(d, 4, 6, 8)
+			compute(p, d)
+		},
+	}, {
+		"undersized-crew", "the members are too few for normal input",
+		label(model.CauseUndersized, model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.setCapacity(p.starve(d))
+			p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
+		},
+	}}
+}
+
+func overwhelm(p *Plan, d *dice) {
+	p.Input.Normal = d.between(60, 100)
+	capacity := d.between(1.3, 1.8)
+	p.setCapacity(capacity)
+	p.spike(d, capacity)
+	p.expect(inputOver(2), processingUnder(0.7))
+}
+
+func fillHeap(p *Plan, d *dice, chained bool) {
+	p.useAnyJob(d)
+	p.starve(d)
+	p.Job.OneCore, p.Job.Spec.Chained = true, chained
+	p.Job.Spec.Knobs.CacheBytes = int(d.between(50e6, 80e6) / p.Input.Normal)
+	p.expect(inputNear(1), processingUnder(0.8), collectsGarbage())
+}
+
+func compute(p *Plan, d *dice) {
+	knobs := &p.Job.Spec.Knobs
+	knobs.MapWait, knobs.MapCPU = 0, gapFor(p.starve(d)*p.Input.Normal)
+	p.expect(inputNear(1), processingUnder(0.75), busy(mapVertex), computes())
+}
+
+func exhaustCore(p *Plan, d *dice, chained bool) {
+	p.useAnyJob(d)
+	p.Job.OneCore, p.Job.Spec.Chained = true, chained
+	compute(p, d)
+}
+
+func slowSink(p *Plan, d *dice, chained bool) {
+	p.useAnyJob(d)
+	p.Job.Spec.Chained, p.Job.SinkLimit = chained, p.starve(d)*p.Input.Normal
+	p.expect(inputNear(1), processingUnder(0.75), busy(sinkVertex))
+}
+
+func slowDependency(p *Plan, d *dice, chained bool) {
+	p.useAnyJob(d)
+	// The call takes the place of the map's usual wait.
+	p.Job.Spec.Knobs.MapWait = 0
+	p.Job.Spec.Chained, p.Job.LookupLimit = chained, p.starve(d)*p.Input.Normal
+	p.expect(inputNear(1), processingUnder(0.75), busy(mapVertex))
+}
+
+// throttle has every subtask read from every broker, so that each gets an equal part of the quota.
+func throttle(p *Plan, d *dice, chained bool) {
+	p.useJob(d, oneOf(d, 2, 4))
+	p.Partitions = 12
+	p.setCapacity(d.between(3, 4))
+	p.Job.Spec.Chained, p.Job.Quota = chained, p.starve(d)*p.Input.Normal
+	p.expect(inputNear(1), processingUnder(0.8), tasksHaveRoom())
+}

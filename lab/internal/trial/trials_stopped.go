@@ -1,0 +1,126 @@
+package trial
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/lab/internal/traffic"
+	"github.com/whylag/whylag/model"
+)
+
+// stoppedTrials are those in which some or all reading has stopped.
+func stoppedTrials() []Trial {
+	return []Trial{{
+		"restarting-job", "the map throws on a bad record, seconds after each restart",
+		label(model.CauseRestarting, model.ScalingWasted),
+		func(p *Plan, d *dice) { crashLoop(p, d, false) },
+	}, {
+		"restarting-chained", "the same in a job that is one chained task",
+		label(model.CauseRestarting, model.ScalingWasted),
+		func(p *Plan, d *dice) { crashLoop(p, d, true) },
+	}, {
+		"rebalancing-classic", "members of a classic group take turns to hang, drop out and rejoin",
+		label(model.CauseRebalancing, model.ScalingWasted),
+		func(p *Plan, d *dice) { rebalanceLoop(p, d, traffic.Classic) },
+	}, {
+		"rebalancing-848", "the same under KIP-848",
+		label(model.CauseRebalancing, model.ScalingWasted),
+		func(p *Plan, d *dice) { rebalanceLoop(p, d, traffic.KIP848) },
+	}, {
+		"no-consumer-left", "every member has left the group",
+		label(model.CauseNoConsumer, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.fallBehind(0)
+			p.then = (*Stage).dismissCrew
+			p.expect(inputNear(1), standStill(p.Partitions))
+		},
+	}, {
+		"no-consumer-new-partitions", "partitions were added, and the members have not looked for them",
+		label(model.CauseNoConsumer, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			// Under KIP-848 the broker would hand them out at once.
+			p.Crew.Protocol = traffic.Classic
+			p.Input.Onset = d.seconds(90, 200)
+			added := oneOf(d, 1, 2)
+			p.then = addPartitions(added)
+			p.expect(standStill(added))
+		},
+	}, {
+		"open-transaction-all", "a crashed producer left a transaction open in every partition",
+		label(model.CauseOpenTransaction, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			hangTransaction(p, d, span(0, p.Partitions))
+		},
+	}, {
+		"open-transaction-one", "the same in one partition",
+		label(model.CauseOpenTransaction, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			hangTransaction(p, d, []int{d.below(p.Partitions)})
+		},
+	}, {
+		"stuck-partition-classic", "a member never gets past one record, and goes on with its other partitions",
+		label(model.CauseStuckPartition, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.Crew.Protocol = traffic.Classic
+			stickPartition(p, d)
+		},
+	}, {
+		"stuck-partition-848", "the same under KIP-848, with one partition for each member",
+		label(model.CauseStuckPartition, model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			p.useCrew(d, oneOf(d, 4, 5, 6), 1)
+			p.Crew.Protocol = traffic.KIP848
+			stickPartition(p, d)
+		},
+	}}
+}
+
+// crashLoop fails each attempt before its first checkpoint, so the job reads the same records for ever.
+func crashLoop(p *Plan, d *dice, chained bool) {
+	p.useAnyJob(d)
+	p.fallBehind(0)
+	p.Job.Spec.Chained = chained
+	p.Job.Spec.Checkpoint = time.Minute
+	p.Job.Spec.CheckpointRest = 30 * time.Second
+	p.Job.Spec.Knobs.FailAfter = d.seconds(3, 8)
+	p.Window = 12 * time.Second
+	p.expect(restarts())
+}
+
+func rebalanceLoop(p *Plan, d *dice, protocol traffic.Protocol) {
+	p.useCrew(d, oneOf(d, 2, 3), oneOf(d, 2, 3, 4))
+	p.Crew.Protocol = protocol
+	p.setCapacity(d.between(1.1, 1.25))
+	p.fallBehind(0.7)
+	p.then = flap(d.seconds(4, 7), d.seconds(2, 4))
+	p.Window, p.Watch = 14*time.Second, 75*time.Second
+	p.expect(rebalances(), processingUnder(1))
+}
+
+func hangTransaction(p *Plan, d *dice, partitions []int) {
+	p.Input.Onset = d.seconds(120, 300)
+	p.fallBehind(0)
+	p.Lagging, p.Crew.ReadCommitted = partitions, true
+	p.atOnset = (*Stage).abandonTransaction
+	p.expect(heldBack(), standStill(len(partitions)))
+}
+
+func stickPartition(p *Plan, d *dice) {
+	stuck := d.below(p.Partitions)
+	p.fallBehind(0)
+	p.Lagging, p.Crew.Stuck = []int{stuck}, []int32{int32(stuck)}
+	p.expect(standStill(1), onlyLaggingLag())
+}
+
+// span is count partitions in a row.
+func span(first, count int) []int {
+	partitions := make([]int, count)
+	for i := range partitions {
+		partitions[i] = first + i
+	}
+	return partitions
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/lab/internal/trial"
+)
+
+func trialsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "trials",
+		Short: "List the trials, with their causes and what scaling would really do",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var list strings.Builder
+			for _, t := range trial.All() {
+				fmt.Fprintf(&list, "%-30s%-18s%-12s%s\n", t.Name, t.Label.Cause, t.Label.Scaling, t.Summary)
+			}
+			_, err := fmt.Fprint(cmd.OutOrStdout(), list.String())
+			return err
+		},
+	}
+}
