@@ -147,7 +147,7 @@ func (f *facts) findReader(p *partitionFacts, id partitionID) *sourceTrack {
 			p.commit = commit
 		}
 		if member := f.group.owners[id]; member != nil {
-			p.Owner, p.ownerHost = member.ID, member.Host
+			p.Owner, p.ownerHost = member.name(), member.Host
 		}
 	}
 	if f.job == nil || f.job.Stale {

@@ -36,14 +36,14 @@ const (
 	stepSkip
 )
 
-// apply takes a commit, with its log if that has been read.
-func (c *commitTrack) apply(at time.Duration, read PartitionOffset, l *partitionLog) commitStep {
+// apply takes a commit, with its log if that has been read. Deserted says that the members had left.
+func (c *commitTrack) apply(at time.Duration, read PartitionOffset, l *partitionLog, deserted bool) commitStep {
 	if c.listedAt, c.failure = at, read.Failure; read.Failure != nil {
 		return stepNone
 	}
 	step := stepNone
 	if c.offset != Some(read.Offset) {
-		step = c.move(series.Point{At: at, Value: read.Offset}, l)
+		step = c.move(series.Point{At: at, Value: read.Offset}, l, deserted)
 	}
 	if l != nil && !c.waiting.Known {
 		if end, ok := l.ends.Last(); ok && end.Value-read.Offset > markerOffsets {
@@ -55,14 +55,14 @@ func (c *commitTrack) apply(at time.Duration, read PartitionOffset, l *partition
 	return step
 }
 
-func (c *commitTrack) move(to series.Point, l *partitionLog) commitStep {
+func (c *commitTrack) move(to series.Point, l *partitionLog, deserted bool) commitStep {
 	step := stepForward
 	switch {
 	case !c.offset.Known:
 		step = stepNone
 	case to.Value < c.offset.Value:
 		step = stepBack
-	case c.skips(to, l):
+	case c.skips(to, l, deserted):
 		step = stepSkip
 	}
 	if step == stepForward {
@@ -80,14 +80,14 @@ func (c *commitTrack) move(to series.Point, l *partitionLog) commitStep {
 	return step
 }
 
-// A step counts as a reset if it clears the backlog this many times faster than both input and
-// the reader's own pace.
+// A step this many times faster than both input and the reader's own pace is a reset, if it clears
+// the backlog or comes while no member is there.
 const (
 	skipSpeed   = 20
 	skipOffsets = 1000
 )
 
-func (c *commitTrack) skips(to series.Point, l *partitionLog) bool {
+func (c *commitTrack) skips(to series.Point, l *partitionLog, deserted bool) bool {
 	last, _ := c.moves.Last()
 	earlier, ok := c.moves.Start(last.At, rateWindow)
 	if !ok || l == nil || to.At <= last.At || to.Value-last.Value < skipOffsets {
@@ -95,7 +95,8 @@ func (c *commitTrack) skips(to series.Point, l *partitionLog) bool {
 	}
 	endThen, ok := l.endAt(last.At)
 	pace := max(series.Rate(earlier, last), l.inputOver(to.At-earlier.At).Value)
-	return ok && to.Value >= endThen && endThen-last.Value >= skipOffsets && series.Rate(last, to) > skipSpeed*pace
+	clears := ok && to.Value >= endThen && endThen-last.Value >= skipOffsets
+	return (clears || deserted) && series.Rate(last, to) > skipSpeed*pace
 }
 
 func (c *commitTrack) forgetMoves() { c.moves, c.sawStart = series.Counter{}, false }

@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -53,7 +54,7 @@ func (g *group) applyCommits(read Commits, k *kafkaCluster) {
 				track = &commitTrack{generation: t.generation}
 				g.commits[id] = track
 			}
-			switch track.apply(read.At, p, t.logs[p.Partition]) {
+			switch track.apply(read.At, p, t.logs[p.Partition], g.unattended()) {
 			case stepForward:
 				moved = true
 			case stepBack:
@@ -71,7 +72,7 @@ func (g *group) applyCommits(read Commits, k *kafkaCluster) {
 	case back:
 		g.changes.add(read.At, EventReset, say("offsets were reset backward"))
 	case skipped:
-		g.changes.add(read.At, EventReset, say("offsets were reset forward, to the log end"))
+		g.changes.add(read.At, EventReset, say("offsets were reset forward"))
 	case moved && g.deserted():
 		if g.emptyMoves++; g.emptyMoves == 1 {
 			g.suspectedReset = Some(read.At)
@@ -125,6 +126,14 @@ func (g *group) assign(members []Member) {
 			}
 		}
 	}
+}
+
+// name leads with the client id. A classic member's id does so already; a KIP-848 one is random.
+func (m *Member) name() string {
+	if strings.HasPrefix(m.ID, m.ClientID) {
+		return m.ID
+	}
+	return m.ClientID + "-" + m.ID
 }
 
 func (g *group) members() Opt[int] {

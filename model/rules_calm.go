@@ -74,7 +74,7 @@ func healthy(f *facts) *finding {
 	}
 	found := &finding{
 		summary: say("Keeping up with {}.", perSecond(f.rates.Input.Value)),
-		scaling: ScalingNotNeeded, advice: say("The readers there are suffice."),
+		scaling: ScalingNotNeeded, advice: say("There is no need for more readers."),
 	}
 	switch {
 	case f.lag.UnknownPartitions > 0:
@@ -83,6 +83,8 @@ func healthy(f *facts) *finding {
 		found.summary = say("{} behind, within the SLO, waiting for the producer to commit its transaction.", lasting(f.behind))
 	case f.behind >= f.floor():
 		found.summary = say("{} behind, within the SLO and not growing.", lasting(f.behind))
+	case f.rates.Input.Value == 0 && f.lag.Max.Value > markerOffsets:
+		found.summary = say("No input is arriving, and what is left to read is within the SLO.")
 	case f.rates.Input.Value == 0:
 		found.summary = say("Caught up, and no input is arriving.")
 	case f.spike:
