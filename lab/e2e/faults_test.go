@@ -43,7 +43,12 @@ func testFaults(t *testing.T, version cluster.Version) {
 		screen := openTerminal(t, 80, 24, binary, append(lab.Flags(), "--record", newRecordingPath(t))...)
 		stage(t, lab, "slow_sink")
 		assertDiagnosis(t, lab, "slow_sink", "wasted", "sink")
-		testScreen(screen, func() { require.NoError(t, lab.Stage(scenario.Healthy)) })
+		// Lifting the fault takes half a minute, and the screen is the same for every Flink.
+		if version == cluster.Flink22 {
+			testScreen(screen, func() { require.NoError(t, lab.Stage(scenario.Healthy)) })
+		} else {
+			screen.await(sinkRed)
+		}
 	})
 	t.Run("cpu_bound", func(t *testing.T) {
 		stage(t, lab, "cpu_bound")

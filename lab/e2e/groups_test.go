@@ -27,6 +27,7 @@ func TestKafkaAlone(t *testing.T) {
 		"standing_commit":     testStandingCommit,
 		"reset_back":          func(t *testing.T, kafka *broker.Cluster) { testReset(t, kafka, 0) },
 		"reset_forward":       func(t *testing.T, kafka *broker.Cluster) { testReset(t, kafka, 19_000) },
+		"reset_to_latest":     func(t *testing.T, kafka *broker.Cluster) { testReset(t, kafka, 25_000) },
 		"abandoned_topic":     testAbandonedTopic,
 		"kip_848":             testNewProtocol,
 		"memberless":          testMemberless,

@@ -14,7 +14,7 @@ import (
 
 func testLifeCycle(t *testing.T, s servers) {
 	f, spec := s.newJob(t)
-	job := s.submit(f, spec)
+	job := s.start(t, spec, f)
 	w := watch(t, s.flags("--job", spec.Name)...)
 	recovers := func(event model.EventKind) {
 		t.Helper()
@@ -47,7 +47,7 @@ func testLifeCycle(t *testing.T, s servers) {
 // testStalledCheckpoints shortens the SLO, which is how long checkpoints may be missing.
 func testStalledCheckpoints(t *testing.T, s servers) {
 	f, spec := s.newJob(t)
-	job := s.submit(f, spec)
+	job := s.start(t, spec, f)
 	w := watch(t, s.flags("--job", spec.Name, "--slo", "20s")...)
 	w.until("healthy", hasCause(model.CauseHealthy))
 

@@ -25,22 +25,13 @@ type servers struct {
 	flink *cluster.Cluster
 }
 
-// TestLongRuns has three labs at once. None of them needs much of the TaskManagers' core.
-func TestLongRuns(t *testing.T) {
-	labtest.Long(t)
-	sideBySide(t, t, map[string]func(_, _ *testing.T){
-		"jobs":      func(t, _ *testing.T) { testJobs(t) },
-		"steady":    func(t, _ *testing.T) { testSteadyLab(t) },
-		"lab_watch": func(t, _ *testing.T) { testLabWatch(t) },
-	})
-}
-
 func testJobs(t *testing.T) {
 	shared := servers{labtest.Kafka(t, broker.Options{}), labtest.Flink(t, cluster.Options{})}
 	awaitCoordinator(t, shared.kafka)
 	sideBySide(t, shared, map[string]func(*testing.T, servers){
 		"find_each_other":     testJobAndGroupFindEachOther,
 		"several_sources":     testSeveralSources,
+		"just_submitted":      testJustSubmitted,
 		"sql":                 testSQLJob,
 		"no_group":            testJobWithoutGroup,
 		"flink_alone":         testFlinkAlone,
@@ -49,13 +40,12 @@ func testJobs(t *testing.T) {
 	})
 }
 
-// newJob gives a feed with live input, and a job that would read it. The topic's name has a dot,
+// newJob gives an empty feed, and a job that would read it. The topic's name has a dot,
 // which Flink's metrics spell otherwise.
 func (s servers) newJob(t *testing.T) (feed, cluster.Spec) {
 	t.Helper()
 	name := path.Base(t.Name())
 	f := feed{t: t, kafka: s.kafka, group: name + "-reader"}.withTopic("shop."+name, 4)
-	f.produce(jobRate)
 	return f, cluster.Spec{
 		Name: name + "-job", Brokers: f.Addr, Group: f.group, Checkpoint: 5 * time.Second,
 		Sources: []cluster.Source{{Topics: []string{f.Topic}}},
@@ -84,14 +74,17 @@ func assertKeepsUp(t *testing.T, c checked, job *cluster.Job, topics int) {
 	}
 }
 
-// submit returns once the job has read its backlog and has committed, if it has a group.
-func (s servers) submit(f feed, spec cluster.Spec) *cluster.Job {
-	f.t.Helper()
-	job := labtest.Job(f.t, s.flink, spec)
-	if f.group = spec.Group; f.group != "" {
-		f.awaitCommits(f.ends()...)
+// start submits a job and only then begins its input, so that no backlog is in its rates. It returns
+// after a checkpoint, when Flink has metrics of the job at work.
+func (s servers) start(t *testing.T, spec cluster.Spec, inputs ...feed) *cluster.Job {
+	t.Helper()
+	job := labtest.Job(t, s.flink, spec)
+	for _, input := range inputs {
+		input.produce(jobRate)
 	}
-	require.NoError(f.t, job.AwaitCheckpoint(f.t.Context()))
+	require.NoError(t, job.AwaitCheckpoint(t.Context()))
+	_, err := job.Meter().Next(t.Context())
+	require.NoError(t, err)
 	return job
 }
 
@@ -103,8 +96,9 @@ func testJobAndGroupFindEachOther(t *testing.T, s servers) {
 	live, idle := f, f
 	live.group, idle.group = "audit", "audit-old"
 	live.consume(traffic.ConsumerOptions{Protocol: traffic.Memberless, CommitEvery: spec.Checkpoint})
+	twin := labtest.Job(t, s.flink, twinSpec)
+	job := s.start(t, spec, f)
 	idle.commit(f.ends()...)
-	job, twin := s.submit(f, spec), s.submit(f, twinSpec)
 
 	sideBySide(t, s, map[string]func(*testing.T, servers){
 		"first_by_job":    func(t *testing.T, s servers) { assertKeepsUp(t, check(t, s.flags("--job", job.ID)...), job, 1) },
@@ -124,24 +118,33 @@ func testJobAndGroupFindEachOther(t *testing.T, s servers) {
 func testSeveralSources(t *testing.T, s servers) {
 	f, spec := s.newJob(t)
 	refunds, payments := f.withTopic("shop.eu.refunds", 4), f.withTopic("card_payments", 4)
-	refunds.produce(jobRate)
-	payments.produce(jobRate)
 	spec.Sources = []cluster.Source{{Name: "shop", Topics: []string{f.Topic, refunds.Topic}}, {Topics: []string{payments.Topic}}}
-	job := s.submit(f, spec)
+	job := s.start(t, spec, f, refunds, payments)
 	assertKeepsUp(t, check(t, s.flags("--job", spec.Name)...), job, 3)
+}
+
+// testJustSubmitted checks a job before Flink has metrics of it, as a deployment script would.
+func testJustSubmitted(t *testing.T, s servers) {
+	f, spec := s.newJob(t)
+	labtest.Job(t, s.flink, spec)
+	f.produce(jobRate)
+	c := check(t, s.flags("--job", spec.Name)...)
+	t.Logf("after %s: %s", c.took.Round(time.Second), c.Verdict.Summary)
+	assert.Equal(t, "healthy", c.Verdict.Cause)
+	assert.Equal(t, exitOK, c.exit)
 }
 
 func testSQLJob(t *testing.T, s servers) {
 	f, spec := s.newJob(t)
 	spec.SQL = true
-	job := s.submit(f, spec)
+	job := s.start(t, spec, f)
 	assertKeepsUp(t, check(t, s.flags("--job", spec.Name)...), job, 1)
 }
 
 func testJobWithoutGroup(t *testing.T, s servers) {
 	f, spec := s.newJob(t)
 	spec.Group = ""
-	job := s.submit(f, spec)
+	job := s.start(t, spec, f)
 	w := watch(t, s.flags("--job", spec.Name)...)
 	assertKeepsUp(t, check(t, s.flags("--job", spec.Name)...), job, 1)
 	r := w.until("a note on commits", hasNote("does not commit"))
@@ -155,6 +158,7 @@ func testFlinkAlone(t *testing.T, s servers) {
 	f.write(times(4, backlog/4)...)
 	spec.Knobs.SinkGap = time.Second / sinkRate
 	labtest.Job(t, s.flink, spec)
+	f.produce(jobRate)
 
 	w := watch(t, "--flink", s.flink.URL, "--job", spec.Name)
 	r := w.until("slow_sink", hasCause(model.CauseSlowSink))

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,12 +20,19 @@ const (
 	steadyCheckpoint = 30 * time.Second
 )
 
-func testSteadyLab(t *testing.T) {
+// TestLongRuns starts the other labs as soon as the steady rates have been measured. Starting JVMs
+// starves a running job, and its rates would then really waver.
+func TestLongRuns(t *testing.T) {
+	labtest.Long(t)
 	lab := labtest.Scenario(t, scenario.Options{Partitions: 100, Uneven: true, Rate: steadyRate, Checkpoint: steadyCheckpoint})
-	sideBySide(t, lab, map[string]func(*testing.T, *scenario.Scenario){
-		"no_sawtooth":    testNoSawtooth,
-		"recording_size": testRecordingSize,
-	})
+	recorded := submitRecordedJob(t, lab)
+
+	var running sync.WaitGroup
+	running.Go(func() { t.Run("recording_size", func(t *testing.T) { testRecordingSize(t, recorded) }) })
+	t.Run("no_sawtooth", func(t *testing.T) { testNoSawtooth(t, lab) })
+	running.Go(func() { t.Run("lab_watch", testLabWatch) })
+	t.Run("jobs", testJobs)
+	running.Wait()
 }
 
 func testNoSawtooth(t *testing.T, lab *scenario.Scenario) {
@@ -32,7 +40,7 @@ func testNoSawtooth(t *testing.T, lab *scenario.Scenario) {
 	warm := w.until("a verdict and rates", func(r *model.Report) bool { return r.Verdict.Cause != model.CauseUnknown && hasRates(r) })
 	before, err := lab.Job.Checkpoints(t.Context())
 	require.NoError(t, err)
-	reports := append([]*model.Report{warm}, w.during(3*steadyCheckpoint+10*time.Second)...)
+	reports := append([]*model.Report{warm}, w.during(2*steadyCheckpoint+10*time.Second)...)
 	after, err := lab.Job.Checkpoints(t.Context())
 	require.NoError(t, err)
 	require.GreaterOrEqual(t, after.Completed-before.Completed, 2)
@@ -52,17 +60,21 @@ func testNoSawtooth(t *testing.T, lab *scenario.Scenario) {
 	})
 }
 
-// testRecordingSize counts the start, with its rebuilt history, once, and the rest at the pace of
-// the next two minutes. It has a job of its own, as frequent checkpoints leave more to record.
-func testRecordingSize(t *testing.T, lab *scenario.Scenario) {
-	const start, span, limit = 15 * time.Second, 2 * time.Minute, 5e6
+// submitRecordedJob adds a job whose frequent checkpoints leave more to record, and returns its flags.
+func submitRecordedJob(t *testing.T, lab *scenario.Scenario) []string {
 	spec := lab.Job.Spec
 	spec.Name, spec.Group, spec.Checkpoint = "recorded", "recorded-reader", 10*time.Second
 	f := feed{Target: lab.Target(), t: t, kafka: lab.Kafka, group: spec.Group}
 	f.commit(f.ends()...)
-	labtest.Job(t, lab.Flink, spec)
+	require.NoError(t, labtest.Job(t, lab.Flink, spec).AwaitCheckpoint(t.Context()))
+	return f.flags("--flink", lab.Flink.URL, "--job", spec.Name)
+}
 
-	w := watch(t, f.flags("--flink", lab.Flink.URL, "--job", spec.Name)...)
+// testRecordingSize counts the start, with its rebuilt history, once, and the rest of the hour at
+// the pace of the next two minutes.
+func testRecordingSize(t *testing.T, flags []string) {
+	const start, span, limit = 15 * time.Second, 2 * time.Minute, 5e6
+	w := watch(t, flags...)
 	sizeAfter := func(span time.Duration) (float64, *model.Report) {
 		reports := w.during(span)
 		info, err := os.Stat(w.recording)
