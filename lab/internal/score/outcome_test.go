@@ -1,0 +1,98 @@
+package score
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/lab/internal/trial"
+	"github.com/whylag/whylag/model"
+)
+
+var (
+	slowSink = trial.Label{Cause: model.CauseSlowSink, Scaling: model.ScalingWasted}
+	spike    = trial.Label{Cause: model.CauseSourceSpike, Scaling: model.ScalingHelps}
+	healthy  = trial.Label{Cause: model.CauseHealthy, Scaling: model.ScalingNotNeeded}
+)
+
+func said(second int, cause model.Cause, scaling model.Scaling) moment {
+	return moment{at: time.Duration(second) * time.Second, verdict: model.Verdict{Cause: cause, Scaling: scaling}}
+}
+
+func settled(m moment) moment {
+	m.settled = true
+	return m
+}
+
+func TestTheVerdictIsTheFirstSettledOneEvenIfALaterOneIsRight(t *testing.T) {
+	o := judge(slowSink, []moment{
+		said(1, model.CauseUnknown, model.ScalingUnknown),
+		settled(said(20, model.CauseUndersized, model.ScalingLikely)),
+		settled(said(50, model.CauseSlowSink, model.ScalingWasted)),
+	})
+	require.False(t, o.right())
+	require.Equal(t, model.Some(50*time.Second), o.TimeToRight)
+	require.Equal(t, 20*time.Second, o.Likely.At)
+	require.Nil(t, o.Helps)
+	require.Nil(t, o.Flip)
+}
+
+func TestWithNoneSettledTheVerdictIsTheLast(t *testing.T) {
+	o := judge(slowSink, []moment{said(1, model.CauseCPUBound, model.ScalingHelps), said(2, model.CauseSlowSink, model.ScalingWasted)})
+	require.True(t, o.right())
+	require.Equal(t, time.Second, o.Helps.At, "helps counts at any moment")
+}
+
+func TestGoingBackToUnknownIsAFlip(t *testing.T) {
+	o := judge(spike, []moment{
+		settled(said(10, model.CauseSourceSpike, model.ScalingLikely)),
+		said(30, model.CauseUnknown, model.ScalingUnknown),
+		said(40, model.CauseSourceSpike, model.ScalingLikely),
+	})
+	require.True(t, o.right())
+	require.True(t, o.scalingRight(), "likely stands for helps")
+	require.Equal(t, 30*time.Second, o.Flip.At)
+	require.Nil(t, o.Likely)
+}
+
+func TestAFaultAtAnyMomentOfAHealthyRunIsAFalseAlarm(t *testing.T) {
+	quiet := []moment{said(1, model.CauseUnknown, model.ScalingUnknown), settled(said(10, model.CauseHealthy, model.ScalingNotNeeded))}
+	require.Nil(t, judge(healthy, quiet).FalseAlarm)
+
+	o := judge(healthy, append(quiet, said(44, model.CauseRebalancing, model.ScalingWasted)))
+	require.True(t, o.right())
+	require.Equal(t, model.CauseRebalancing, o.FalseAlarm.Verdict.Cause)
+}
+
+func TestAPairNeedsItsSecondFinding(t *testing.T) {
+	pair := trial.Label{Cause: model.CauseSourceSpike, Also: []model.Cause{model.CauseSlowSink}, Scaling: model.ScalingWasted}
+	verdict := said(9, model.CauseSourceSpike, model.ScalingWasted)
+	require.False(t, judge(pair, []moment{verdict}).alsoRight())
+	verdict.verdict.Also = []model.Cause{model.CauseSlowSink, model.CauseRetentionRisk}
+	require.True(t, judge(pair, []moment{verdict}).alsoRight())
+}
+
+func TestAMissingRecordingIsAMiss(t *testing.T) {
+	o := Judge(Attempt{Label: healthy, stem: t.TempDir() + "/trickle.1"})
+	require.False(t, o.right())
+	require.Contains(t, o.Verdict.Summary.String(), "cannot open")
+}
+
+func TestBaseline(t *testing.T) {
+	for name, test := range map[string]struct {
+		lag  func(second int64) int64
+		want Baseline
+	}{
+		"growing":           {func(s int64) int64 { return 5000 + 50*s }, Baseline{Scales: true, EverScales: true}},
+		"level with jitter": {func(s int64) int64 { return 5000 + s%7*10 }, Baseline{}},
+		"falling":           {func(s int64) int64 { return 5000 - 50*s }, Baseline{}},
+		"a sawtooth":        {func(s int64) int64 { return s % 20 * 100 }, Baseline{EverScales: true}},
+	} {
+		var moments []moment
+		for second := range int64(61) {
+			moments = append(moments, moment{at: time.Duration(second) * time.Second, lag: model.Some(test.lag(second)), input: model.Some(100.0)})
+		}
+		require.Equal(t, test.want, baseline(moments), name)
+	}
+}

@@ -1,0 +1,65 @@
+package trial
+
+import (
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+)
+
+func TestEveryCauseHasTwoTrialsAndHealthyHasTen(t *testing.T) {
+	byCause, names := map[model.Cause]int{}, map[string]bool{}
+	for _, trial := range All() {
+		byCause[trial.Label.Cause]++
+		require.False(t, names[trial.Name], "%s is listed twice", trial.Name)
+		names[trial.Name] = true
+	}
+	require.Len(t, byCause, 21, "twenty faults, and healthy")
+	require.GreaterOrEqual(t, byCause[model.CauseHealthy], 10)
+	for cause, trials := range byCause {
+		require.GreaterOrEqual(t, trials, 2, cause)
+	}
+}
+
+func TestEverySeedGivesAPlanThatCanBeStaged(t *testing.T) {
+	for _, trial := range All() {
+		for seed := range 50 {
+			plan := trial.Plan(strconv.Itoa(seed))
+			require.NotEqual(t, plan.Crew == nil, plan.Job == nil, trial.Name)
+			require.NotEmpty(t, plan.Signs, trial.Name)
+			require.LessOrEqual(t, plan.Behind, plan.Input.Onset, trial.Name)
+			require.Less(t, plan.Input.Onset, plan.Input.History, trial.Name)
+			require.True(t, plan.Behind == 0 || plan.Behind > time.Minute, "%s starts %s behind", trial.Name, plan.Behind)
+		}
+	}
+}
+
+func TestTheSeedDecidesThePlan(t *testing.T) {
+	for _, trial := range All() {
+		first, again, other := trial.Plan("a"), trial.Plan("a"), trial.Plan("b")
+		require.Equal(t, first.String(), again.String())
+		require.Equal(t, first.Names, again.Names)
+		require.NotEqual(t, first.Input.Normal, other.Input.Normal, trial.Name)
+	}
+}
+
+func TestFindTakesANameOrACause(t *testing.T) {
+	byName, err := Find("trickle")
+	require.NoError(t, err)
+	require.Len(t, byName, 1)
+	byCause, err := Find("slow_broker")
+	require.NoError(t, err)
+	require.Len(t, byCause, 2)
+	_, err = Find("slow-broker")
+	require.ErrorContains(t, err, "lab trials")
+}
+
+func TestAFaultThatHasNotTakenHoldIsNamed(t *testing.T) {
+	signs := []Sign{inputNear(1), processingUnder(0.75)}
+	require.NoError(t, Measurement{Normal: 100, Input: 98, Processing: 45}.Shows(signs))
+	require.ErrorContains(t, Measurement{Normal: 100, Input: 98, Processing: 97}.Shows(signs), "under 0.75× input")
+	require.Error(t, Measurement{Normal: 100, Input: 98}.Shows(signs), "a stopped reader is no slow one")
+}
