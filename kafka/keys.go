@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/whylag/whylag/kafka/internal/catalog"
+	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
 	"github.com/whylag/whylag/model"
 )
@@ -29,7 +30,14 @@ func (r *Reader) SampleKeys(ctx context.Context, query model.KeyQuery) (model.Ke
 		clock:     r.clock,
 		catalog:   catalog.New(r.clock),
 	}
-	s := keySampler{pass: pass{Reader: apart, lane: r.keysLane}, query: query}
+	// A new lane keeps no connection afterwards, and holds no earlier timeout against a broker.
+	s := keySampler{pass: pass{Reader: apart, lane: lane.NewPatient(r.pollLane)}, query: query}
+	defer s.lane.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stop := r.pollLane.AfterClose(cancel)
+	defer stop()
+
 	sample, err := s.run(ctx)
 	if s.cancelled(ctx) {
 		return model.KeySample{}, context.Canceled

@@ -145,7 +145,7 @@ func (d *download) result(tails []*tail, input int64) model.KeySample {
 		}
 	}
 	sample := d.tally.Result(weights)
-	sample.Bytes, sample.Partitions = d.bytes.Load(), len(weights)
+	sample.Time, sample.Bytes, sample.Partitions = time.Now(), d.bytes.Load(), len(weights)
 	var covered int64
 	for _, t := range tails {
 		switch {

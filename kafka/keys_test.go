@@ -156,7 +156,9 @@ func TestKeysStayOutOfTieredStorage(t *testing.T) {
 		response.Topics = []kmsg.ListOffsetsResponseTopic{{Topic: "clicks", Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: 500}}}}
 		return response, nil
 	})
-	assert.EqualValues(t, 20, c.sampleKeys(model.KeyQuery{Topics: clicks.Topics, Partition: model.Some[int32](0)}).Records)
+	sample := c.sampleKeys(model.KeyQuery{Topics: clicks.Topics, Partition: model.Some[int32](0)})
+	assert.EqualValues(t, 20, sample.Records)
+	assert.Contains(t, sample.Summary().String(), ", 1h ago.", "old records are said to be old")
 }
 
 func TestKeysOutlastASilentBroker(t *testing.T) {
@@ -170,10 +172,10 @@ func TestKeysOutlastASilentBroker(t *testing.T) {
 	require.Len(t, sample.Failed, 1)
 	assert.EqualValues(t, 1, sample.Failed[0].Partition)
 
-	ctx, cancel := context.WithCancel(t.Context())
-	defer time.AfterFunc(50*time.Millisecond, cancel).Stop()
+	reader := c.reader()
+	defer time.AfterFunc(50*time.Millisecond, reader.Close).Stop()
 	started := time.Now()
-	_, err = c.reader().SampleKeys(ctx, clicks)
+	_, err = reader.SampleKeys(t.Context(), clicks)
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Less(t, time.Since(started), 2*time.Second)
 }

@@ -6,7 +6,7 @@
 // place, and costs nothing else. A call that is cancelled, by its context or by Close, returns an
 // empty Sample.
 //
-// SampleKeys stands apart, on a fourth lane: it alone reads records, and it gives no Sample.
+// SampleKeys stands apart: it alone reads records, and it gives no Sample.
 //
 // The Reader only reads. It never produces, commits, joins a group or creates a topic.
 package kafka
@@ -29,7 +29,7 @@ type Reader struct {
 	clock     func() time.Duration
 	catalog   *catalog.Catalog
 
-	pollLane, surveyLane, lookupLane, keysLane *lane.Lane
+	pollLane, surveyLane, lookupLane *lane.Lane
 
 	// cutOff says that nobody answered the last request for metadata.
 	cutOff atomic.Bool
@@ -59,7 +59,6 @@ func New(config Config) (*Reader, error) {
 		pollLane:   fast,
 		surveyLane: lane.NewPatient(fast),
 		lookupLane: lane.NewPatient(fast),
-		keysLane:   lane.NewPatient(fast),
 	}, nil
 }
 
@@ -68,7 +67,6 @@ func (r *Reader) Close() {
 	r.pollLane.Close()
 	r.surveyLane.Close()
 	r.lookupLane.Close()
-	r.keysLane.Close()
 }
 
 // pass is one call of Poll, Survey or LookUp: the lane that it uses and the Sample that it fills.

@@ -29,7 +29,8 @@ type sampledMsg struct {
 	err    error
 }
 
-// openHotKeys samples the worst partition on show, or its topic if nothing lags.
+// openHotKeys samples the worst partition on show. It takes the whole topic if nothing lags, or if
+// the hot key is one of the job's, which may be in every partition.
 func (a *app) openHotKeys() {
 	report, h := a.monitor.shown, &a.hotKeys
 	if report == nil {
@@ -47,7 +48,7 @@ func (a *app) openHotKeys() {
 		h.Unavailable = "No partition is known yet, so there is nothing to sample."
 	default:
 		h.partition, h.Query.Topics = worst.Partition, []string{worst.Topic}
-		h.Query.Partition = model.Opt[int32]{Value: worst.Partition, Known: worst.Lag.Or(0) > 0}
+		h.Query.Partition = model.Opt[int32]{Value: worst.Partition, Known: worst.Lag.Or(0) > 0 && report.Verdict.Cause != model.CauseHotKey}
 		a.sampleKeys()
 	}
 }

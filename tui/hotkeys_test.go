@@ -61,6 +61,13 @@ func TestHotKeysAreSampledInTheBackground(t *testing.T) {
 	assert.Contains(t, a.View(), "Questions")
 }
 
+func TestAJobsHotKeyIsSoughtInTheWholeTopic(t *testing.T) {
+	a, source := watchingHotPartition()
+	source.reports[0].Verdict.Cause = model.CauseHotKey
+	a.Update(a.typed("s")())
+	assert.Contains(t, a.View(), "top:payments:")
+}
+
 func TestAnOvertakenSampleIsCancelledAndDropped(t *testing.T) {
 	a, source := watchingHotPartition()
 	first, second := a.typed("s"), a.hit(tea.KeyTab)

@@ -58,6 +58,9 @@ func (l *Lane) Close() {
 // Closed says whether Close has been called.
 func (l *Lane) Closed() bool { return l.ctx.Err() != nil }
 
+// AfterClose calls f once the lane is closed, unless stop is called first.
+func (l *Lane) AfterClose(f func()) (stop func() bool) { return context.AfterFunc(l.ctx, f) }
+
 // Retain closes the idle connections to all but these addresses.
 func (l *Lane) Retain(addresses []string) {
 	l.mu.Lock()
