@@ -17,8 +17,8 @@ func input(p model.Point) model.Opt[float64] { return p.Input }
 
 func TestSeriesWeighsPointsByTimeAndKeepsGaps(t *testing.T) {
 	start := incident.Now()
-	point := func(end, span time.Duration, value float64) model.Point {
-		return model.Point{Time: start.Add(end * time.Second), Span: span * time.Second, Input: model.Some(value)}
+	point := func(end, span int, value float64) model.Point {
+		return model.Point{Time: start.Add(time.Duration(end) * time.Second), Span: time.Duration(span) * time.Second, Input: model.Some(value)}
 	}
 	timeline := Timeline{edges: divide(start, start.Add(40*time.Second), 4)}
 	got := timeline.Series([]model.Point{point(19, 60, 100), point(20, 1, 1100), point(25, 5, math.NaN()), point(40, 0, 7)}, input)

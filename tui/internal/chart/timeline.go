@@ -61,9 +61,9 @@ func windowFor(report *model.Report) time.Duration {
 	}
 	first := report.History[0]
 	recorded := max(report.Time.Sub(first.Time.Add(-first.Span)), shortestWindow)
-	for _, minutes := range []time.Duration{2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
-		if minutes*time.Minute >= wanted {
-			return min(minutes*time.Minute, recorded)
+	for _, minutes := range []int{2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
+		if window := time.Duration(minutes) * time.Minute; window >= wanted {
+			return min(window, recorded)
 		}
 	}
 	return min(24*time.Hour, recorded)
