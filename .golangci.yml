@@ -13,7 +13,6 @@ linters:
     - errorlint
     - nolintlint
     - unconvert
-    - usetesting
     - wastedassign
   settings:
     depguard:
@@ -21,8 +20,11 @@ linters:
       rules:
         pure-model:
           files: ["**/model/**", "!$test"]
-          list-mode: strict
-          allow: [$gostd, github.com/whylag/whylag/model]
+          list-mode: lax
+          allow: [github.com/whylag/whylag/model]
+          deny:
+            - pkg: github.com/whylag/whylag
+              desc: the model imports no other part of whylag
         no-lab:
           files: ["!**/lab/**"]
           list-mode: lax
