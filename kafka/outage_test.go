@@ -41,8 +41,10 @@ func TestSilentBrokerDelaysOnePollAndRecovers(t *testing.T) {
 	assert.Less(t, timed(func() {
 		for range 5 {
 			c.skip(time.Second)
-			for _, sample := range []model.Sample{reader.Poll(t.Context(), watchBilling), reader.Survey(t.Context(), watchBilling)} {
-				assert.Equal(t, endsWithout(silent), ends(sample, "orders"))
+			poll, survey := reader.Poll(t.Context(), watchBilling), reader.Survey(t.Context(), watchBilling)
+			assert.Equal(t, endsWithout(silent), ends(poll, "orders"))
+			assert.Equal(t, endsWithout(silent), logOffsets(survey, model.OffsetLastStable, "orders"))
+			for _, sample := range []model.Sample{poll, survey} {
 				assert.Equal(t, model.FailureTimeout, kindOf(sample.Offsets[silent].Failure))
 				assert.Equal(t, c.ListenAddrs()[silent], sample.Offsets[silent].Failure.Address)
 			}
@@ -52,7 +54,7 @@ func TestSilentBrokerDelaysOnePollAndRecovers(t *testing.T) {
 
 	c.gates[silent].thaw()
 	require.Eventually(t, func() bool { return len(ends(reader.Poll(t.Context(), watchBilling), "orders")) == 6 }, patience, tick)
-	assert.Equal(t, seededEnds, ends(reader.Survey(t.Context(), watchBilling), "orders"))
+	assert.Equal(t, seededEnds, logOffsets(reader.Survey(t.Context(), watchBilling), model.OffsetLastStable, "orders"))
 }
 
 func TestBrokerSilentFromTheStart(t *testing.T) {

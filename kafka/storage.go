@@ -30,24 +30,24 @@ type topicIdentity struct{ name, id string }
 // topicStorage is what is remembered of asking for a topic's settings.
 type topicStorage struct {
 	restUntil time.Duration // After a refusal.
-	tiered    bool
+	untiered  bool          // Its settings were read, and show no remote storage.
 }
 
 func (t topicStorage) after(config model.TopicConfig, now time.Duration) topicStorage {
 	switch {
 	case config.Failure == nil:
-		t.tiered = config.RemoteStorage
+		t.untiered = !config.RemoteStorage
 	case config.Failure.Kind == model.FailureForbidden, config.Failure.Kind == model.FailureUnsupported:
 		t.restUntil = now + storageRest
 	}
 	return t
 }
 
-// tieredTopics returns, sorted, the topics that keep their older records in remote storage.
+// tieredTopics returns, sorted, the topics that may keep their older records in remote storage.
 func (s storageSchedule) tieredTopics() []string {
 	var names []string
 	for topic, storage := range s.topics {
-		if storage.tiered {
+		if !storage.untiered {
 			names = append(names, topic.name)
 		}
 	}

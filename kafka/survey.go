@@ -7,8 +7,8 @@ import (
 )
 
 // Survey reads what changes slowly: GroupLists, Members, the Topology and log starts. Unless
-// scope.AllGroups is set it adds last stable offsets and then log ends and, once a minute or when
-// a topic is new, Configs and Sizes; and local log starts where those show tiered storage.
+// scope.AllGroups is set it adds last stable offsets and, once a minute or when a topic is new,
+// Configs and Sizes; and local log starts, unless the Configs rule tiered storage out.
 //
 // It covers the topics that Poll has seen commits in, those that members are assigned, and
 // scope.Topics. What it learns, the next Poll uses. Call it every few seconds.
@@ -32,7 +32,6 @@ func (r *Reader) Survey(ctx context.Context, scope model.KafkaScope) model.Sampl
 	p.sample.Offsets = p.readOffsets(ctx, model.OffsetStart, plan)
 	if !scope.AllGroups {
 		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLastStable, plan)...)
-		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetEnd, plan)...)
 		p.readStorage(ctx, topics, plan)
 		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLocalStart, r.catalog.Plan(r.storage.tieredTopics()))...)
 	}

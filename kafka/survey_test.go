@@ -24,7 +24,7 @@ func TestSurveyCoversTheTopicsThatPollFound(t *testing.T) {
 	require.NoError(t, producer.BeginTransaction())
 	require.NoError(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "orders"}).FirstErr())
 	reader := c.reader()
-	reader.Poll(t.Context(), watchBilling)
+	poll := reader.Poll(t.Context(), watchBilling)
 
 	survey := reader.Survey(t.Context(), watchBilling)
 
@@ -32,10 +32,8 @@ func TestSurveyCoversTheTopicsThatPollFound(t *testing.T) {
 	assert.Len(t, survey.GroupLists, brokerCount)
 	assert.Equal(t, offsets{0: 0, 1: 0, 2: 4, 3: 0, 4: 0, 5: 0}, logOffsets(survey, model.OffsetStart, "orders"))
 	assert.Equal(t, seededEnds, logOffsets(survey, model.OffsetLastStable, "orders"))
-	assert.Equal(t, int64(11), ends(survey, "orders")[0])
-	lastStable, end := survey.Offsets[brokerCount], survey.Offsets[2*brokerCount]
-	assert.Equal(t, []model.OffsetKind{model.OffsetLastStable, model.OffsetEnd}, []model.OffsetKind{lastStable.Kind, end.Kind})
-	assert.LessOrEqual(t, lastStable.At, end.At-end.Took)
+	assert.Equal(t, int64(11), ends(poll, "orders")[0])
+	assert.Empty(t, ends(survey, "orders"), "ends come only with the commits that they are compared with")
 	require.Len(t, survey.Sizes, brokerCount)
 	for broker, sizes := range survey.Sizes {
 		require.Len(t, sizes.Partitions, 2, "only the leader's copy counts")
@@ -153,11 +151,11 @@ func TestOptionalCallLosesOnlyItsOwnReading(t *testing.T) {
 
 			survey := reader.Survey(t.Context(), watchBilling)
 			assert.Equal(t, test.want, optionalFailures{kindOf(survey.Members[0].Failure), kindOf(survey.Configs[0].Failure), kindOf(survey.Sizes[0].Failure)})
-			assert.Equal(t, seededEnds, ends(survey, "orders"))
+			assert.Equal(t, seededEnds, logOffsets(survey, model.OffsetLastStable, "orders"))
 
 			c.skip(test.rest)
 			assert.NotContains(t, c.sentDuring(func() { survey = reader.Survey(t.Context(), watchBilling) }), test.key)
-			assert.Equal(t, seededEnds, ends(survey, "orders"))
+			assert.Equal(t, seededEnds, logOffsets(survey, model.OffsetLastStable, "orders"))
 
 			c.skip(6 * time.Minute)
 			assert.Contains(t, c.sentDuring(func() { reader.Survey(t.Context(), watchBilling) }), test.key)

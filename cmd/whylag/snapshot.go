@@ -92,9 +92,7 @@ func (s *snapshotFlags) read(cmd *cobra.Command) (output.Snapshot, error) {
 		return output.Snapshot{}, missingError(report.Missing.String())
 	}
 
-	survey := reader.Survey(cmd.Context(), scope)
-	survey.Offsets = slices.DeleteFunc(survey.Offsets, func(o model.LogOffsets) bool { return o.Kind == model.OffsetEnd })
-	apply(survey)
+	apply(reader.Survey(cmd.Context(), scope))
 	groups, problems := m.Snapshot()
 	if slices.ContainsFunc(groups, hasUnreadEnd) {
 		apply(reader.Poll(cmd.Context(), scope)) // The members have named topics that have no commits yet.
