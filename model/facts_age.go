@@ -41,7 +41,7 @@ func (f *facts) ageAt(p *partitionFacts, offset int64, at time.Duration) (age ti
 		return 0, false
 	}
 	age = max(at-f.now.elapsedAt(b.Before.Millis), 0)
-	if !b.Closed() || millis(b.Width()) > max(3*tightBracket, 3*f.settings.Interval, age/4) {
+	if !b.Closed() || millis(b.Width()) > max(4*tightBracket, 3*f.settings.Interval, age/3) {
 		return age, false
 	}
 	return max(at-f.now.elapsedAt(b.Estimate()), 0), true

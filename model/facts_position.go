@@ -79,6 +79,9 @@ func (p *partitionFacts) placeByCommit(commits cadence) {
 		for i, window := range growthWindows {
 			if from, ok := c.moves.Start(last.At, window+time.Second); ok {
 				p.measureRates(i, from, last, commits.poll)
+			} else if commits.learned && last.At-c.found.At > commits.every {
+				// It stood through a commit of the others, so the offset found was still true then.
+				p.measureRates(i, c.found, last, commits.every)
 			}
 		}
 	}

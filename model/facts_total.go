@@ -43,7 +43,7 @@ func sumFlow(partitions []*partitionFacts) flow {
 			switch r := rate(p); {
 			case r.Known:
 				value, some = value+r.Value, true
-			case !p.Input.Known || (p.lagging && !p.fromFlink && p.Input.Value == 0):
+			case !p.Input.Known || p.lagging:
 				return Opt[float64]{}
 			default:
 				missingInput += p.Input.Value

@@ -20,6 +20,8 @@ type commitTrack struct {
 	since            time.Duration
 	// moves holds a point for each commit seen to happen. The one found at first is older than it looks.
 	moves series.Counter
+	// found is the commit that stood before the first of the moves, and when it was first seen.
+	found series.Point
 	// waiting is since when there has been something to commit.
 	waiting Opt[time.Duration]
 	// gaps are the latest waits that ended in a commit, and that were seen from their start.
@@ -73,10 +75,11 @@ func (c *commitTrack) move(to series.Point, l *partitionLog, deserted bool) comm
 		}
 		c.moves.Add(to)
 		c.sawStart = true
-	} else {
-		c.forgetMoves()
 	}
 	c.previous, c.offset, c.since, c.waiting = c.offset, Some(to.Value), to.At, Opt[time.Duration]{}
+	if step != stepForward {
+		c.forgetMoves()
+	}
 	return step
 }
 
@@ -99,7 +102,9 @@ func (c *commitTrack) skips(to series.Point, l *partitionLog, deserted bool) boo
 	return (clears || deserted) && series.Rate(last, to) > skipSpeed*pace
 }
 
-func (c *commitTrack) forgetMoves() { c.moves, c.sawStart = series.Counter{}, false }
+func (c *commitTrack) forgetMoves() {
+	c.moves, c.sawStart, c.found = series.Counter{}, false, series.Point{At: c.listedAt, Value: c.offset.Value}
+}
 
 // held says whether the commit was recently at this offset.
 func (c *commitTrack) held(offset int64) bool {

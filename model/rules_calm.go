@@ -107,6 +107,10 @@ func undecided(f *facts) (found *finding, pending bool) {
 		found.summary, found.actions = say("Nothing has been committed, so there is no position to measure from."), []Text{passFlink}
 	case f.interrupted && !f.blind():
 		found.summary, pending = say("The group has just rebalanced; its rates are being measured again."), true
+	case f.blind() && f.job != nil && !f.job.Stale && len(f.flink.positions) == 0 && f.watched < holdLimit:
+		found.summary, pending = say("Warming up: the job has not reported a position in Kafka yet."), true
+	case f.blind() && f.settings.Kafka && f.kafka.contact == (freshness{}):
+		found.summary, pending = say("Connecting."), true
 	case f.blind():
 		found.summary, found.advice = say("Lag cannot be read."), say("Nothing can be said about scaling without it.")
 	case !f.judged && f.group != nil && f.group.members() == Some(0) && !f.group.lastMove.Known && f.job == nil,

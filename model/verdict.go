@@ -93,8 +93,11 @@ func (w *watch) judge(f *facts, report *Report) {
 	now, before := f.now.elapsed, w.verdict.value.Cause
 	verdict, pending := diagnose(f)
 	key := string(verdict.Cause) + " " + string(verdict.Scaling)
-	if verdict.Cause == CauseUnknown && (pending || f.blind()) {
+	switch {
+	case verdict.Cause == CauseUnknown && (pending || f.blind()):
 		key = ""
+	case verdict.Cause == CauseDraining, verdict.Cause == CauseHealthy:
+		key = "no fault" // A short drain must not start the hold on a fault's end afresh.
 	}
 	w.verdict.offer(verdict, key, pending, now)
 	if after := w.verdict.value.Cause; after != before && w.verdict.key != "" {
