@@ -68,6 +68,8 @@ type Knobs struct {
 	// LookupPort and SinkPort are loopback services that the map and the sink call for each record.
 	// A subtask keeps the first that it connects to.
 	LookupPort, SinkPort int
+	// SinkWaits makes the sink wait for each reply, as the map always does.
+	SinkWaits bool
 }
 
 func (s Spec) withDefaults() (Spec, error) {
@@ -131,6 +133,7 @@ func (k Knobs) properties() []string {
 		fmt.Sprintf("cache.bytes=%d", k.CacheBytes),
 		fmt.Sprintf("lookup.port=%d", k.LookupPort),
 		fmt.Sprintf("sink.port=%d", k.SinkPort),
+		fmt.Sprintf("sink.waits=%t", k.SinkWaits),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// Service answers each byte that it is sent with one byte.
+// Service takes each byte that it is sent as a call, and answers all but a zero with one byte.
 type Service struct {
 	port   int
 	gap    time.Duration
@@ -49,7 +49,7 @@ func Start(limit float64) (*Service, error) {
 // Port is where it listens on 127.0.0.1.
 func (s *Service) Port() int { return s.port }
 
-// Served counts the calls answered so far.
+// Served counts the calls served so far.
 func (s *Service) Served() int64 { return s.served.Load() }
 
 // Stop hangs up on every client. It may be called again.
@@ -63,6 +63,9 @@ func (s *Service) serve(client net.Conn) {
 		}
 		time.Sleep(time.Until(s.reserve()))
 		s.served.Add(1)
+		if call[0] == 0 {
+			continue
+		}
 		if _, err := client.Write(call); err != nil {
 			return
 		}

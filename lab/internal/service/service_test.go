@@ -1,6 +1,7 @@
 package service_test
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"testing"
@@ -23,7 +24,7 @@ func TestTheLimitIsSharedByAllClients(t *testing.T) {
 	for range clients {
 		connection, err := net.Dial("tcp", jvm.Loopback(database.Port()))
 		require.NoError(t, err)
-		_, err = connection.Write(make([]byte, callsEach))
+		_, err = connection.Write(bytes.Repeat([]byte{1}, callsEach))
 		require.NoError(t, err)
 		connections = append(connections, connection)
 	}

@@ -21,6 +21,9 @@ type Measurement struct {
 	Lag, HeldBack int64
 	Partitions    []Flow
 
+	// Late is how long the lab had to wait for a core, on average, when a timer was due.
+	Late time.Duration
+
 	// Joins counts members started, and Revocations partitions taken from members.
 	Joins, Revocations int
 
@@ -40,12 +43,13 @@ type Flow struct {
 
 // reading is the running totals at one moment.
 type reading struct {
-	at               time.Time
-	ends, stableEnds []int64
-	crew             crewTotals
-	written          int64
-	failures         int
-	checkpoints      cluster.Checkpoints
+	at                 time.Time
+	ends, stableEnds   []int64
+	crew               crewTotals
+	written            int64
+	lateNanos, wakings int64
+	failures           int
+	checkpoints        cluster.Checkpoints
 }
 
 func (s *Stage) read(ctx context.Context) (r reading, err error) {
@@ -61,7 +65,7 @@ func (s *Stage) read(ctx context.Context) (r reading, err error) {
 		return r, err
 	}
 	r.ends, err = s.kafka.Ends(ctx, s.Plan.Names.Topic)
-	r.at = time.Now()
+	r.at, r.lateNanos, r.wakings = time.Now(), s.late.nanos.Load(), s.late.wakings.Load()
 	if s.job != nil {
 		r.written = s.database.Served()
 	} else {
@@ -127,6 +131,7 @@ func (s *Stage) compare(m *Measurement, before, now reading) {
 	m.Processing += float64(now.written-before.written) / seconds
 	m.Lag = max(m.Lag-now.written, 0)
 	m.Joins, m.Revocations = now.crew.joins-before.crew.joins, now.crew.revocations-before.crew.revocations
+	m.Late = time.Duration((now.lateNanos - before.lateNanos) / max(now.wakings-before.wakings, 1))
 	m.Failures = now.failures - before.failures
 	m.Checkpoints.Completed = now.checkpoints.Completed - before.checkpoints.Completed
 	m.Checkpoints.Failed = now.checkpoints.Failed - before.checkpoints.Failed
@@ -165,5 +170,5 @@ func (m Measurement) String() string {
 	if busy != nil {
 		text += fmt.Sprintf(", busy %s, %.2f cores, GC %.0f%%", strings.Join(busy, " "), m.Activity.Cores, 100*m.Activity.GC)
 	}
-	return text
+	return text + fmt.Sprintf(", timers %.1f ms late", 1000*m.Late.Seconds())
 }

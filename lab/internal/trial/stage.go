@@ -32,6 +32,7 @@ type Stage struct {
 	// starts are the offsets from which the readers began.
 	starts []int64
 	last   reading
+	late   lateness
 
 	crew     *crew
 	flink    *cluster.Cluster
@@ -49,6 +50,7 @@ type Stage struct {
 func (b *Bench) Stage(ctx context.Context, plan Plan) (*Stage, error) {
 	s := &Stage{Plan: plan, bench: b, kafka: b.kafka, brokers: b.brokers}
 	s.running, s.end = context.WithCancelCause(context.Background())
+	s.inBackground((*Stage).trackLateness)
 	for _, step := range []action{(*Stage).findServers, (*Stage).startInput, (*Stage).startReaders, plan.then, (*Stage).awaitSigns} {
 		if step == nil {
 			continue
@@ -102,7 +104,7 @@ func (s *Stage) startReaders(ctx context.Context) (err error) {
 // commitStarts puts the group at the log's end, less the backlog.
 func (s *Stage) commitStarts(ctx context.Context) (err error) {
 	topic := s.Plan.Names.Topic
-	backlog, err := s.kafka.OffsetsAt(ctx, topic, s.zero.Add(-s.Plan.Behind))
+	backlog, err := s.kafka.OffsetsAt(ctx, topic, time.Now().Add(-s.Plan.Behind))
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,8 @@ func (s *Stage) startJob(ctx context.Context) (err error) {
 	if s.database, err = s.startService(job.SinkLimit); err != nil {
 		return err
 	}
-	spec.Knobs.SinkPort = s.database.Port()
+	// A healthy sink that waited for replies would turn slow whenever the lab was short of CPU.
+	spec.Knobs.SinkPort, spec.Knobs.SinkWaits = s.database.Port(), job.SinkLimit > 0
 	if job.LookupLimit > 0 {
 		lookups, err := s.startService(job.LookupLimit)
 		if err != nil {

@@ -22,6 +22,7 @@ final class Knobs {
     volatile long cacheBytes;
     volatile int lookupPort;
     volatile int sinkPort;
+    volatile boolean sinkWaits;
 
     private final Path directory;
     private long nextReload = System.nanoTime();
@@ -62,6 +63,7 @@ final class Knobs {
         cacheBytes = Long.parseLong(knobs.getProperty("cache.bytes"));
         lookupPort = Integer.parseInt(knobs.getProperty("lookup.port"));
         sinkPort = Integer.parseInt(knobs.getProperty("sink.port"));
+        sinkWaits = Boolean.parseBoolean(knobs.getProperty("sink.waits"));
         if (Files.deleteIfExists(directory.resolve("fail-once"))) {
             throw new IllegalStateException("The lab asked this job to fail once");
         }

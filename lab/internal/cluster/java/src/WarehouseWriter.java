@@ -24,7 +24,11 @@ final class WarehouseWriter implements SinkWriter<String> {
             if (database == null) {
                 database = new ServiceClient(knobs.sinkPort);
             }
-            database.call();
+            if (knobs.sinkWaits) {
+                database.call();
+            } else {
+                database.send();
+            }
         }
         Enrich.sleepUntil(knobs.reserveSinkWrite());
     }
