@@ -145,15 +145,16 @@ func testJobWithoutGroup(t *testing.T, s servers) {
 	f, spec := s.newJob(t)
 	spec.Group = ""
 	job := s.start(t, spec, f)
-	w := watch(t, s.flags("--job", spec.Name)...)
-	assertKeepsUp(t, check(t, s.flags("--job", spec.Name)...), job, 1)
-	r := w.until("a note on commits", hasNote("does not commit"))
-	assert.Equal(t, model.DrainCaughtUp, r.Drain.State)
+	c := check(t, s.flags("--job", spec.Name)...)
+	assertKeepsUp(t, c, job, 1)
+	assert.Equal(t, "caught_up", c.Drain.State)
+	assert.Contains(t, fmt.Sprint(c.Notes), "does not commit")
 }
 
-// testFlinkAlone holds Flink's own figures against the broker, which whylag is not shown.
+// testFlinkAlone holds Flink's own figures against the broker, which whylag is not shown. Those
+// leave out the 2,000 or so records that the source has fetched ahead, so the backlog is far larger.
 func testFlinkAlone(t *testing.T, s servers) {
-	const sinkRate, backlog = jobRate / 2, 4 * 5000
+	const sinkRate, backlog = jobRate / 2, 100_000
 	f, spec := s.newJob(t)
 	f.write(times(4, backlog/4)...)
 	spec.Knobs.SinkGap = time.Second / sinkRate
@@ -162,15 +163,16 @@ func testFlinkAlone(t *testing.T, s servers) {
 
 	w := watch(t, "--flink", s.flink.URL, "--job", spec.Name)
 	r := w.until("slow_sink", hasCause(model.CauseSlowSink))
-	var unread int64
+	var written int64
 	for _, end := range f.ends() {
-		unread += end
+		written += end
 	}
-	unread -= int64(sinkRate * age(r).Seconds())
-	t.Logf("after %s: lag %d for about %d, out %.1f/s", age(r), r.Lag.Records.Value, unread, r.Rates.Processing.Value)
-	assert.InEpsilon(t, unread, r.Lag.Records.Value, 0.1)
+	t.Logf("after %s: lag %d of %d written, out %.1f/s", age(r), r.Lag.Records.Value, written, r.Rates.Processing.Value)
+	assert.InEpsilon(t, written, r.Lag.Records.Value, 0.05)
 	assert.True(t, r.Job.RecordsLagMax.Known, "records-lag-max is known")
-	assert.Positive(t, r.Job.WatermarkDelay.Value)
 	assert.Equal(t, model.AnswerRed, r.Questions.Sink.Answer)
 	assert.True(t, hasNote("pendingRecords")(r), fmt.Sprint(r.Notes))
+	// There is a watermark only once every partition has been read from.
+	r = w.until("a watermark", func(r *model.Report) bool { return r.Job.WatermarkDelay.Known })
+	assert.Greater(t, r.Job.WatermarkDelay.Value, age(r))
 }
