@@ -2,14 +2,11 @@ package score
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os/exec"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/whylag/whylag/lab/internal/trial"
 )
@@ -32,39 +29,6 @@ func (r Runner) Record(ctx context.Context, trials []trial.Trial) error {
 		_, err := r.attempt(ctx, t, nil)
 		return err
 	})
-}
-
-// schedule keeps the CPU from being the limit where it is not the fault. A trial that burns a core
-// has only plain consumers beside it. Those that start JVMs take their turns afterwards.
-func (r Runner) schedule(ctx context.Context, trials []trial.Trial, run func(context.Context, trial.Trial) error) error {
-	var crews, hungry, jobs []trial.Trial
-	for _, t := range trials {
-		switch plan := t.Plan(r.Seed); {
-		case plan.Hungry():
-			hungry = append(hungry, t)
-		case plan.Job != nil || plan.BrokerDelay > 0:
-			jobs = append(jobs, t)
-		default:
-			crews = append(crews, t)
-		}
-	}
-	lanes, ctx := errgroup.WithContext(ctx)
-	runAll := func(trials []trial.Trial, atOnce int) error {
-		var lane errgroup.Group
-		lane.SetLimit(atOnce)
-		for _, t := range trials {
-			lane.Go(func() error {
-				if err := ctx.Err(); err != nil {
-					return err
-				}
-				return run(ctx, t)
-			})
-		}
-		return lane.Wait()
-	}
-	lanes.Go(func() error { return runAll(crews, r.Crews) })
-	lanes.Go(func() error { return errors.Join(runAll(hungry, 1), runAll(jobs, r.Jobs)) })
-	return lanes.Wait()
 }
 
 // followUp goes on with a stage after whylag has watched it, given the measurement of that time.
