@@ -18,6 +18,7 @@ func TestKafka21(t *testing.T) {
 	sideBySide(t, labtest.Kafka(t, broker.Options{Kafka21: true}), map[string]func(*testing.T, *broker.Cluster){
 		"same_as_kafkas_tool": testSameAsKafkasTool,
 		"lost_records":        testLostRecords,
+		"unlike_yesterday":    testSpikeUnlikeYesterday,
 		"ended_spike":         testEndedSpike,
 	})
 }

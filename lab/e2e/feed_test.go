@@ -38,6 +38,12 @@ func (f feed) withTopic(name string, partitions int, configs ...string) feed {
 	return f
 }
 
+// in is the same feed, failing a subtest in place of its parent.
+func (f feed) in(t *testing.T) feed {
+	f.t = t
+	return f
+}
+
 // flags point whylag at the group.
 func (f feed) flags(more ...string) []string {
 	return append([]string{"-b", f.Addr, "-g", f.group}, more...)

@@ -120,7 +120,7 @@ func testStandingCommit(t *testing.T, kafka *broker.Cluster) {
 func testReset(t *testing.T, kafka *broker.Cluster, to int64) {
 	const pace = 50
 	f := newFeed(t, kafka, 1)
-	f.write(25_000)
+	require.NoError(t, traffic.WriteAt(t.Context(), f.Target, time.Now().Add(-time.Hour), []int{25_000}))
 	f.commit(5000)
 	consumer := f.consume(traffic.ConsumerOptions{Pace: pace})
 	w := watch(t, f.flags()...)

@@ -18,7 +18,7 @@ import (
 
 // The rates are low, as every record of a day is really written.
 const (
-	normalRate = 3.0
+	normalRate = 2.0
 	spikeRate  = 3 * normalRate
 	// readerPace leaves a reader 90 minutes behind after four hours of spike.
 	readerPace = spikeRate * 5 / 8
@@ -34,34 +34,33 @@ type incident struct {
 // TestInputHistory is not parallel, so that the 5 s that whylag gets are not spent starting JVMs.
 func TestInputHistory(t *testing.T) {
 	kafka := labtest.Kafka(t, broker.Options{Users: []broker.User{viewer()}})
-	spike := startIncident(newFeed(t, kafka, 4), 8*time.Hour, 0)
-	named := func(name string) feed { return feed{t: t, kafka: kafka, group: name}.withTopic(name, 4) }
-	unlikeYesterday := startIncident(named("unlike-yesterday"), 25*time.Hour, 0)
-	dailyPeak := startIncident(named("daily-peak"), 29*time.Hour, day)
+	spike := startIncident(newFeed(t, kafka, 4), 7*time.Hour, false)
+	dailyPeak := startIncident(feed{t: t, kafka: kafka, group: "daily-peak"}.withTopic("daily-peak", 4), 29*time.Hour, true)
 
-	sideBySide(t, kafka, map[string]func(*testing.T, *broker.Cluster){
-		"spike":            func(t *testing.T, _ *broker.Cluster) { spike.in(t).assertSeenAtOnce(spike.flags()) },
-		"describe_only":    func(t *testing.T, _ *broker.Cluster) { spike.in(t).assertSeenAtOnce(spike.in(t).describeOnlyFlags()) },
-		"unlike_yesterday": func(t *testing.T, _ *broker.Cluster) { unlikeYesterday.in(t).assertSeenAtOnce(unlikeYesterday.flags()) },
-		"daily_peak":       func(t *testing.T, _ *broker.Cluster) { dailyPeak.in(t).assertNormal(dailyPeak.flags()) },
-		"daily_peak_describe_only": func(t *testing.T, _ *broker.Cluster) {
-			dailyPeak.in(t).assertNormal(dailyPeak.in(t).describeOnlyFlags())
-		},
-		"normal_rate": func(t *testing.T, _ *broker.Cluster) {
-			spike.in(t).assertNormal(spike.flags("--normal-rate", fmt.Sprint(spikeRate)))
-		},
-		"no_backfill": func(t *testing.T, _ *broker.Cluster) { spike.in(t).assertBlindWithoutBackfill() },
+	sideBySide(t, spike, map[string]func(*testing.T, incident){
+		"spike":                    func(t *testing.T, i incident) { assertSeenAtOnce(t, i, i.flags()) },
+		"describe_only":            func(t *testing.T, i incident) { assertSeenAtOnce(t, i, i.in(t).describeOnlyFlags()) },
+		"no_backfill":              testNoBackfill,
+		"normal_rate":              func(t *testing.T, i incident) { assertNormal(t, i.flags("--normal-rate", fmt.Sprint(spikeRate))) },
+		"daily_peak":               func(t *testing.T, _ incident) { assertNormal(t, dailyPeak.flags()) },
+		"daily_peak_describe_only": func(t *testing.T, _ incident) { assertNormal(t, dailyPeak.in(t).describeOnlyFlags()) },
 	})
 }
 
-// startIncident writes a past of the given length. A period other than 0 repeats the spike that
-// long before, from then to an hour past the present time of day.
-func startIncident(f feed, past, period time.Duration) incident {
+// testSpikeUnlikeYesterday has a log long enough for normal to come from the day before.
+func testSpikeUnlikeYesterday(t *testing.T, kafka *broker.Cluster) {
+	spike := startIncident(newFeed(t, kafka, 4), 25*time.Hour, false)
+	assertSeenAtOnce(t, spike, spike.flags())
+}
+
+// startIncident writes a past of the given length. A daily spike also came the day before, and then
+// lasted five hours.
+func startIncident(f feed, past time.Duration, daily bool) incident {
 	f.t.Helper()
 	// The odd seconds keep the onset off any grid of look-ups.
 	onset := time.Now().Add(-4*time.Hour - 437*time.Second)
 	f.writePast(past, func(at time.Time) float64 {
-		if since := at.Sub(onset); since >= 0 || (since >= -period && since < 5*time.Hour-period && period > 0) {
+		if since := at.Sub(onset); since >= 0 || (daily && since >= -day && since < 5*time.Hour-day) {
 			return spikeRate
 		}
 		return normalRate
@@ -84,11 +83,6 @@ func (f feed) writePast(length time.Duration, rate func(time.Time) float64) {
 	f.produce(rate(from))
 }
 
-func (i incident) in(t *testing.T) incident {
-	i.t = t
-	return i
-}
-
 // coldStart gives what whylag knows 5 s after it was launched, at the latest.
 func coldStart(t *testing.T, flags []string) checked {
 	t.Helper()
@@ -104,13 +98,12 @@ func coldStart(t *testing.T, flags []string) checked {
 	return c
 }
 
-func (i incident) assertSeenAtOnce(flags []string) {
-	t := i.t
+func assertSeenAtOnce(t *testing.T, i incident, flags []string) {
 	c := coldStart(t, flags)
 	assert.Equal(t, "red", c.Questions["source"].Answer)
 	assertNear(t, normalRate, c.Rates.Normal, 0.1, "normal input")
 	assert.WithinDuration(t, i.onset, c.Rates.Onset.Value, 2*time.Minute, "onset")
-	trueAge := i.oldestUnread(c)
+	trueAge := i.in(t).oldestUnread(c)
 	assertNear(t, trueAge.Seconds(), c.Lag.Behind, 0.02, "time behind")
 	assert.Equal(t, exitCritical, c.exit)
 	assert.Empty(t, c.Problems)
@@ -129,27 +122,27 @@ func (f feed) oldestUnread(c checked) (oldest time.Duration) {
 	return oldest
 }
 
-func (i incident) assertNormal(flags []string) {
-	c := coldStart(i.t, flags)
-	i.t.Log(c.Questions["source"].Evidence)
-	assert.Equal(i.t, "green", c.Questions["source"].Answer)
-	assertNear(i.t, spikeRate, c.Rates.Normal, 0.1, "normal input")
-	assert.False(i.t, c.Rates.Onset.Known, "there is an onset")
+func assertNormal(t *testing.T, flags []string) {
+	c := coldStart(t, flags)
+	t.Log(c.Questions["source"].Evidence)
+	assert.Equal(t, "green", c.Questions["source"].Answer)
+	assertNear(t, spikeRate, c.Rates.Normal, 0.1, "normal input")
+	assert.False(t, c.Rates.Onset.Known, "there is an onset")
 }
 
-func (i incident) assertBlindWithoutBackfill() {
-	c := coldStart(i.t, i.flags("--no-backfill"))
-	assert.Equal(i.t, "unknown", c.Questions["source"].Answer)
-	assert.False(i.t, c.Rates.Normal.Known, "normal input is known")
-	assert.False(i.t, c.Lag.Behind.Known, "time behind is known")
-	assert.Positive(i.t, c.Lag.Records.Value)
+func testNoBackfill(t *testing.T, i incident) {
+	c := coldStart(t, i.flags("--no-backfill"))
+	assert.Equal(t, "unknown", c.Questions["source"].Answer)
+	assert.False(t, c.Rates.Normal.Known, "normal input is known")
+	assert.False(t, c.Lag.Behind.Known, "time behind is known")
+	assert.Positive(t, c.Lag.Records.Value)
 	_, err := recording.ReadFile(c.recording, func(sample model.Sample) error {
 		if len(sample.Lookups) > 0 {
 			return errors.New("the past was looked up")
 		}
 		return nil
 	})
-	assert.NoError(i.t, err)
+	assert.NoError(t, err)
 }
 
 func testEndedSpike(t *testing.T, kafka *broker.Cluster) {
