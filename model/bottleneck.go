@@ -34,7 +34,7 @@ type bottleneck struct {
 	// hottest is its busiest subtask. The others' medians are unknown at parallelism 1.
 	hottest                   Subtask
 	othersBusy, othersRecords Opt[float64]
-	// upstream is the highest back-pressure among the operators that feed it.
+	// upstream is the highest back-pressure among the subtasks that feed it.
 	upstream float64
 
 	// worker is the TaskManager of the hottest subtask.
@@ -57,26 +57,40 @@ func (b *bottleneck) uneven() bool {
 	return b.othersBusy.Known && b.othersBusy.Value < 0.6*b.hottest.Busy.Value
 }
 
-// findBottleneck takes the last operator that is busy and is not itself held up. One upstream of
-// it can read busy for seconds at a time while it is only blocked.
+// findBottleneck takes the last operator that is busy and holds up what feeds it. One upstream of
+// it can read busy for seconds at a time while it is only blocked. If nothing is held up, it takes
+// the last that is saturated.
 func (f *facts) findBottleneck(cluster *flinkCluster) {
+	chosen := -1
 	for i, v := range slices.Backward(f.flink.vertices) {
 		op := f.job.Operators[i]
-		b := &bottleneck{op: op, vertex: v, hottest: op.hottest()}
-		for j, feeder := range f.flink.vertices {
-			if slices.ContainsFunc(v.Inputs, func(in VertexInput) bool { return in.ID == feeder.ID }) {
-				b.upstream = max(b.upstream, f.job.Operators[j].Backpressured.Value)
+		b := &bottleneck{op: op, vertex: v, hottest: op.hottest(), upstream: f.upstreamPressure(v)}
+		busy, holdsUp := b.hottest.Busy.Value, b.upstream >= heldUp
+		limits := busy >= saturated || (busy >= halfBusy && holdsUp && op.Backpressured.Value <= b.upstream/2)
+		if limits && (chosen < 0 || holdsUp || (b.isSource() && busy > f.bottleneck.hottest.Busy.Value)) {
+			if chosen, f.bottleneck = i, b; holdsUp {
+				break
 			}
 		}
-		busy := b.hottest.Busy.Value
-		if busy < saturated && (busy < halfBusy || b.upstream < heldUp || op.Backpressured.Value > b.upstream/2) {
-			continue
-		}
-		f.job.Operators[i].Bottleneck, f.bottleneck = true, b
-		b.compareSiblings()
-		f.findActivity(cluster)
-		return
 	}
+	if chosen >= 0 {
+		f.job.Operators[chosen].Bottleneck = true
+		f.bottleneck.compareSiblings()
+		f.findActivity(cluster)
+	}
+}
+
+// upstreamPressure is the highest back-pressure on any subtask that feeds a vertex.
+func (f *facts) upstreamPressure(v Vertex) float64 {
+	var highest float64
+	for i, feeder := range f.flink.vertices {
+		if slices.ContainsFunc(v.Inputs, func(in VertexInput) bool { return in.ID == feeder.ID }) {
+			for _, s := range f.job.Operators[i].Subtasks {
+				highest = max(highest, s.Backpressured.Value)
+			}
+		}
+	}
+	return highest
 }
 
 func (b *bottleneck) compareSiblings() {
@@ -121,7 +135,7 @@ func (f *facts) findActivity(cluster *flinkCluster) {
 	switch {
 	case plain:
 		b.activity = threads.Waiting
-	case seen.Activity != threads.Unknown && !(seen.Activity == threads.Waiting && b.worker.outOfCPU()):
+	case seen.Activity == threads.Computing, seen.Activity == threads.Waiting && (!b.worker.outOfCPU() || f.now.since(jvm.dumps[0].At) < rateWindow):
 		b.activity = seen.Activity
 	case b.worker.outOfCPU(), b.coresEach.Value >= fullCore:
 		b.activity = threads.Computing

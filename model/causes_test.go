@@ -41,6 +41,8 @@ func incidents() []incident {
 			stage: func(s *sim) { p := orders(s).parts[0]; p.lastStable = Some(int64(p.end)) }},
 		{name: "a poison record", cause: CauseStuckPartition, scaling: ScalingWasted, reds: skew, mentions: "orders/5 is stuck at offset 720000",
 			stage: func(s *sim) { orders(s).parts[5].limit = 0 }},
+		{name: "a poison record during a spike", cause: CauseStuckPartition, scaling: ScalingWasted, reds: []string{"source", "skew"}, also: []Cause{CauseSourceSpike},
+			stage: func(s *sim) { spiking(s).parts[5].limit = 0; members(s, 500, 500, 500, 500) }},
 		{name: "a backlog is worked off", cause: CauseDraining, scaling: ScalingNotNeeded,
 			stage: func(s *sim) { orders(s).fallBehind(time.Hour); members(s, 600, 600, 600, 600) }},
 		{name: "one broker serves slowly", cause: CauseSlowBroker, scaling: ScalingWasted, reds: skew, mentions: "broker 2",
@@ -111,6 +113,16 @@ func incidents() []incident {
 			stage: func(s *sim) { orders(s); s.addJob(4).fetchRate = 500 }},
 		{name: "checkpoints never complete", cause: CauseSlowCheckpoints, scaling: ScalingWasted,
 			stage: func(s *sim) { orders(s); s.addJob(4); s.commitEvery = 0 }},
+		{name: "checkpoints stop an operator", cause: CauseSlowCheckpoints, scaling: ScalingWasted, mentions: "stops Enrich for 70%",
+			stage: func(s *sim) {
+				orders(s)
+				j := s.addJob(4)
+				j.mapRate, j.alter = 150, func(r *JobReading) {
+					r.Checkpoints.LastCompleted.DurationMillis, r.Checkpoints.Pauses = 25_000, []CheckpointPause{{Vertex: "v1", Millis: 21_000}}
+				}
+			}},
+		{name: "a hot key ahead of a sink that is busy and keeps up", cause: CauseHotKey, scaling: ScalingWasted, reds: skew,
+			stage: func(s *sim) { orders(s); j := s.addJob(4); j.mapRate, j.hotShare, j.sinkRate = 500, 0.7, 700 }},
 		{name: "too few subtasks", cause: CauseUndersized, scaling: ScalingHelps,
 			stage: func(s *sim) { orders(s); j := s.addJob(2); j.mapRate, j.computing, j.cores = 300, true, 2 }},
 		{name: "a delay by design", cause: CauseStaticLatency, scaling: ScalingWasted,

@@ -20,6 +20,7 @@ type job struct {
 
 	checkpoints   *CheckpointReading
 	checkpointsAt time.Duration
+	pauses        []CheckpointPause
 	exceptions    []JobException
 
 	subtasks map[subtaskID]*subtask
@@ -73,6 +74,9 @@ func (j *job) apply(read JobReading) {
 				exact(c.LastFailed.ID), named(c.LastFailed.FailureMessage)))
 		}
 		j.checkpoints, j.checkpointsAt = c, read.At
+		if len(c.Pauses) > 0 {
+			j.pauses = c.Pauses
+		}
 	}
 	if len(read.Exceptions) > 0 {
 		j.exceptions = read.Exceptions

@@ -66,7 +66,7 @@ func (s *subtask) apply(read SubtaskReading, at time.Duration) bool {
 		s.window = nil
 	}
 	s.latest = read
-	if read.Status != "RUNNING" || !(read.age().Known || read.taken().Known) {
+	if read.Status != "RUNNING" || (!read.age().Known && !read.taken().Known) {
 		return false
 	}
 	if n := len(s.window); n > 0 {

@@ -106,6 +106,12 @@ func (c *commitTrack) forgetMoves() {
 	c.moves, c.sawStart, c.found = series.Counter{}, false, series.Point{At: c.listedAt, Value: c.offset.Value}
 }
 
+// neverSkipped says that the commit has lately moved each time that the group committed.
+func (c *commitTrack) neverSkipped(commits cadence) bool {
+	longest := max(slices.Max(c.gaps[:]), c.listedAt-c.waiting.Or(c.listedAt))
+	return c.gaps[0] > 0 && longest <= commits.every+commits.every/2
+}
+
 // held says whether the commit was recently at this offset.
 func (c *commitTrack) held(offset int64) bool {
 	return c.offset == Some(offset) || c.previous == Some(offset) || c.moves.Held(offset)

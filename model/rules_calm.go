@@ -69,6 +69,10 @@ func healthy(f *facts) *finding {
 	if f.behind >= f.floor()/2 && !waitsForProducer && (f.trend == trendUnknown || matching(f.live, (*partitionFacts).stalled) != nil) {
 		return nil
 	}
+	// The past may yet show that input has dropped.
+	if !f.rebuilt && f.watched < rateWindow {
+		return nil
+	}
 	if f.flink != nil && f.flink.downSince.Known || f.awaited && f.job == nil {
 		return nil
 	}

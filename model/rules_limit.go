@@ -14,7 +14,7 @@ func (f *facts) strained() bool {
 
 // explained says that the bottleneck is loaded evenly, and that no thread dump is about to say more.
 func (f *facts) explained() bool {
-	return f.strained() && !f.bottleneck.dumping && hotKey(f) == nil && slowMember(f) == nil && hotPartition(f) == nil
+	return f.strained() && !f.bottleneck.dumping && !f.checkpointStall().Known && hotKey(f) == nil && slowMember(f) == nil && hotPartition(f) == nil
 }
 
 func sourceSpike(f *facts) *finding {
@@ -154,7 +154,7 @@ func (f *facts) roomy() bool {
 }
 
 func networkBound(f *facts) *finding {
-	if !f.notKeepingUp() || f.trend != trendGrowing || !f.roomy() || f.skewedLag() != nil || f.parkedOnly() {
+	if !f.notKeepingUp() || f.trend != trendGrowing || !f.roomy() || f.checkpointStall().Known || f.skewedLag() != nil || f.parkedOnly() {
 		return nil
 	}
 	return &finding{
@@ -170,27 +170,6 @@ func networkBound(f *facts) *finding {
 // parkedOnly says that no lag that matters is the readers' own.
 func (f *facts) parkedOnly() bool {
 	return len(f.live) > 0 && matching(f.live, func(p *partitionFacts) bool { return p.lagging && !p.unread }) == nil
-}
-
-func slowCheckpoints(f *facts) *finding {
-	if f.job == nil || !f.job.Checkpoints.Overdue || ((f.awaited || f.bottleneck != nil) && f.behind >= f.floor()) {
-		return nil
-	}
-	found := &finding{
-		summary: say("No checkpoint has completed since the job started."),
-		scaling: ScalingWasted, advice: say("Do not rescale: a restart goes back to the last checkpoint."),
-		actions: []Text{say("Check the checkpoint storage, the state's size and the checkpoint timeout.")},
-	}
-	if age, ok := f.job.Checkpoints.Age.Get(); ok {
-		found.summary = say("No checkpoint has completed for {}.", lasting(age))
-	}
-	if replay, ok := f.lag.Replay.Get(); ok {
-		found.advice = say("Do not rescale: a restart would replay {} records.", count(replay))
-	}
-	if failed := f.flink.checkpoints.LastFailed; failed != nil && failed.FailureMessage != "" {
-		found.actions = append([]Text{say("The last failure reads: {}", named(failed.FailureMessage))}, found.actions...)
-	}
-	return found
 }
 
 func undersized(f *facts) *finding {

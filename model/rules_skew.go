@@ -102,7 +102,7 @@ func hotPartition(f *facts) *finding {
 		return nil
 	}
 	hot, ratio := f.hottest(behind)
-	if ratio < hotInput || hot.stalled() {
+	if ratio < hotInput || hot.Processing.Value == 0 {
 		return nil
 	}
 	found := &finding{
@@ -168,7 +168,7 @@ func slowMember(f *facts) *finding {
 	}
 	behind := f.skewedLag()
 	owners := f.ownersOf(behind)
-	if len(owners) != 1 || !owners[0].known || len(f.owners) < 2 || slices.ContainsFunc(behind, (*partitionFacts).stalled) {
+	if len(owners) != 1 || !owners[0].known || len(f.owners) < 2 || slices.ContainsFunc(behind, func(p *partitionFacts) bool { return p.Processing.Value == 0 }) {
 		return nil
 	}
 	slow := owners[0]

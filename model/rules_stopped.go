@@ -135,9 +135,16 @@ func openTransaction(f *facts) *finding {
 func stuckPartition(f *facts) *finding {
 	stuck := matching(f.live, (*partitionFacts).stalled)
 	others := matching(f.live, func(p *partitionFacts) bool { return !p.stalled() && !p.unread && p.Processing.Value > 0 })
-	// In a general backlog readers take partitions in turn, and each stands still for a while.
-	calm := 3 * len(matching(others, func(p *partitionFacts) bool { return !p.lagging }))
-	if len(stuck) == 0 || len(others) == 0 || calm < 2*len(others) || f.awaited || f.interrupted || f.heldUpDownstream() {
+	if len(stuck) == 0 || len(others) == 0 || f.awaited || f.interrupted || f.heldUpDownstream() {
+		return nil
+	}
+	// In a general backlog readers may take partitions in turn, and each stands still for a while.
+	// So the others must keep up, or else be seen to move at every commit.
+	calm := matching(others, func(p *partitionFacts) bool { return !p.lagging })
+	smooth := matching(others, func(p *partitionFacts) bool {
+		return !p.fromFlink && p.commit != nil && p.commit.neverSkipped(f.cadence)
+	})
+	if 3*len(calm) < 2*len(others) && (len(smooth) < len(others) || 3*len(stuck) > len(others)) {
 		return nil
 	}
 	worst := slices.MaxFunc(stuck, func(a, b *partitionFacts) int { return int(a.atLeast.Seconds() - b.atLeast.Seconds()) })
@@ -156,7 +163,7 @@ func stuckPartition(f *facts) *finding {
 }
 
 func (p *partitionFacts) stalled() bool {
-	return p.lagging && !p.unread && p.Processing == Some(0.0) && p.standing >= shortWindow
+	return p.lagging && !p.unread && p.Processing == Some(0.0) && p.standing >= shortWindow/2
 }
 
 // heldUpDownstream says that back-pressure, not the partitions, decides which sources get on.

@@ -66,6 +66,15 @@ type CheckpointReading struct {
 	LastFailed     *Checkpoint `json:"last_failed,omitempty"`
 	// InProgress is the oldest checkpoint that is still under way.
 	InProgress *Checkpoint `json:"in_progress,omitempty"`
+	// Pauses are those of LastCompleted. They are read now and then, and only if it was slow.
+	Pauses []CheckpointPause `json:"pauses,omitempty"`
+}
+
+// CheckpointPause is the longest that a subtask of a vertex processed nothing in order to take a
+// checkpoint: its synchronous phase, which Flink books as busy time.
+type CheckpointPause struct {
+	Vertex string `json:"vertex"`
+	Millis int64  `json:"ms"`
 }
 
 // Checkpoint is one checkpoint.

@@ -10,7 +10,7 @@ import (
 // scalingByBottleneck says whether more readers or subtasks would help. The answer follows the
 // bottleneck, whatever set the lag off.
 func (f *facts) scalingByBottleneck() (Scaling, Text) {
-	for _, limit := range []func(*facts) *finding{hotPartition, hotKey, slowMember, memoryBound, slowSink, slowDependency, networkBound} {
+	for _, limit := range []func(*facts) *finding{hotPartition, hotKey, slowMember, memoryBound, slowSink, slowDependency, networkBound, stalledByCheckpoints} {
 		if found := limit(f); found != nil {
 			return found.scaling, found.advice
 		}

@@ -105,7 +105,7 @@ func (w *watch) judge(f *facts, report *Report) {
 	}
 	report.Verdict = w.verdict.value
 
-	steady := w.verdict.steady(now) && !pending
+	steady, age := w.verdict.steady(now) && !pending, now-w.verdict.since
 	shown := [...]*Question{&report.Questions.Source, &report.Questions.Sink, &report.Questions.Skew, &report.Questions.Resources}
 	for i, ask := range [...]func(*facts) answer{askSource, askSink, askSkew, askResources} {
 		a, key := ask(f), ""
@@ -113,14 +113,16 @@ func (w *watch) judge(f *facts, report *Report) {
 			key = a.Answer.String()
 		}
 		w.questions[i].offer(a.Question, key, a.pending, now)
-		*shown[i], steady = w.questions[i].value, steady && w.questions[i].steady(now) && !a.pending
+		// Some faults leave a question open for as long as they last.
+		answered := (w.questions[i].steady(now) && !a.pending) || age >= 2*holdTime
+		*shown[i], steady = w.questions[i].value, steady && answered
 	}
 
 	report.Status = status(f, report.Verdict.Cause)
 	// Lag that grows from nothing is about to matter.
 	brewing := f.trend == trendGrowing && !f.lagMatters() && f.behind >= f.floor()/4
 	final := f.flink != nil && jobEnded(f.flink.state) && report.Verdict.Cause != CauseUnknown
-	report.Settled = w.missing != nil || final || (steady && !brewing && now-w.verdict.since >= holdTime)
+	report.Settled = w.missing != nil || final || (steady && !brewing && age >= holdTime)
 }
 
 // blind says that no current figure of lag can be had.

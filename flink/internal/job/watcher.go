@@ -51,6 +51,7 @@ type Watcher struct {
 
 	previous    details
 	checkpoints checkpointReader
+	pauses      pauseReader
 	exceptions  exceptionReader
 	metrics     metricReader
 }
@@ -79,7 +80,12 @@ func (w *Watcher) Poll(ctx context.Context) model.JobReading {
 
 	var checkpoints *model.CheckpointReading
 	var calls sync.WaitGroup
-	calls.Go(func() { checkpoints = w.checkpoints.poll(ctx, w.api, now) })
+	vertices := reading.Vertices
+	calls.Go(func() {
+		if checkpoints = w.checkpoints.poll(ctx, w.api, now); checkpoints != nil {
+			checkpoints.Pauses = w.pauses.poll(ctx, w.api, now, checkpoints.LastCompleted, vertices)
+		}
+	})
 	// An ended job goes on serving its last metrics as if they were current.
 	if !job.hasEnded() {
 		var hasRestarted bool
