@@ -19,6 +19,8 @@ const (
 	cpuFull = 0.85
 	// gcHeavy is the share of time in garbage collection at which a JVM is in trouble.
 	gcHeavy = 0.25
+	// With a heap that stays full, less is enough.
+	gcRaised, heapFull = 0.1, 0.9
 
 	// With less CPU than waitingCores per busy subtask it waits, and with fullCore it computes freely.
 	// Between them it takes a thread dump to tell; without one, starvedCores divides the two.
@@ -131,13 +133,23 @@ func (f *facts) findActivity(cluster *flinkCluster) {
 		b.place = seen.Place
 	}
 	b.frame, b.work = seen.Frame, seen.Work
+	// The TaskManager's CPU may be that of any task on it that is busy.
+	var busyElsewhere float64
+	for _, op := range f.job.Operators {
+		for _, s := range op.Subtasks {
+			if s.Worker == b.hottest.Worker && !op.Bottleneck {
+				busyElsewhere += s.Busy.Value
+			}
+		}
+	}
+	ownCores := b.worker.CoresUsed.Value - busyElsewhere
 	plain := b.coresEach.Known && b.coresEach.Value < waitingCores
 	switch {
 	case plain:
 		b.activity = threads.Waiting
 	case seen.Activity == threads.Computing, seen.Activity == threads.Waiting && (!b.worker.outOfCPU() || f.now.since(jvm.dumps[0].At) < rateWindow):
 		b.activity = seen.Activity
-	case b.worker.outOfCPU(), b.coresEach.Value >= fullCore:
+	case b.place != threads.InSink && (ownCores >= fullCore*busyHere || (b.worker.outOfCPU() && busyElsewhere < b.worker.CoresUsed.Value/2)):
 		b.activity = threads.Computing
 	case b.coresEach.Known && b.coresEach.Value < starvedCores:
 		b.activity = threads.Waiting
@@ -191,7 +203,9 @@ func (w Worker) outOfCPU() bool {
 	return w.CoresUsed.Known && w.CoreLimit.Known && w.CoresUsed.Value >= cpuFull*w.CoreLimit.Value
 }
 
-func (w Worker) inGCTrouble() bool { return w.GC.Value >= gcHeavy }
+func (w Worker) inGCTrouble() bool {
+	return w.GC.Value >= gcHeavy || (w.GC.Value >= gcRaised && w.Heap.Value >= heapFull)
+}
 
 // starved says that the bottleneck computes and cannot get the CPU that it could use.
 func (b *bottleneck) starved() bool {

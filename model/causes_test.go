@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -249,7 +250,8 @@ func TestRepeatedRebalancesAreAFaultAndOneIsNot(t *testing.T) {
 	for range 5 {
 		rebalance()
 	}
-	assert.Equal(t, []Cause{CauseHealthy, CauseRebalancing}, s.causes())
+	named := slices.DeleteFunc(s.causes(), func(c Cause) bool { return c == CauseUnknown })
+	assert.Equal(t, []Cause{CauseHealthy, CauseRebalancing}, named, "no other cause is blamed while they add up")
 }
 
 func TestAScaleUpThatAddedNothingMakesTheNextOneWasted(t *testing.T) {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"time"
 )
 
@@ -59,8 +60,10 @@ type facts struct {
 	kneeAt Opt[time.Duration]
 	// futileScaling is a scale-up that was seen to add no throughput.
 	futileScaling Opt[scaleUp]
-	// recovering says that the verdict so far is a fault, or the drain after one.
-	recovering bool
+	// cause is that of the verdict so far.
+	cause Cause
+	// absorbed is the furthest that the subject has lately fallen behind, more than once, and recovered.
+	absorbed time.Duration
 }
 
 // trend is which way lag is going.
@@ -82,7 +85,7 @@ func (f *facts) overSLO() bool { return f.behind > f.settings.SLO }
 
 // lagMatters says that the subject is over its SLO, or on its way there.
 func (f *facts) lagMatters() bool {
-	return f.overSLO() || (f.behind >= f.floor() && f.trend == trendGrowing)
+	return f.overSLO() || (f.behind >= max(f.floor(), f.absorbed+f.absorbed/2) && f.trend == trendGrowing)
 }
 
 // notKeepingUp says that lag matters and is not being worked off.
@@ -95,8 +98,7 @@ func (w *watch) gather(m *Model) *facts {
 		now: m.now, settings: m.settings, watched: m.now.since(w.started.elapsed),
 		kafka: m.kafka, group: m.kafka.groups[w.group], flink: m.flink.jobs[w.jobID],
 	}
-	cause := w.verdict.value.Cause
-	f.recovering = cause != "" && cause != CauseHealthy && cause != CauseUnknown && cause != CauseSourceDrop
+	f.cause, f.absorbed = w.verdict.value.Cause, absorbedPeak(w.history.since(m.now.elapsed-shapeWindow), m.settings.SLO)
 	f.readJob(w, m)
 	if f.group != nil {
 		f.cadence = f.group.cadence(f.flink.checkpointInterval(), f.settings.Interval)
@@ -106,12 +108,15 @@ func (w *watch) gather(m *Model) *facts {
 			f.topics = append(f.topics, t)
 		}
 	}
+	for _, spelling := range w.unresolved {
+		f.topics = append(f.topics, newTopic(spelling))
+	}
 	f.readPartitions(w.passed)
 	f.total()
 	if len(f.live) == 0 && f.job != nil && !f.job.Stale {
 		f.totalFromFlink()
 	}
-	if f.interrupted = f.justRebalanced(); f.interrupted {
+	if f.interrupted = f.justRebalanced(); f.interrupted || f.mayBeStuck() {
 		f.trend = trendUnknown
 	}
 	if b := f.bottleneck; b != nil && !f.pendingFrozen && (f.behind < f.floor()/2 || f.trend == trendClosing) {
@@ -131,6 +136,14 @@ func (f *facts) justRebalanced() bool {
 		return false
 	}
 	return f.group.rebalancingSince.Known || (f.group.rebalancedAt.Known && f.now.since(f.group.rebalancedAt.Value) < rateWindow)
+}
+
+// mayBeStuck holds a first verdict back while a partition has stood through a commit, and is about
+// to be overdue.
+func (f *facts) mayBeStuck() bool {
+	return f.watched < linkGrace && (f.cause == "" || f.cause == CauseUnknown) && slices.ContainsFunc(f.live, func(p *partitionFacts) bool {
+		return p.lagging && !p.fromFlink && !p.overdue && p.Processing == Some(0.0)
+	})
 }
 
 // capacity is the rate while saturated, or else the rate at which the busiest subtask would be.

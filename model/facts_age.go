@@ -7,13 +7,16 @@ import "time"
 func (f *facts) measureAge(p *partitionFacts, passed map[partitionID]int64) {
 	id, end := partitionID{p.Topic, p.Partition.Partition}, p.End.Value
 	position := end - p.Lag.Value
-	if p.Lag.Value <= markerOffsets && p.HeldBack.Value == 0 {
+	if p.Lag.Value <= p.markers && p.HeldBack.Value == 0 {
 		passed[id] = end
 		p.Behind, p.judged = Some(time.Duration(0)), true
 		return
 	}
-	if markers := passed[id] - position; markers > 0 && markers <= markerOffsets && passed[id] < end {
+	if markers := passed[id] - position; markers > 0 && markers <= p.markers && passed[id] < end {
 		position = passed[id] // An old marker must not lend its age to the new record after it.
+	}
+	if p.parked() {
+		position = end - p.HeldBack.Value
 	}
 	p.oldest = Some(position)
 
@@ -51,11 +54,10 @@ func (f *facts) ageAt(p *partitionFacts, offset int64, at time.Duration) (age ti
 // time since the last, up to the usual time between two. It is not sure until one has been seen.
 func (f *facts) commitAllowance(p *partitionFacts) (allowance time.Duration, sure bool) {
 	if last, ok := p.commit.moves.Before(p.at); ok {
-		return min(p.at-last.At, f.cadence.every), true
+		return min(p.at-last.At, p.cadence.every), true
 	}
 	memberless := f.group.members() == Some(0)
-	overdue := p.standing >= f.cadence.overdueAfter()
-	return f.cadence.every, f.cadence.learned || overdue || (memberless && f.group.lastMove.Known)
+	return p.cadence.every, f.cadence.learned || p.overdue || (memberless && f.group.lastMove.Known)
 }
 
 // untilLoss is how long a reader that stopped now could wait before retention may take a record

@@ -11,7 +11,9 @@ func (f *facts) totalFromFlink() {
 	for i := range all.growth {
 		all.growth[i].rate.Known = f.loaded
 	}
-	frozen, reads := false, false
+	const noIdleTime = 0.97
+	frozen, reads, allGain := false, false, true
+	var worstWait, worstETA time.Duration
 	for i, v := range f.flink.vertices {
 		if len(v.Inputs) > 0 {
 			continue
@@ -24,9 +26,19 @@ func (f *facts) totalFromFlink() {
 				continue
 			}
 			working := sub.Backpressured.Value + sub.Busy.Value
-			frozen = frozen || (working > saturated && last.pending() == s.window[0].pending())
+			still := last.pending() == s.window[0].pending()
+			frozen = frozen || (still && (working > noIdleTime || (working > saturated && last.pending().Value > 0)))
+			if pending := last.pending().Value; pending > markerOffsets && sub.Records.Value > 0 {
+				worstWait = max(worstWait, seconds(float64(pending)/sub.Records.Value))
+				if fall := s.window[0].pending().Value - pending; fall > 0 {
+					worstETA = max(worstETA, seconds(float64(pending)/float64(fall)*(last.at-s.window[0].at).Seconds()))
+				} else if seconds(float64(pending)/sub.Records.Value) >= f.floor() {
+					allGain = false
+				}
+			}
 			reads = reads || last.pending().Known
 			for g, from := range []counters{s.window[(len(s.window)-1)/2], s.window[0], s.window[0]} {
+				all.growth[g].rate.Known = all.growth[g].rate.Known && from.pending().Known == last.pending().Known
 				if from.pending().Known && last.pending().Known {
 					span := (last.at - from.at).Seconds()
 					all.growth[g].rate.Value += float64(last.pending().Value-from.pending().Value) / span
@@ -48,17 +60,19 @@ func (f *facts) totalFromFlink() {
 	if !f.lag.Records.Known || !f.loaded || !reads {
 		return
 	}
-	all.input = Some(max(all.processing.Value+all.growth[1].rate.Value, 0))
-	f.rates.Input = all.input
-	f.trend, f.lag.Growth = all.trend()
+	if all.growth[1].rate.Known {
+		all.input = Some(max(all.processing.Value+all.growth[1].rate.Value, 0))
+		f.rates.Input = all.input
+		f.trend, f.lag.Growth = all.trend()
+	}
 	f.lag.Wait = wait(f.lag.Records.Value, all.processing)
-	f.behind, f.judged = f.lag.Wait.Get()
+	f.behind, f.judged = max(worstWait, f.lag.Wait.Value), f.lag.Wait.Known
 
 	switch {
 	case f.judged && f.behind < f.floor():
 		f.drain = Drain{State: DrainCaughtUp, ETA: Some(time.Duration(0))}
-	case f.trend == trendClosing:
-		f.drain = Drain{State: DrainClosing, ETA: Some(seconds(float64(f.lag.Records.Value) / -f.lag.Growth.Value)), Rough: true}
+	case f.trend == trendClosing && allGain:
+		f.drain = Drain{State: DrainClosing, ETA: Some(worstETA), Rough: true}
 	case f.trend != trendUnknown:
 		f.drain = Drain{State: DrainNever}
 	}

@@ -10,6 +10,9 @@ import (
 // consumer commits past, and Describe rights cannot tell them from records.
 const markerOffsets = 2
 
+// flinkMarkerOffsets takes its place for a source that has room and says that nothing is pending.
+const flinkMarkerOffsets = 256
+
 // partitionFacts is a Partition with what the rules need besides.
 type partitionFacts struct {
 	Partition
@@ -37,7 +40,12 @@ type partitionFacts struct {
 	unread bool
 	// standing is for how long the position has not moved while there was something to read.
 	standing time.Duration
-	growth   [3]growth // Over shortWindow, rateWindow and slowWindow.
+	// overdue says that this is longer than its cadence explains.
+	overdue bool
+	cadence cadence
+	// markers is the lag that may be nothing but transaction markers.
+	markers int64
+	growth  [3]growth // Over shortWindow, rateWindow and slowWindow.
 }
 
 // growth is the change in lag per second, and the part of it that could be an error of timing.
@@ -101,7 +109,7 @@ func (f *facts) partitionNumbers(t *topic) []int32 {
 
 func (f *facts) readPartition(t *topic, number int32, passed map[partitionID]int64) *partitionFacts {
 	id := partitionID{t.name, number}
-	p := &partitionFacts{Partition: Partition{Topic: t.name, Partition: number}, topic: t, log: t.logs[number]}
+	p := &partitionFacts{Partition: Partition{Topic: t.name, Partition: number}, topic: t, log: t.logs[number], markers: markerOffsets}
 	if p.log == nil {
 		p.log = &partitionLog{}
 	}
@@ -120,7 +128,7 @@ func (f *facts) readPartition(t *topic, number int32, passed map[partitionID]int
 	}
 	if source == nil || !p.placeByFlink(source) {
 		current = current && f.group != nil && f.group.current(f.now, f.settings.Interval)
-		p.placeByCommit(f.cadence)
+		f.placeByCommit(p, id)
 	}
 	p.unread = current && f.nobodyReads(p)
 
@@ -161,6 +169,11 @@ func (f *facts) findReader(p *partitionFacts, id partitionID) *sourceTrack {
 	p.Owner = "#" + strconv.Itoa(source.owner.index) + " " + vertex.Name
 	if s := f.flink.subtasks[source.owner]; s != nil {
 		p.ownerHost = s.latest.Host
+		// Flink's position never passes markers, of which each of a producer's subtasks leaves one.
+		load := s.load(true)
+		if last, ok := s.last(); ok && last.pending() == Some[int64](0) && load.Busy.Value+load.Backpressured.Value < halfBusy {
+			p.markers = flinkMarkerOffsets
+		}
 	}
 	return source
 }
@@ -183,7 +196,7 @@ func (p *partitionFacts) measureLag() {
 
 // parked says that all there is to read sits behind an open transaction.
 func (p *partitionFacts) parked() bool {
-	return p.HeldBack.Value > 0 && p.Lag.Value-p.HeldBack.Value <= markerOffsets
+	return p.HeldBack.Value > 0 && p.Lag.Value-p.HeldBack.Value <= p.markers
 }
 
 // hasInput says that records have arrived in the last minutes.

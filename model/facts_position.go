@@ -43,6 +43,7 @@ func (p *partitionFacts) placeByFlink(source *sourceTrack) bool {
 	} else {
 		p.standing = to.At - first.At
 	}
+	p.overdue = p.standing >= shortWindow/2
 	for i, window := range growthWindows {
 		from := series.Point{At: max(first.At, to.At-window)}
 		from.Value, _ = history.ValueAt(from.At)
@@ -52,10 +53,10 @@ func (p *partitionFacts) placeByFlink(source *sourceTrack) bool {
 }
 
 // placeByCommit uses the last commit that was read before the log end.
-func (p *partitionFacts) placeByCommit(commits cadence) {
+func (f *facts) placeByCommit(p *partitionFacts, id partitionID) {
 	c := p.commit
 	end, _ := p.log.ends.Last()
-	if c == nil || c.failure != nil && !c.offset.Known {
+	if c == nil || !c.offset.Known {
 		return
 	}
 	if p.Position, p.at = c.offset, end.At; c.since > end.At {
@@ -64,25 +65,52 @@ func (p *partitionFacts) placeByCommit(commits cadence) {
 	if c.waiting.Known {
 		p.standing = max(c.listedAt-c.waiting.Value, 0)
 	}
-	last, moved := c.moves.Before(end.At)
+	owner := f.group.committerOf(id)
+	if p.cadence = f.cadence; f.group.owners[id] != nil {
+		age, _ := f.ageAt(p, p.Position.Value, p.at)
+		p.cadence = f.cadence.of(owner, max(age, p.standing))
+	}
+	p.overdue = p.standing >= p.cadence.overdueAfter()
+	var latest series.Point
+	if owner != nil {
+		latest, _ = owner.times.Before(end.At)
+	}
 	switch {
 	case end.Value-p.Position.Value <= markerOffsets:
 		p.trueLag, p.Processing = Some(end.Value-p.Position.Value), p.Input
 		p.setGrowth(Opt[float64]{Known: p.Input.Known})
-	case p.standing >= commits.overdueAfter():
+	case p.overdue && (latest.Value == 0 || end.At-latest.At >= p.cadence.overdueAfter()):
 		p.trueLag, p.Processing = Some(end.Value-p.Position.Value), Some(0.0)
 		p.setGrowth(p.Input)
-	case moved:
-		if then, ok := p.log.endAt(last.At); ok {
-			p.trueLag = Some(max(then-last.Value, 0))
+	case latest.Value > 0:
+		p.measureBetweenCommits(owner, latest.At, end.At)
+	}
+}
+
+// measureBetweenCommits measures all of an owner's partitions between the same two commits, so
+// that their rates add up even if it reads them in turn.
+func (p *partitionFacts) measureBetweenCommits(owner *committer, latest, now time.Duration) {
+	poll := p.cadence.poll
+	to, ok := p.commit.asOf(latest, poll)
+	// The parts of one commit can fall in different polls, and this partition's may be yet to come.
+	if own, moved := p.commit.moves.Before(now); moved && (to.At > now || (now-latest <= 2*poll && own.At < latest-2*poll && !p.overdue)) {
+		to, latest = own, own.At
+	} else if !moved && now-latest <= 2*poll && p.standing < p.cadence.every {
+		return
+	}
+	if !ok {
+		return
+	}
+	if then, ok := p.log.endAt(to.At); ok {
+		p.trueLag = Some(max(then-to.Value, 0))
+	}
+	for i, window := range growthWindows {
+		start, ok := owner.times.Start(latest-2*poll, max(window-poll, 1))
+		if !ok {
+			start, ok = owner.times.Start(latest, window)
 		}
-		for i, window := range growthWindows {
-			if from, ok := c.moves.Start(last.At, window+time.Second); ok {
-				p.measureRates(i, from, last, commits.poll)
-			} else if commits.learned && last.At-c.found.At > commits.every {
-				// It stood through a commit of the others, so the offset found was still true then.
-				p.measureRates(i, c.found, last, commits.every)
-			}
+		if from, known := p.commit.asOf(start.At, poll); ok && known && from.Value <= to.Value {
+			p.measureRates(i, from, to, poll)
 		}
 	}
 }

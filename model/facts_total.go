@@ -86,7 +86,7 @@ func (fl flow) trend() (trend, Opt[float64]) {
 		return trendGrowing, slow.rate
 	case slow.rate.Value < -slow.noise && slow.rate.Value >= -2*usual.noise:
 		return trendClosing, slow.rate
-	case usual.noise > max(fl.input.Value, fl.processing.Value)/10+1:
+	case min(usual.noise, slow.noise) > max(fl.input.Value, fl.processing.Value)/10+1:
 		return trendUnknown, usual.rate // The window is still too short to call it level.
 	default:
 		return trendLevel, usual.rate
@@ -152,7 +152,7 @@ func (f *facts) groupByOwner() {
 			if !p.Behind.Known && standIn.Known && pace.trueLag.Known {
 				p.atLeast, p.judged = max(p.atLeast, standIn.Value), true
 			}
-			p.lagging = p.atLeast >= f.floor() && p.Lag.Value > markerOffsets && !p.parked()
+			p.lagging = p.atLeast >= f.floor() && p.Lag.Value > p.markers && !p.parked()
 			owner.lagging = owner.lagging || p.lagging
 		}
 		owner.flow = sumFlow(owner.partitions)

@@ -219,3 +219,14 @@ func (j *job) checkpointInterval() Opt[time.Duration] {
 	}
 	return Some(millis(j.checkpoints.IntervalMillis.Value))
 }
+
+// shuffledInto says that each of a vertex's subtasks may get records from every source subtask.
+func (j *job) shuffledInto(v Vertex) bool {
+	shuffled := map[string]bool{}
+	for _, each := range j.vertices {
+		shuffled[each.ID] = slices.ContainsFunc(each.Inputs, func(in VertexInput) bool {
+			return shuffled[in.ID] || (in.Strategy != "FORWARD" && in.Strategy != "RESCALE")
+		})
+	}
+	return shuffled[v.ID]
+}

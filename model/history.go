@@ -28,10 +28,11 @@ type span struct {
 	input, processing, lag Opt[float64]
 	// pressed says that the subject was behind by enough to matter.
 	pressed bool
+	behind  time.Duration
 }
 
 func (h *history) add(f *facts) {
-	s := span{from: f.now.elapsed - max(f.settings.Interval, minRateSpan), to: f.now.elapsed, pressed: f.behind >= f.floor()}
+	s := span{from: f.now.elapsed - max(f.settings.Interval, minRateSpan), to: f.now.elapsed, pressed: f.behind >= f.floor(), behind: f.behind}
 	if n := len(h.spans); n > 0 && s.to-h.spans[n-1].to <= 3*f.settings.Interval {
 		s.from = h.spans[n-1].to
 	} else if n > 0 {
@@ -74,7 +75,7 @@ func mergeSpans(spans []span, allowed func(to time.Duration) time.Duration) []sp
 			return Opt[float64]{x.Or(y.Value)*(1-weight) + y.Or(x.Value)*weight, x.Known || y.Known}
 		}
 		a.input, a.processing, a.lag = blend(a.input, s.input), blend(a.processing, s.processing), blend(a.lag, s.lag)
-		a.to, a.pressed = s.to, a.pressed || s.pressed
+		a.to, a.pressed, a.behind = s.to, a.pressed || s.pressed, max(a.behind, s.behind)
 	}
 	return merged
 }

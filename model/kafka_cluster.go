@@ -165,7 +165,7 @@ func (k *kafkaCluster) forgetUnwatched(watches []*watch) {
 	for _, g := range k.groups {
 		if !slices.ContainsFunc(watches, func(w *watch) bool { return w.group == g.name }) {
 			for _, c := range g.commits {
-				c.moves.KeepLast(unwatchedReadings)
+				c.trimmed = c.moves.KeepLast(unwatchedReadings) || c.trimmed
 			}
 		}
 	}

@@ -5,15 +5,15 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/model/internal/series"
-	"github.com/whylag/whylag/model/internal/stats"
 )
 
 // commitTrack follows one group's commit in one partition. Commits come in steps, so the times at
 // which it moves are the only ones at which the position is truly known.
 type commitTrack struct {
 	generation int
-	listedAt   time.Duration
-	failure    *Failure
+	// listedAt is the last poll that listed it, and polledBefore the one before that.
+	listedAt, polledBefore time.Duration
+	failure                *Failure
 
 	// offset has stood since the poll at since; previous is what stood before.
 	offset, previous Opt[int64]
@@ -22,11 +22,15 @@ type commitTrack struct {
 	moves series.Counter
 	// found is the commit that stood before the first of the moves, and when it was first seen.
 	found series.Point
+	// trimmed says that the first moves have been dropped.
+	trimmed bool
 	// waiting is since when there has been something to commit.
 	waiting Opt[time.Duration]
 	// gaps are the latest waits that ended in a commit, and that were seen from their start.
 	gaps     [3]time.Duration
 	sawStart bool
+	// step is the size of the last move.
+	step int64
 }
 
 type commitStep uint8
@@ -40,7 +44,7 @@ const (
 
 // apply takes a commit, with its log if that has been read. Deserted says that the members had left.
 func (c *commitTrack) apply(at time.Duration, read PartitionOffset, l *partitionLog, deserted bool) commitStep {
-	if c.listedAt, c.failure = at, read.Failure; read.Failure != nil {
+	if c.polledBefore, c.listedAt, c.failure = c.listedAt, at, read.Failure; read.Failure != nil {
 		return stepNone
 	}
 	step := stepNone
@@ -70,9 +74,10 @@ func (c *commitTrack) move(to series.Point, l *partitionLog, deserted bool) comm
 	if step == stepForward {
 		if c.sawStart && c.waiting.Known {
 			c.gaps = [3]time.Duration{to.At - c.waiting.Value, c.gaps[0], c.gaps[1]}
-		} else if c.sawStart {
-			c.gaps = [3]time.Duration{1, c.gaps[0], c.gaps[1]} // Within one poll.
+		} else if c.sawStart && c.since == c.polledBefore {
+			c.gaps = [3]time.Duration{1, c.gaps[0], c.gaps[1]} // It moves at every poll.
 		}
+		c.step = to.Value - c.offset.Value
 		c.moves.Add(to)
 		c.sawStart = true
 	}
@@ -103,6 +108,7 @@ func (c *commitTrack) skips(to series.Point, l *partitionLog, deserted bool) boo
 }
 
 func (c *commitTrack) forgetMoves() {
+	c.trimmed = false
 	c.moves, c.sawStart, c.found = series.Counter{}, false, series.Point{At: c.listedAt, Value: c.offset.Value}
 }
 
@@ -112,55 +118,25 @@ func (c *commitTrack) neverSkipped(commits cadence) bool {
 	return c.gaps[0] > 0 && longest <= commits.every+commits.every/2
 }
 
+// asOf is the commit as it stood at one of its owner's commits. A move of its own close to that
+// time was part of the same commit.
+func (c *commitTrack) asOf(at, poll time.Duration) (series.Point, bool) {
+	if own, ok := c.moves.Before(at); ok && own.At == at {
+		return own, true
+	}
+	own, ok := c.moves.Before(at + 2*poll)
+	switch {
+	case ok && own.At >= at-2*poll:
+		return own, true
+	case ok:
+		return series.Point{At: at, Value: own.Value}, true
+	default:
+		_, moved := c.moves.First()
+		return series.Point{At: at, Value: c.found.Value}, at > c.found.At && (!moved || !c.trimmed)
+	}
+}
+
 // held says whether the commit was recently at this offset.
 func (c *commitTrack) held(offset int64) bool {
 	return c.offset == Some(offset) || c.previous == Some(offset) || c.moves.Held(offset)
-}
-
-// cadence is how often a group commits.
-type cadence struct {
-	every time.Duration
-	// learned is false while every is only the longest that is usual.
-	learned bool
-	// poll is the time between polls, to within which a commit's time is known.
-	poll time.Duration
-}
-
-// The longest usual times between commits: Kafka Connect's for members, and a slow checkpoint
-// for a group that has none.
-const (
-	memberCadence     = time.Minute
-	memberlessCadence = 15 * time.Minute
-)
-
-// cadence uses the job's checkpoint interval, if there is one, until commits have been timed.
-func (g *group) cadence(checkpoints Opt[time.Duration], poll time.Duration) cadence {
-	var gaps []time.Duration
-	for _, track := range g.commits {
-		if longest := slices.Max(track.gaps[:]); longest > 0 {
-			gaps = append(gaps, longest)
-		}
-	}
-	c := cadence{learned: true, poll: poll}
-	switch {
-	case g.unattended():
-	case len(gaps) > 0:
-		// The poll after a commit may be the first to see that there is more to read.
-		c.every = stats.Median(gaps) + poll
-	case checkpoints.Known:
-		c.every = checkpoints.Value
-	case g.members().Value > 0:
-		c.every, c.learned = memberCadence, false
-	default:
-		c.every, c.learned = memberlessCadence, false
-	}
-	return c
-}
-
-// overdueAfter is the wait beyond which a position is taken to stand still.
-func (c cadence) overdueAfter() time.Duration {
-	if c.learned {
-		return 2*c.every + 2*c.poll
-	}
-	return c.every + c.every/4
 }

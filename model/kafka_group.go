@@ -18,6 +18,8 @@ type group struct {
 	freshness
 	name    string
 	commits map[partitionID]*commitTrack
+	// committers is keyed by member id, which is empty for partitions with no owner.
+	committers map[string]*committer
 
 	// membership is the last that could be read, and memberFailure what has failed since.
 	membership    *Membership
@@ -25,7 +27,10 @@ type group struct {
 	// owners is as of the last time that the group was stable: a rebalance hides assignments.
 	owners           map[partitionID]*Member
 	rebalancingSince Opt[time.Duration]
-	rebalancedAt     Opt[time.Duration]
+	// grewAt is when the group last had more members than ever, which is scaling and not churn.
+	grewAt       Opt[time.Duration]
+	mostMembers  int
+	rebalancedAt Opt[time.Duration]
 
 	// lastMove is when any commit last moved forward.
 	lastMove Opt[time.Duration]
@@ -37,7 +42,7 @@ type group struct {
 }
 
 func newGroup(name string) *group {
-	return &group{name: name, commits: map[partitionID]*commitTrack{}}
+	return &group{name: name, commits: map[partitionID]*commitTrack{}, committers: map[string]*committer{}}
 }
 
 func (g *group) applyCommits(read Commits, k *kafkaCluster) {
@@ -83,6 +88,7 @@ func (g *group) applyCommits(read Commits, k *kafkaCluster) {
 		fallthrough
 	case moved:
 		g.lastMove = Some(read.At)
+		g.timeCommitters(read.At)
 	}
 }
 
@@ -108,6 +114,9 @@ func (g *group) applyMembership(read Membership) {
 		g.changes.add(read.At, EventRebalance, say("the group rebalanced; members: {}", exact(len(read.Members))))
 		g.rebalancingSince = Some(read.At)
 	}
+	if len(read.Members) > g.mostMembers {
+		g.mostMembers, g.grewAt = len(read.Members), Opt[time.Duration]{read.At, before != nil}
+	}
 	if stable {
 		if g.rebalancingSince.Known {
 			g.rebalancedAt = Some(read.At)
@@ -119,6 +128,9 @@ func (g *group) applyMembership(read Membership) {
 
 func (g *group) assign(members []Member) {
 	g.owners = map[partitionID]*Member{}
+	maps.DeleteFunc(g.committers, func(id string, _ *committer) bool {
+		return id != "" && !slices.ContainsFunc(members, func(m Member) bool { return m.ID == id })
+	})
 	for i := range members {
 		for _, assigned := range members[i].Assigned {
 			for _, partition := range assigned.Partitions {

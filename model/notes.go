@@ -7,7 +7,7 @@ func (f *facts) notes() []Text {
 		notes = append(notes, say("{} offsets were deleted before they were read. They are not counted as lag.", count(lost)))
 	}
 	if markers := matching(f.live, func(p *partitionFacts) bool {
-		return p.Lag.Value > 0 && p.Lag.Value <= markerOffsets && p.Input == Some(0.0)
+		return p.Lag.Value > 0 && p.Lag.Value <= p.markers && p.Input == Some(0.0)
 	}); markers != nil {
 		notes = append(notes, say("The last offsets of {} count as read: transaction markers look like that.", partitionNames(markers)))
 	}

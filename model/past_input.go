@@ -38,6 +38,8 @@ type inputFacts struct {
 	// span is the history that a normal by level rests on.
 	span           time.Duration
 	spike, dropped bool
+	// spikeIn is the facts of the one topic that has the spike, if the total does not show it.
+	spikeIn *facts
 	// endedSpike is a spike that is over, while records that it brought may still be unread.
 	endedSpike Opt[levels.Spike]
 	// bisections are the times, in epoch milliseconds, that would place a change more exactly.
@@ -59,11 +61,15 @@ func (f *facts) weighInput(w *watch, m *Model) {
 	if !f.rates.Input.Known || !f.rates.Normal.Known {
 		return
 	}
-	// Counts vary by about their square root, so a trickle must change by more than a torrent.
-	seconds := rateWindow.Seconds()
-	clear := math.Abs(input-normal)*seconds >= 20+4*math.Sqrt(normal*seconds)
-	f.spike = clear && input >= spikeRatio*normal
-	f.dropped = clear && input < dropShare*normal && f.lag.UnknownPartitions == 0
+	f.spike = differs(input, normal) && input >= spikeRatio*normal
+	f.dropped = differs(input, normal) && input < dropShare*normal && f.lag.UnknownPartitions == 0 && !usualLull(history, normal)
+	if !f.spike && len(f.topics) > 1 && f.basis != normalGiven {
+		f.spikeIn = f.spikeInOneTopic(w.history.begins(f.now))
+		if f.spikeIn != nil {
+			f.spike, f.dropped = true, false
+			return
+		}
+	}
 
 	if middle := (input + normal) / 2; f.spike || f.dropped {
 		start := levels.RunStart(history, func(s levels.Segment) bool { return (s.Rate > middle) == f.spike })
@@ -80,6 +86,48 @@ func (f *facts) weighInput(w *watch, m *Model) {
 			f.bisect(spike.To)
 		}
 	}
+}
+
+// differs allows for counts varying by about their square root: a trickle must change by more than a torrent.
+func differs(input, normal float64) bool {
+	seconds := rateWindow.Seconds()
+	return math.Abs(input-normal)*seconds >= 20+4*math.Sqrt(normal*seconds)
+}
+
+// usualLull says that input has paused about this long before, lately, as between batches.
+func usualLull(history []levels.Segment, normal float64) bool {
+	var lulls []time.Duration
+	var lull time.Duration
+	for _, s := range history {
+		if s.Rate < dropShare*normal {
+			lull += s.Length()
+		} else if lull > 0 {
+			if history[len(history)-1].To-s.From < time.Hour {
+				lulls = append(lulls, lull)
+			}
+			lull = 0
+		}
+	}
+	return len(lulls) >= 2 && lull < 3*slices.Max(lulls)
+}
+
+// spikeInOneTopic weighs each topic that lags by itself: a small one's spike is lost in the total.
+func (f *facts) spikeInOneTopic(watchedFrom time.Duration) *facts {
+	for _, t := range f.topics {
+		partitions := matching(f.live, func(p *partitionFacts) bool { return p.topic == t })
+		if !slices.ContainsFunc(partitions, func(p *partitionFacts) bool { return p.lagging }) {
+			continue
+		}
+		alone := &facts{now: f.now, settings: f.settings, topics: []*topic{t}, inputFacts: inputFacts{rebuilt: f.rebuilt}}
+		alone.rates.Input = sumFlow(partitions).input
+		if !f.settings.NoBackfill {
+			alone.findNormal(alone.rebuiltSegments(watchedFrom), 0)
+		}
+		if input, normal := alone.rates.Input.Value, alone.rates.Normal; normal.Known && differs(input, normal.Value) && input >= spikeRatio*normal.Value {
+			return alone
+		}
+	}
+	return nil
 }
 
 // steadyFirstInput tempers the first seconds, in which one batch could pass for a spike, with
@@ -99,128 +147,6 @@ func (f *facts) bisect(change time.Duration) {
 			f.bisections = append(f.bisections, f.now.wallAt(s.From+s.Length()/2).Round(time.Second).UnixMilli())
 		}
 	}
-}
-
-// totalAt is the sum of all the subject's offsets at a time, if every topic's is known.
-func (f *facts) totalAt(millis int64, reaches []Opt[int64]) (int64, bool) {
-	var sum int64
-	for i, t := range f.topics {
-		total, ok := t.past.totals[millis]
-		if reaches[i].Known && (!ok || millis < reaches[i].Value) {
-			return 0, false
-		}
-		if reaches[i].Known {
-			sum += total
-		}
-	}
-	return sum, true
-}
-
-// reaches has each topic's reach, or nothing for an empty topic. It is nil if the past of any is unknown.
-func (f *facts) reaches() []Opt[int64] {
-	reaches := make([]Opt[int64], len(f.topics))
-	for i, t := range f.topics {
-		if !t.believed() || len(t.past.totals) == 0 {
-			return nil
-		}
-		reaches[i].Value, reaches[i].Known = t.reach()
-	}
-	if !slices.ContainsFunc(reaches, func(r Opt[int64]) bool { return r.Known }) {
-		return nil
-	}
-	return reaches
-}
-
-// rebuiltSegments is the history of input over the day before a time.
-func (f *facts) rebuiltSegments(until time.Duration) []levels.Segment {
-	reaches := f.reaches()
-	if reaches == nil {
-		return nil
-	}
-	longest := slices.IndexFunc(reaches, func(r Opt[int64]) bool { return r.Known })
-	var segments []levels.Segment
-	var previous Opt[int64]
-	var previousAt time.Duration
-	extend := func(at time.Duration, total int64) {
-		if previous.Known && at-previousAt < time.Second {
-			return
-		}
-		if previous.Known && total >= previous.Value {
-			segments = append(segments, levels.Segment{From: previousAt, To: at, Rate: float64(total-previous.Value) / (at - previousAt).Seconds()})
-		}
-		previous, previousAt = Some(total), at
-	}
-	for _, millis := range sortedKeys(f.topics[longest].past.totals) {
-		at := f.now.elapsedAt(millis)
-		if total, ok := f.totalAt(millis, reaches); ok && at >= until-day && at <= until-5*time.Second {
-			extend(at, total)
-		}
-	}
-	// The ends that were first observed close the history.
-	var total int64
-	for i, t := range f.topics {
-		for _, l := range t.logs {
-			end, ok := l.endAt(until)
-			if !ok {
-				return segments
-			}
-			if reaches[i].Known {
-				total += end
-			}
-		}
-	}
-	extend(until, total)
-	return segments
-}
-
-func (f *facts) findNormal(history []levels.Segment, keptUp time.Duration) {
-	if f.settings.NormalRate.Known {
-		f.rates.Normal, f.basis = f.settings.NormalRate, normalGiven
-		return
-	}
-	if !f.rebuilt || !f.rates.Input.Known {
-		return
-	}
-	if normal, ok := f.normalOnEarlierDays(); ok {
-		f.rates.Normal, f.basis = Some(normal), normalByDays
-		return
-	}
-	level, from := levels.Usual(history, f.rates.Input.Value)
-	// A level that was only seen while lag grew may itself be the spike.
-	if span := levels.Length(from); span >= longLevel || (span >= seenLevel && keptUp >= seenLevel) {
-		f.rates.Normal, f.basis, f.span = Some(level), normalByLevel, span
-	}
-}
-
-// normalOnEarlierDays is the median input at this time of day. A daily peak or lull that comes a
-// few minutes early or late is normal too, so the slots on either side may stand in.
-func (f *facts) normalOnEarlierDays() (float64, bool) {
-	reaches := f.reaches()
-	if reaches == nil || f.settings.NoBackfill {
-		return 0, false
-	}
-	var slots [3][]float64
-	for daysAgo := 1; daysAgo <= earlierDays; daysAgo++ {
-		edges := slotEdges(f.now, daysAgo)
-		for i := range slots {
-			from, hasFrom := f.totalAt(edges[i], reaches)
-			if to, hasTo := f.totalAt(edges[i+1], reaches); hasFrom && hasTo && to >= from {
-				slots[i] = append(slots[i], float64(to-from)/daySlot.Seconds())
-			}
-		}
-	}
-	if len(slots[1]) == 0 {
-		return 0, false
-	}
-	normal, input := stats.Median(slots[1]), f.rates.Input.Value
-	if input >= spikeRatio*normal || input < dropShare*normal {
-		for _, slot := range slots {
-			if rate := stats.Median(slot); len(slot) > 0 && math.Abs(rate-input) < math.Abs(normal-input)/2 {
-				normal = rate
-			}
-		}
-	}
-	return normal, true
 }
 
 func (f *facts) inputEvents() []Event {

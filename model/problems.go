@@ -112,6 +112,9 @@ func (f *facts) problems() []Text {
 	for _, t := range f.topics {
 		problems = append(problems, f.topicProblems(t)...)
 	}
+	if f.latencyUnmeasured() {
+		problems = append(problems, say("The latency SLO cannot be checked: Flink gives no event-time lag."))
+	}
 	if f.unlinked {
 		problems = append(problems, say("No Flink job's commits match this group's. Name the job with --job."))
 	}

@@ -120,7 +120,7 @@ func askSkew(f *facts) answer {
 	case hotKey(f) != nil:
 		return red(say("{} takes {} its siblings' records", b.subtaskName(), times(b.recordsRatio())))
 	case stuckPartition(f) != nil:
-		return red(say("stuck: {}", partitionNames(matching(f.live, (*partitionFacts).stalled))))
+		return red(say("stuck: {}", partitionNames(f.stuck())))
 	case hotPartition(f) != nil:
 		hot, ratio := f.hottest(behind)
 		return red(say("{} gets {} the median input", hot.name(), times(ratio)))

@@ -3,9 +3,12 @@ package model
 // The rules in this file are about subjects that keep up, catch up, or cannot be judged.
 
 func draining(f *facts) *finding {
-	behind := f.overSLO() || (f.recovering && f.behind >= f.floor())
-	// Under back-pressure sources take turns, so it is the total that shows whether a job gains.
-	gaining := f.drain.State == DrainClosing || (f.trend == trendClosing && f.skewedLag() == nil)
+	recovering := f.cause != "" && f.cause != CauseHealthy && f.cause != CauseUnknown && f.cause != CauseSourceDrop
+	behind := f.overSLO() || (recovering && f.behind >= f.floor())
+	// Sources under back-pressure take turns, as do partitions with no known owner. There it is the
+	// total that shows whether the subject gains.
+	inTurns := f.heldUpDownstream() || len(f.owners) == 0 || !f.owners[0].known
+	gaining := f.drain.State == DrainClosing || (f.trend == trendClosing && f.skewedLag() == nil && (inTurns || f.drain.State != DrainNever))
 	if !behind || !gaining || f.awaited || f.interrupted {
 		return nil
 	}
@@ -85,9 +88,11 @@ func healthy(f *facts) *finding {
 		found.summary = say("The {} partitions that can be judged keep up; {} cannot be judged.", exact(len(f.live)), exact(f.lag.UnknownPartitions))
 	case f.behind >= f.floor() && waitsForProducer:
 		found.summary = say("{} behind, within the SLO, waiting for the producer to commit its transaction.", lasting(f.behind))
+	case f.behind >= f.floor() && f.absorbed > 0:
+		found.summary = say("{} behind, within the SLO; lag like this has cleared before.", lasting(f.behind))
 	case f.behind >= f.floor():
 		found.summary = say("{} behind, within the SLO and not growing.", lasting(f.behind))
-	case f.rates.Input.Value == 0 && f.lag.Max.Value > markerOffsets:
+	case f.rates.Input.Value == 0 && f.behind > 0:
 		found.summary = say("No input is arriving, and what is left to read is within the SLO.")
 	case f.rates.Input.Value == 0:
 		found.summary = say("Caught up, and no input is arriving.")
@@ -104,6 +109,9 @@ func healthy(f *facts) *finding {
 func undecided(f *facts) (found *finding, pending bool) {
 	found = &finding{scaling: ScalingUnknown, advice: say("Whether scaling would help cannot be told yet.")}
 	passFlink := say("Pass --flink URL if this is a Flink job.")
+	if f.settings.Flink {
+		passFlink = say("Mend the connection to Flink, or name the job with --job.")
+	}
 	switch b := f.bottleneck; {
 	case f.awaited && (f.job == nil || f.flink.refreshes < 2 || !f.blind()):
 		found.summary, pending = say("Warming up: rates need two of Flink's metric refreshes, about 10s apart."), true
@@ -120,7 +128,11 @@ func undecided(f *facts) (found *finding, pending bool) {
 	case !f.judged && f.group != nil && f.group.members() == Some(0) && !f.group.lastMove.Known && f.job == nil,
 		f.group != nil && f.group.members() == Some(0) && !f.group.lastMove.Known && f.job == nil && !f.rates.Processing.Known:
 		found.summary = say("The group has no members, and has not yet been seen to commit.")
-		found.advice = say("A Flink job commits only at checkpoints: pass --flink URL to see it at once.")
+		if found.advice = say("A Flink job commits only at checkpoints"); f.settings.Flink {
+			found.advice = say("{}, and its metrics cannot be had.", found.advice)
+		} else {
+			found.advice = say("{}: pass --flink URL to see it at once.", found.advice)
+		}
 		found.actions, pending = []Text{passFlink}, !f.rates.Processing.Known
 	case f.rates.Processing == Some(0.0) && f.job == nil && f.lagMatters():
 		found.summary = say("No position moves, although records wait.")
@@ -144,6 +156,8 @@ func (f *facts) unexplained() Text {
 		return say("{} is the limit and waits; without a normal rate a spike and a slow service look alike.", named(b.op.Name))
 	case b != nil:
 		return say("{} is the limit; what it spends its time on cannot be seen.", named(b.op.Name))
+	case f.trend == trendClosing:
+		return say("The backlog shrinks in all, but some readers are not gaining.")
 	case f.skewedLag() != nil:
 		return say("Only {} falls behind, and neither input, owner nor broker explains it.", partitionNames(f.skewedLag()))
 	case f.trend == trendLevel:

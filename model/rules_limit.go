@@ -1,6 +1,9 @@
 package model
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/whylag/whylag/model/internal/threads"
 )
 
@@ -14,7 +17,21 @@ func (f *facts) strained() bool {
 
 // explained says that the bottleneck is loaded evenly, and that no thread dump is about to say more.
 func (f *facts) explained() bool {
-	return f.strained() && !f.bottleneck.dumping && !f.checkpointStall().Known && hotKey(f) == nil && slowMember(f) == nil && hotPartition(f) == nil
+	return f.strained() && !f.bottleneck.dumping && !f.checkpointStall().Known && hotPartition(f) == nil &&
+		(!f.bottleneck.uneven() || (f.dealtUnevenly() && slowMember(f) == nil))
+}
+
+// dealtUnevenly says that the hottest subtask has more work only because it has more partitions.
+func (f *facts) dealtUnevenly() bool {
+	counts := map[subtaskID]int{}
+	for _, track := range f.flink.positions {
+		counts[track.owner]++
+	}
+	if len(counts) == 0 || f.heldUpDownstream() {
+		return false
+	}
+	dealt := slices.Collect(maps.Values(counts))
+	return slices.Max(dealt) > slices.Min(dealt) && f.bottleneck.recordsRatio() <= 1.3*float64(slices.Max(dealt))/float64(slices.Min(dealt))
 }
 
 func sourceSpike(f *facts) *finding {
@@ -36,6 +53,9 @@ func sourceSpike(f *facts) *finding {
 }
 
 func (f *facts) aboveNormal() Text {
+	if f.spikeIn != nil {
+		return say("{} in {}", f.spikeIn.aboveNormal(), named(f.spikeIn.topics[0].name))
+	}
 	if normal := f.rates.Normal.Value; normal >= 1/rateWindow.Seconds() {
 		return say("{} normal", times(f.rates.Input.Value/normal))
 	}
@@ -122,7 +142,11 @@ func (f *facts) slowed() bool {
 	if !f.rates.Normal.Known || !f.rates.Processing.Known {
 		return false
 	}
-	return !f.spike || f.rates.Processing.Value < 0.8*f.rates.Normal.Value
+	share := 1.05
+	if f.spike {
+		share = 0.8
+	}
+	return f.rates.Processing.Value < share*f.rates.Normal.Value
 }
 
 func slowDependency(f *facts) *finding {
@@ -150,12 +174,16 @@ func (f *facts) roomy() bool {
 			return false
 		}
 	}
-	return f.busiest() < halfBusy
+	const room = 0.25
+	return f.busiest() <= 1-room
 }
 
 func networkBound(f *facts) *finding {
 	if !f.notKeepingUp() || f.trend != trendGrowing || !f.roomy() || f.checkpointStall().Known || f.skewedLag() != nil || f.parkedOnly() {
 		return nil
+	}
+	if 2*f.lag.HeldBack.Value > f.lag.Records.Value {
+		return nil // The tasks are idle for want of committed records.
 	}
 	return &finding{
 		summary: say("Lag grows while the busiest task is only {} busy: records reach the job too slowly.", percent(f.busiest())),
@@ -175,7 +203,8 @@ func (f *facts) parkedOnly() bool {
 func undersized(f *facts) *finding {
 	computing := f.explained() && f.bottleneck.activity == threads.Computing
 	unseen := f.notKeepingUp() && f.trend == trendGrowing && !f.loaded && !f.awaited && !f.parkedOnly() && f.rates.Processing.Value > 0
-	if (!computing && !unseen) || f.spike || !f.rates.Normal.Known {
+	outgrown := f.waitsMidJob() && !f.slowed()
+	if (!computing && !unseen && !outgrown) || f.spike || !f.rates.Normal.Known {
 		return nil
 	}
 	if behind := f.skewedLag(); behind != nil && !f.overloadedOwners(behind) {
@@ -188,6 +217,10 @@ func undersized(f *facts) *finding {
 	if b := f.bottleneck; computing {
 		found.summary = say("Input is normal at {}, and {} can compute only {}.", perSecond(f.rates.Input.Value), named(b.op.Name), perSecond(f.rates.Processing.Value))
 		found.actions = []Text{say("Raise the parallelism of {}.", named(b.op.Name)), b.profile()}
+	}
+	if b := f.bottleneck; outgrown {
+		found.summary = say("Input has crept up to {}, past the {} that {} manages.", perSecond(f.rates.Input.Value), perSecond(f.rates.Processing.Value), named(b.op.Name))
+		found.actions = []Text{say("Raise the parallelism of {}, or use async I/O.", named(b.op.Name))}
 	}
 	found.scaling, found.advice = f.scalingByBottleneck()
 	return found

@@ -37,12 +37,33 @@ func (f *facts) skewedLag() []*partitionFacts {
 		}
 	}
 	if len(behind) == 0 || len(behind) > len(rest) || f.behind < skewedAge*stats.Median(rest) {
-		return nil
+		return f.leftBehind()
 	}
 	if direction, _ := sumFlow(behind).trend(); direction == trendGrowing || (direction == trendLevel && f.overSLO()) {
 		return behind
 	}
 	return nil
+}
+
+// leftBehind lists the partitions of the few owners that lose ground while all the others gain it.
+func (f *facts) leftBehind() []*partitionFacts {
+	var behind []*partitionFacts
+	var losing, gaining int
+	for _, o := range f.owners {
+		switch direction, _ := o.trend(); {
+		case !o.lagging:
+		case direction == trendClosing:
+			gaining++
+		case direction == trendGrowing && o.known:
+			losing, behind = losing+1, append(behind, matching(o.partitions, func(p *partitionFacts) bool { return p.lagging })...)
+		default:
+			return nil
+		}
+	}
+	if losing > gaining {
+		return nil
+	}
+	return behind
 }
 
 // ownersOf lists the owners of some partitions.
@@ -92,6 +113,10 @@ func (f *facts) hottest(among []*partitionFacts) (*partitionFacts, float64) {
 	if len(rest) == 0 {
 		return hot, 1
 	}
+	// Partitions that no key reaches say nothing about the others, if there are others to compare.
+	if active := slices.DeleteFunc(slices.Clone(rest), func(input float64) bool { return input == 0 }); len(active) >= 2 {
+		rest = active
+	}
 	// Less than one record in the window cannot be measured.
 	return hot, hot.Input.Value / max(stats.Median(rest), 1/rateWindow.Seconds())
 }
@@ -102,7 +127,7 @@ func hotPartition(f *facts) *finding {
 		return nil
 	}
 	hot, ratio := f.hottest(behind)
-	if ratio < hotInput || hot.Processing.Value == 0 {
+	if ratio < hotInput || sumFlow(behind).processing.Value == 0 {
 		return nil
 	}
 	found := &finding{
@@ -168,21 +193,25 @@ func slowMember(f *facts) *finding {
 	}
 	behind := f.skewedLag()
 	owners := f.ownersOf(behind)
-	if len(owners) != 1 || !owners[0].known || len(f.owners) < 2 || slices.ContainsFunc(behind, func(p *partitionFacts) bool { return p.Processing.Value == 0 }) {
+	if len(owners) == 0 || !owners[0].known || 2*len(owners) > len(f.owners) || sumFlow(behind).processing.Value == 0 {
 		return nil
 	}
-	slow := owners[0]
 	var rest []float64
 	for _, o := range f.owners {
-		if o != slow && o.input.Value > 0 {
+		if !slices.Contains(owners, o) && o.input.Value > 0 {
 			rest = append(rest, o.processing.Value)
 		}
 	}
 	// The others keep up, so they can do at least what they do now.
-	if len(rest) == 0 || slow.processing.Value > 0.85*stats.Median(rest) {
+	usual := stats.Median(rest)
+	if slices.ContainsFunc(owners, func(o *ownerFacts) bool { return o.processing.Value > 0.85*usual }) || stuckPartition(f) != nil || slowBroker(f) != nil {
 		return nil
 	}
-	found.summary = say("Member {} does {} where the others do {}.", slow.name, perSecond(slow.processing.Value), perSecond(stats.Median(rest)))
+	slow := slices.MinFunc(owners, func(a, b *ownerFacts) int { return cmp.Compare(a.processing.Value, b.processing.Value) })
+	found.summary = say("Member {} does {} where the others do {}.", slow.name, perSecond(slow.processing.Value), perSecond(usual))
+	if len(owners) > 1 {
+		found.summary = say("{} members are slow: {} does {} where the others do {}.", exact(len(owners)), slow.name, perSecond(slow.processing.Value), perSecond(usual))
+	}
 	found.actions = mend(slow.host)
 	return found
 }

@@ -60,11 +60,13 @@ func rebalancing(f *facts) *finding {
 			say("Use the cooperative assignor or static membership, and look for members that crash."),
 		},
 	}
-	rebalances, last := g.changes.count(EventRebalance, f.now.elapsed-churnWindow)
+	rebalances, last := g.changes.count(EventRebalance, max(f.now.elapsed-churnWindow, g.grewAt.Or(-churnWindow)+1))
+	// A rolling deploy rebalances again and again too, but the group gets through it.
+	hurts := (f.overSLO() || (rebalances >= 5 && f.behind >= f.floor())) && f.lag.Growth.Value >= 0
 	switch {
 	case g.rebalancingSince.Known && f.now.since(g.rebalancingSince.Value) > downLimit:
 		found.summary = say("The group has been rebalancing for {}.", lasting(f.now.since(g.rebalancingSince.Value)))
-	case rebalances >= 3 && f.now.since(last) < churnLately && f.behind >= f.floor():
+	case rebalances >= 3 && f.now.since(last) < churnLately && (hurts || (f.cause == CauseRebalancing && f.behind >= f.floor())):
 		found.summary = say("The group has rebalanced {} times in {}.", exact(rebalances), lasting(churnWindow))
 	default:
 		return nil
@@ -133,7 +135,7 @@ func openTransaction(f *facts) *finding {
 }
 
 func stuckPartition(f *facts) *finding {
-	stuck := matching(f.live, (*partitionFacts).stalled)
+	stuck := f.stuck()
 	others := matching(f.live, func(p *partitionFacts) bool { return !p.stalled() && !p.unread && p.Processing.Value > 0 })
 	if len(stuck) == 0 || len(others) == 0 || f.awaited || f.interrupted || f.heldUpDownstream() {
 		return nil
@@ -162,12 +164,32 @@ func stuckPartition(f *facts) *finding {
 	return found
 }
 
-func (p *partitionFacts) stalled() bool {
-	return p.lagging && !p.unread && p.Processing == Some(0.0) && p.standing >= shortWindow/2
+// stuck lists the stalled partitions, but for those that may be waiting their turn while their
+// owner works through the backlog of another.
+func (f *facts) stuck() []*partitionFacts {
+	const longestTurn = 5 * time.Minute
+	var stuck []*partitionFacts
+	for _, o := range f.owners {
+		stalled := matching(o.partitions, (*partitionFacts).stalled)
+		moving := len(matching(o.partitions, func(p *partitionFacts) bool { return p.lagging })) - len(stalled)
+		for _, p := range stalled {
+			if moving == 0 || moving > len(stalled) || p.standing > longestTurn {
+				stuck = append(stuck, p)
+			}
+		}
+	}
+	return stuck
 }
 
-// heldUpDownstream says that back-pressure, not the partitions, decides which sources get on.
-func (f *facts) heldUpDownstream() bool { return f.bottleneck != nil && !f.bottleneck.isSource() }
+func (p *partitionFacts) stalled() bool {
+	return p.lagging && !p.unread && p.Processing.Known && p.overdue
+}
+
+// heldUpDownstream says that back-pressure, not the partitions, decides which sources get on: a
+// shuffle lies between them and the bottleneck.
+func (f *facts) heldUpDownstream() bool {
+	return f.bottleneck != nil && f.flink.shuffledInto(f.bottleneck.vertex)
+}
 
 func matching(partitions []*partitionFacts, fits func(*partitionFacts) bool) []*partitionFacts {
 	var found []*partitionFacts

@@ -19,8 +19,15 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 		return ScalingWasted, say("Going from {} to {} added no throughput.", exact(tried.from), exact(tried.to))
 	}
 	b := f.bottleneck
-	readers, partitions := f.readers()
-	if (b == nil || b.isSource()) && readers > 0 && readers >= partitions && partitions > 0 && (b == nil || !b.starved()) {
+	if b != nil && b.uneven() && !f.dealtUnevenly() {
+		return ScalingUnknown, say("One subtask of {} has more work than the rest, and more subtasks may not spread it.", named(b.op.Name))
+	}
+	readers, _ := f.readers()
+	partitions := f.partitionsInUse()
+	if b != nil {
+		readers = b.op.Parallelism
+	}
+	if (b == nil || !f.heldUpDownstream()) && readers > 0 && readers >= partitions && partitions > 0 && (b == nil || !b.starved()) {
 		return ScalingCapped, say("All {} partitions have a reader each: add partitions, which changes key order, or spread the work after the source.", exact(partitions))
 	}
 	switch {
@@ -71,6 +78,28 @@ func (f *facts) readers() (readers, partitions int) {
 	return readers, len(f.flink.positions)
 }
 
+// partitionsInUse counts those that have input or lag. Where one source is the limit, only its own count.
+func (f *facts) partitionsInUse() int {
+	b := f.bottleneck
+	ofOthers := func(track *sourceTrack) bool {
+		return b != nil && b.isSource() && track != nil && track.owner.vertex != b.vertex.ID
+	}
+	inUse := 0
+	for _, p := range f.live {
+		if (p.Input.Value > 0 || p.lagging) && (b == nil || !ofOthers(f.flink.positions[partitionID{flinkSpelling(p.Topic), p.Partition.Partition}])) {
+			inUse++
+		}
+	}
+	if len(f.live) == 0 && f.flink != nil {
+		for _, track := range f.flink.positions {
+			if !ofOthers(track) {
+				inUse++
+			}
+		}
+	}
+	return inUse
+}
+
 // idleReaders counts the readers for which there is no partition.
 func (f *facts) idleReaders() int {
 	if readers, partitions := f.readers(); partitions > 0 {
@@ -94,8 +123,8 @@ type scalingTrack struct {
 }
 
 func (s *scalingTrack) observe(f *facts) {
-	// Rates must be wholly from after the change, and a gain under a tenth is noise.
-	const settle, gain = downLimit + rateWindow, 1.1
+	// Rates must be wholly from after the change, and a step under a fifth is lost in their noise.
+	const settle, leastStep = downLimit + rateWindow, 0.2
 	width, _ := f.readers()
 	if f.job != nil {
 		width = 0
@@ -113,7 +142,8 @@ func (s *scalingTrack) observe(f *facts) {
 	case f.notKeepingUp() && !f.awaited:
 		s.limit = f.rates.Processing
 	}
-	if s.last.Known && s.limit.Known && f.now.since(s.lastAt) > settle && s.limit.Value < gain*s.limitBefore {
+	step := float64(s.last.Value.to)/float64(max(s.last.Value.from, 1)) - 1
+	if s.last.Known && s.limit.Known && f.now.since(s.lastAt) > settle && step >= leastStep && s.limit.Value < (1+min(step/3, 0.1))*s.limitBefore {
 		f.futileScaling = s.last
 	}
 }

@@ -94,3 +94,20 @@ func repeatingShape(spans []span) Shape {
 		return ShapePauseSpikes
 	}
 }
+
+// absorbedPeak is the second highest of the peaks of time behind that stayed within the SLO and
+// cleared. Lag that comes back to that height is a pattern, such as a window that fires.
+func absorbedPeak(spans []span, slo time.Duration) time.Duration {
+	var peak, highest, second time.Duration
+	for _, s := range spans {
+		if s.pressed {
+			peak = max(peak, s.behind)
+			continue
+		}
+		if peak <= slo {
+			highest, second = max(highest, peak), max(second, min(highest, peak))
+		}
+		peak = 0
+	}
+	return second
+}

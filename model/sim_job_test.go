@@ -205,7 +205,7 @@ func (j *simJob) source(s *sim, subtask int, records int64) SourceReading {
 			if !j.noCommits {
 				partition.Committed = p.commit
 			}
-			lag := int64(p.end) - int64(p.position)
+			lag := p.lastStable.Or(int64(p.end)) - int64(p.position)
 			source.Partitions, source.Pending = append(source.Partitions, partition), Some(source.Pending.Value+lag)
 			source.LagMax = Some(max(source.LagMax.Value, lag))
 			source.EmitLagMillis = Some(max(source.EmitLagMillis.Value, (s.now - p.writtenAt(p.position)).Milliseconds()))

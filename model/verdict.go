@@ -112,6 +112,9 @@ func (w *watch) judge(f *facts, report *Report) {
 		if a.Answer != AnswerUnknown {
 			key = a.Answer.String()
 		}
+		if w.verdict.since == now && !a.pending {
+			w.questions[i] = held[Question]{} // A new verdict has held already, and they must agree with it.
+		}
 		w.questions[i].offer(a.Question, key, a.pending, now)
 		// Some faults leave a question open for as long as they last.
 		answered := (w.questions[i].steady(now) && !a.pending) || age >= 2*holdTime
@@ -128,6 +131,11 @@ func (w *watch) judge(f *facts, report *Report) {
 // blind says that no current figure of lag can be had.
 func (f *facts) blind() bool { return len(f.live) == 0 && !f.lag.Records.Known && !f.pendingFrozen }
 
+// latencyUnmeasured says that a latency SLO was given, and cannot be checked although records flow.
+func (f *facts) latencyUnmeasured() bool {
+	return f.settings.LatencySLO > 0 && f.rates.Input.Value > 0 && !f.awaited && (f.job == nil || !f.job.LatencyP95.Known)
+}
+
 func status(f *facts, cause Cause) Status {
 	var overdue, late bool
 	if f.job != nil {
@@ -139,7 +147,7 @@ func status(f *facts, cause Cause) Status {
 		return StatusCritical
 	case cause == CauseUnknown, !f.judged && cause == CauseHealthy, f.blind():
 		return StatusUnknown
-	case cause != CauseHealthy || f.lag.UnknownPartitions > 0 || f.lag.Lost.Value > 0:
+	case cause != CauseHealthy || f.latencyUnmeasured() || f.lag.UnknownPartitions > 0 || f.lag.Lost.Value > 0:
 		return StatusWarn
 	default:
 		return StatusOK

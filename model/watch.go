@@ -18,6 +18,8 @@ type watch struct {
 	jobID      string
 	jobMatched bool
 	topics     []string
+	// unresolved are the job's topics, as Flink spells them, that Kafka does not show.
+	unresolved []string
 	missing    Text
 	// searchFrom is when the search for the job's group began.
 	searchFrom Opt[time.Duration]

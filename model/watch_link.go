@@ -30,15 +30,17 @@ func (w *watch) link(m *Model) {
 	}
 	switch {
 	case j != nil && len(j.positions) > 0:
-		w.topics = nil
+		w.topics, w.unresolved = nil, nil
 		for _, spelling := range j.topicSpellings() {
 			if name, ok := m.kafka.topicSpelt(spelling); ok {
 				w.topics = append(w.topics, name)
+			} else {
+				w.unresolved = append(w.unresolved, spelling)
 			}
 		}
 		slices.Sort(w.topics)
 	case g != nil && len(g.commits)+len(g.owners) > 0:
-		w.topics = g.topicNames()
+		w.topics, w.unresolved = g.topicNames(), nil
 	}
 }
 
@@ -47,6 +49,7 @@ func (w *watch) linkJob(m *Model) {
 	switch {
 	case w.jobName != "" && (w.jobMatched || w.subject.Group == "" || w.subject.Job != ""):
 		w.follow(m, w.jobName)
+		w.findSuccessor(m, live)
 	case w.subject.Job != "":
 		w.follow(m, w.subject.Job)
 	case w.subject.Group != "":
@@ -114,6 +117,24 @@ func (w *watch) findJob(m *Model, live []JobEntry) {
 	case len(live) > 0:
 		w.jobID, w.jobName = "", ""
 	}
+}
+
+// findSuccessor looks for a job of another name that has taken over the group of one that ended.
+func (w *watch) findSuccessor(m *Model, live []JobEntry) {
+	if !w.seeksSuccessor(m) {
+		return
+	}
+	for _, e := range live {
+		if m.commitsAgree(m.flink.jobs[e.ID], m.kafka.groups[w.group]) {
+			w.changes.add(m.now.elapsed, EventDeploy, say("{} has taken over from {}", named(e.Name), named(w.jobName)))
+			w.adopt(m, e)
+			return
+		}
+	}
+}
+
+func (w *watch) seeksSuccessor(m *Model) bool {
+	return w.subject.Job == "" && w.group != "" && !slices.ContainsFunc(m.flink.live(), func(e JobEntry) bool { return e.ID == w.jobID })
 }
 
 func (w *watch) findGroup(m *Model, j *job) {
@@ -187,7 +208,11 @@ func (w *watch) addLinkWants(m *Model, wants *Wants) {
 	searching := func(from time.Duration) bool { return m.now.since(from)%searchEvery < searchFor }
 	if w.jobID != "" {
 		wants.Jobs = append(wants.Jobs, w.jobID)
-	} else if w.subject.Job == "" && w.subject.Group != "" && searching(w.started.elapsed) {
+	}
+	// A group whose commits move has a job, so that search does not rest.
+	g := m.kafka.groups[w.group]
+	orphaned := w.jobID != "" && g != nil && g.lastMove.Known && m.now.since(g.lastMove.Value) < searchFor
+	if w.seeksSuccessor(m) && (orphaned || searching(w.started.elapsed)) {
 		for _, e := range m.flink.live() {
 			wants.Jobs = append(wants.Jobs, e.ID)
 		}
@@ -197,7 +222,7 @@ func (w *watch) addLinkWants(m *Model, wants *Wants) {
 		return
 	}
 	wants.Kafka.Topics = append(wants.Kafka.Topics, w.topics...)
-	if len(w.topics) < len(j.topicSpellings()) {
+	if len(w.unresolved) > 0 {
 		listed := m.kafka.listedAt
 		wants.Kafka.ListTopics = wants.Kafka.ListTopics || !listed.Known || m.now.since(listed.Value) > time.Minute
 	}

@@ -49,6 +49,10 @@ func (w *watchFlags) validate() error {
 		return errors.New("-g needs the brokers: add -b BROKERS")
 	case w.job != "" && w.flink == "":
 		return errors.New("--job needs Flink's address: add --flink URL")
+	case w.settings.LatencySLO > 0 && w.flink == "":
+		return errors.New("--latency-slo needs Flink's address: add --flink URL")
+	case len(w.settings.SinkTopics) > 0 && len(w.bootstrap) == 0:
+		return errors.New("--sink-topic needs the brokers: add -b BROKERS")
 	case w.settings.Interval < minInterval:
 		return fmt.Errorf("--interval must be %s or more", minInterval)
 	case w.settings.SLO == 0:

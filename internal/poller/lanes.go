@@ -17,7 +17,7 @@ const (
 	// and lookupsPerSecond after that, where a round counts once for each roundPartitions in it.
 	lookupBurst      = 200
 	lookupsPerSecond = 2
-	roundPartitions  = 250
+	roundPartitions  = 1000
 )
 
 // bell wakes a lane. Rings that come while the lane is busy count as one.

@@ -59,11 +59,11 @@ func (c *Counter) coarsen() {
 	c.coarsenAt = len(c.points) + resolution
 }
 
-// KeepLast drops all but the n newest readings.
-func (c *Counter) KeepLast(n int) {
-	if extra := len(c.points) - n; extra > 0 {
-		c.points = slices.Delete(c.points, 0, extra)
-	}
+// KeepLast drops all but the n newest readings, and says whether it dropped any.
+func (c *Counter) KeepLast(n int) bool {
+	extra := max(len(c.points)-n, 0)
+	c.points = slices.Delete(c.points, 0, extra)
+	return extra > 0
 }
 
 // First is the oldest reading.

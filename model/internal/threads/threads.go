@@ -16,7 +16,18 @@ type Thread struct {
 	Frames []string
 }
 
-func (t Thread) running() bool { return t.State == "RUNNABLE" && !t.Native }
+// running counts native code that is known to compute: the state backend and the codecs.
+func (t Thread) running() bool {
+	computes := len(t.Frames) > 0 && containsAny(strings.ToLower(t.Frames[0]), "rocksdb", "forst", "zstd", "snappy", "lz4", "java.util.zip")
+	return t.State == "RUNNABLE" && (!t.Native || computes)
+}
+
+// resting says that the task was idle or back-pressured. One that yields is waiting for replies,
+// as async I/O does when its queue is full.
+func (t Thread) resting() bool {
+	yields := slices.ContainsFunc(t.Frames, func(frame string) bool { return strings.HasSuffix(frame, "MailboxExecutorImpl.yield") })
+	return !t.running() && !yields && containsAny(ownFrame(t.Frames), ".mailbox.", "LocalBufferPool")
+}
 
 // work says in a word or two what the thread is doing, where its frames tell.
 func (t Thread) work() string {
@@ -25,6 +36,8 @@ func (t Thread) work() string {
 	switch {
 	case t.running() && containsAny(strings.ToLower(ownFrame(t.Frames)), "serializ", "kryo", "jackson", "avro", "protobuf"):
 		return "serialization"
+	case t.running() && containsAny(ownFrame(t.Frames), "rocksdb", "forst"):
+		return "state access"
 	case t.running():
 		return ""
 	case t.State == "BLOCKED" || containsAny(inner, "Lock.lock", "Semaphore.acquire"):
@@ -71,7 +84,7 @@ func Read(looks []Thread) Finding {
 	var frames, works []string
 	for _, t := range looks {
 		frame := ownFrame(t.Frames)
-		if frame == "" || (!t.running() && containsAny(frame, ".mailbox.", "LocalBufferPool")) {
+		if frame == "" || t.resting() {
 			continue
 		}
 		activity := Waiting
