@@ -114,7 +114,7 @@ func fillHeap(p *Plan, d *dice, chained bool) {
 	p.useAnyJob(d)
 	p.starve(d)
 	p.Job.OneCore, p.Job.Spec.Chained = true, chained
-	p.Job.Spec.Knobs.CacheBytes = int(d.between(50e6, 80e6) / p.Input.Normal)
+	p.Job.Spec.Knobs.CacheBytes = int(d.between(170e6, 260e6) / p.Input.Normal)
 	p.expect(inputNear(1), processingUnder(0.8), collectsGarbage())
 }
 
