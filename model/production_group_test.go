@@ -38,14 +38,14 @@ func TestASlowMemberReadsItsPartitionsInTurn(t *testing.T) {
 
 func TestMembersCommitAtTheirOwnPace(t *testing.T) {
 	t.Parallel()
-	for name, every := range map[string][4]time.Duration{"mixed": {5, 5, 5, 60}, "staggered": {60, 60, 60, 60}} {
+	for name, every := range map[string][4]int{"mixed": {5, 5, 5, 60}, "staggered": {60, 60, 60, 60}} {
 		t.Run(name, func(t *testing.T) {
 			s := newSim(t)
 			orders(s)
 			s.commitEvery = 0
 			commit := func() {
 				for _, p := range s.partitions() {
-					if (s.now+time.Duration(p.owner)*14*time.Second)%(every[p.owner]*time.Second) == 0 {
+					if (s.now+time.Duration(p.owner)*14*time.Second)%(time.Duration(every[p.owner])*time.Second) == 0 {
 						p.commit = Some(int64(p.position))
 					}
 				}
