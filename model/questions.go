@@ -13,10 +13,14 @@ type answer struct {
 	pending bool
 }
 
-func red(evidence Text) answer    { return answer{Question: Question{AnswerRed, evidence}} }
-func green(evidence Text) answer  { return answer{Question: Question{AnswerGreen, evidence}} }
-func unknown(reason Text) answer  { return answer{Question: Question{AnswerUnknown, reason}} }
-func notYet(reason string) answer { return answer{Question{AnswerUnknown, say(reason)}, true} }
+func red(evidence Text) answer {
+	return answer{Question: Question{Answer: AnswerRed, Evidence: evidence}}
+}
+func green(evidence Text) answer {
+	return answer{Question: Question{Answer: AnswerGreen, Evidence: evidence}}
+}
+func unknown(reason Text) answer  { return answer{Question: Question{Evidence: reason}} }
+func notYet(reason string) answer { return answer{Question{Evidence: say(reason)}, true} }
 
 func askSource(f *facts) answer {
 	input := perSecond(f.rates.Input.Value)

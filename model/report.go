@@ -27,6 +27,8 @@ type Report struct {
 
 	// Partitions are sorted by topic and number.
 	Partitions []Partition
+	// Steps are those partitions since watching began, from old to new, and coarser for older times.
+	Steps []Step
 	// Job is nil without Flink.
 	Job *Job
 	// History runs from old to new, and is coarser for older times.
@@ -123,8 +125,9 @@ type Partition struct {
 	// End is the log end at the time of Position, so that End − Position is Lag.
 	Start, End, Position Opt[int64]
 	Lag, Lost, HeldBack  Opt[int64]
-	Behind               Opt[time.Duration]
-	Input, Processing    Opt[float64]
+	// BehindAtLeast is set in place of Behind when only a lower bound is known.
+	Behind, BehindAtLeast Opt[time.Duration]
+	Input, Processing     Opt[float64]
 }
 
 // PartitionState says how far a partition's figures can be trusted.

@@ -28,6 +28,10 @@ type Job struct {
 type Operator struct {
 	Name        string
 	Parallelism int
+	// Inputs are the places in Job.Operators of the operators that feed it.
+	Inputs []int
+	// WatermarkDelay is that of its slowest subtask.
+	WatermarkDelay Opt[time.Duration]
 	// Bottleneck marks the operator that limits the job, while one does.
 	Bottleneck bool
 	// The shares are means over the subtasks, and Records is their sum.
@@ -40,6 +44,8 @@ type Subtask struct {
 	Index        int
 	Running      bool
 	Worker, Host string
+	// WatermarkDelay is the clock minus its watermark.
+	WatermarkDelay Opt[time.Duration]
 	Load
 }
 

@@ -5,13 +5,15 @@ import "time"
 // Overview is a cheap view of every subject. It never changes once made.
 type Overview struct {
 	Time time.Time
-	// Subjects are sorted with the worst first. They are listed while Focus.Fleet is set.
+	SLO  time.Duration
+	// Subjects are sorted with the furthest behind first, and by lag where that is unknown. They
+	// are listed while Focus.Fleet is set.
 	Subjects []Summary
 	Sources  Sources
 	Problems []Text
 }
 
-// Summary is one line about a group or a job.
+// Summary is one line about a group, a job, or a job and its group.
 type Summary struct {
 	// Subject is what to watch for the full Report.
 	Subject Subject
@@ -22,6 +24,16 @@ type Summary struct {
 	Lag               Opt[int64]
 	UnknownPartitions int
 	Input, Processing Opt[float64]
+
+	// The rest is set in an Overview only.
+
+	// Status goes by lag and checkpoints alone. A cause needs the full Report.
+	Status Status
+	// Behind, BehindAtLeast and Wait are as in Lag.
+	Behind, BehindAtLeast, Wait Opt[time.Duration]
+	Drain                       Drain
+	// LagTrend is Lag since the list was opened.
+	LagTrend Trend
 }
 
 // GroupSnapshot is the latest reading of a group, by its commits.

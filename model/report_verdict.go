@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Verdict names the cause and says what to do.
 type Verdict struct {
 	Cause Cause
@@ -71,6 +73,29 @@ type Questions struct {
 type Question struct {
 	Answer   Answer
 	Evidence Text
+	// Threshold says when the answer is red.
+	Threshold Text
+	// Actions are what to do about a red answer, or how to get one in place of an unknown.
+	Actions []Text
+	Gauge   Gauge
+}
+
+// Gauge is the one figure that bears most on a Question, over time.
+type Gauge struct {
+	// Label names the figure, such as "input against normal".
+	Label string
+	// Kind is SpanRatio or SpanShare.
+	Kind SpanKind
+	// Limit is the level at which the figure counts as high. That alone may not make the answer red.
+	Limit float64
+	Trend Trend
+}
+
+// Trend is a figure's last values, from old to new. The last is the present one.
+type Trend struct {
+	// Every is the time from one value to the next.
+	Every  time.Duration
+	Values []Opt[float64]
 }
 
 // Answer is the colour of a question.
