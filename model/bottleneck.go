@@ -86,7 +86,7 @@ func (f *facts) findBottleneck(cluster *flinkCluster) {
 func (f *facts) upstreamPressure(v Vertex) float64 {
 	var highest float64
 	for i, feeder := range f.flink.vertices {
-		if slices.ContainsFunc(v.Inputs, func(in VertexInput) bool { return in.ID == feeder.ID }) {
+		if v.fedBy(feeder) {
 			for _, s := range f.job.Operators[i].Subtasks {
 				highest = max(highest, s.Backpressured.Value)
 			}

@@ -5,7 +5,7 @@ import "time"
 // measureAge finds how far behind a live partition is. It interpolates between two times that
 // enclose the oldest unread record, and never reaches beyond them.
 func (f *facts) measureAge(p *partitionFacts, passed map[partitionID]int64) {
-	id, end := partitionID{p.Topic, p.Partition.Partition}, p.End.Value
+	id, end := p.id(), p.End.Value
 	position := end - p.Lag.Value
 	if p.Lag.Value <= p.markers && p.HeldBack.Value == 0 {
 		passed[id] = end

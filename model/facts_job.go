@@ -16,7 +16,7 @@ func (f *facts) readJob(w *watch, m *Model) {
 		f.flink = nil
 		silent := m.flink.failure != nil || (m.flink.readAt.Known && len(m.flink.live()) == 0)
 		hasMembers := f.group != nil && f.group.members().Value > 0
-		f.awaited = f.settings.Flink && !silent && !hasMembers && f.watched < linkGrace
+		f.awaited = f.settings.Flink && w.mayHaveJob() && !silent && !hasMembers && f.watched < linkGrace
 		f.unlinked = f.settings.Flink && m.flink.failure == nil && m.flink.readAt.Known && w.jobID == "" && w.group != "" && !f.awaited
 		return
 	}
@@ -52,6 +52,11 @@ func (f *facts) readJob(w *watch, m *Model) {
 
 func (f *facts) readOperator(v Vertex) (op Operator, loaded bool) {
 	op, loaded = Operator{Name: v.Name, Parallelism: v.Parallelism}, v.Parallelism > 0
+	for i, feeder := range f.flink.vertices {
+		if v.fedBy(feeder) {
+			op.Inputs = append(op.Inputs, i)
+		}
+	}
 	var busy, backpressured, idle, records []float64
 	note := func(values *[]float64, value Opt[float64]) {
 		if value.Known {
@@ -66,6 +71,10 @@ func (f *facts) readOperator(v Vertex) (op Operator, loaded bool) {
 		}
 		if last, ok := s.last(); ok && sub.Running && (f.job.Stale || f.flink.recent(last.at, f.now, f.settings.Interval)) {
 			sub.Load = s.load(false)
+			if watermark, ok := last.Watermark.Get(); ok {
+				sub.WatermarkDelay = Some(max(last.at-f.flink.clock.elapsedAt(watermark), 0))
+				op.WatermarkDelay = Some(max(op.WatermarkDelay.Value, sub.WatermarkDelay.Value))
+			}
 		}
 		finished := s != nil && s.latest.Status == "FINISHED"
 		loaded = loaded && (finished || sub.Busy.Known || sub.Backpressured.Known || sub.Records.Known)
@@ -199,7 +208,9 @@ func (f *facts) readEventTime(w *watch) {
 
 // isLast says that no vertex takes input from this one.
 func (j *job) isLast(v Vertex) bool {
-	return !slices.ContainsFunc(j.vertices, func(other Vertex) bool {
-		return slices.ContainsFunc(other.Inputs, func(in VertexInput) bool { return in.ID == v.ID })
-	})
+	return !slices.ContainsFunc(j.vertices, func(other Vertex) bool { return other.fedBy(v) })
+}
+
+func (v Vertex) fedBy(feeder Vertex) bool {
+	return slices.ContainsFunc(v.Inputs, func(in VertexInput) bool { return in.ID == feeder.ID })
 }

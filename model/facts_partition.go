@@ -56,6 +56,8 @@ type growth struct {
 
 var growthWindows = [3]time.Duration{shortWindow, rateWindow, slowWindow}
 
+func (p *partitionFacts) id() partitionID { return partitionID{p.Topic, p.Partition.Partition} }
+
 func (p *partitionFacts) name() Text {
 	return say("{}/{}", named(p.Topic), exact(p.Partition.Partition))
 }

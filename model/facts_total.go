@@ -193,7 +193,8 @@ func (f *facts) totalAge() {
 		worst, allKnown = max(worst, p.Behind.Value), allKnown && p.Behind.Known
 		if !p.Behind.Known {
 			age, _ := f.ageAt(p, p.oldest.Value, p.at)
-			bound = max(bound, min(age, p.atLeast))
+			p.BehindAtLeast = Opt[time.Duration]{min(age, p.atLeast), min(age, p.atLeast) > 0}
+			bound = max(bound, p.BehindAtLeast.Value)
 		}
 	}
 	if allKnown {

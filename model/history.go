@@ -71,13 +71,15 @@ func mergeSpans(spans []span, allowed func(to time.Duration) time.Duration) []sp
 		}
 		a := &merged[n-1]
 		weight := float64(s.to-s.from) / float64(s.to-a.from)
-		blend := func(x, y Opt[float64]) Opt[float64] {
-			return Opt[float64]{x.Or(y.Value)*(1-weight) + y.Or(x.Value)*weight, x.Known || y.Known}
-		}
-		a.input, a.processing, a.lag = blend(a.input, s.input), blend(a.processing, s.processing), blend(a.lag, s.lag)
+		a.input, a.processing, a.lag = blend(a.input, s.input, weight), blend(a.processing, s.processing, weight), blend(a.lag, s.lag, weight)
 		a.to, a.pressed, a.behind = s.to, a.pressed || s.pressed, max(a.behind, s.behind)
 	}
 	return merged
+}
+
+// blend is the mean of those that are known, in which y has a weight from 0 to 1.
+func blend(x, y Opt[float64], weight float64) Opt[float64] {
+	return Opt[float64]{x.Or(y.Value)*(1-weight) + y.Or(x.Value)*weight, x.Known || y.Known}
 }
 
 // since is the spans that end after a time.

@@ -9,12 +9,12 @@ import (
 // Reports and Overviews that it gives out are.
 type Model struct {
 	settings Settings
-	focus    Focus
 	now      moment
 
 	kafka   *kafkaCluster
 	flink   *flinkCluster
 	watches []*watch
+	fleet   *fleet // Nil unless the Focus asks for it.
 
 	overview         *Overview
 	recordingFailure *Failure
@@ -67,6 +67,9 @@ func (m *Model) advance(now moment) {
 		for i, w := range m.watches {
 			m.watches[i] = newWatch(w.subject, now)
 		}
+		if m.fleet != nil {
+			m.fleet = newFleet(now)
+		}
 	}
 	m.now = now
 }
@@ -78,7 +81,12 @@ func (m *Model) refocus(focus Focus) {
 			watches[i] = newWatch(subject, m.now)
 		}
 	}
-	m.focus, m.watches = focus, watches
+	m.watches = watches
+	if !focus.Fleet {
+		m.fleet = nil
+	} else if m.fleet == nil {
+		m.fleet = newFleet(m.now)
+	}
 }
 
 func (m *Model) watch(subject Subject) *watch {
@@ -92,8 +100,13 @@ func (m *Model) tick() {
 	for _, w := range m.watches {
 		w.evaluate(m)
 	}
-	m.kafka.forgetUnwatched(m.watches)
-	m.overview = m.summarise()
+	m.overview = &Overview{Time: m.now.wall, SLO: m.settings.SLO, Sources: m.sources(), Problems: m.problems()}
+	watches := m.watches
+	if m.fleet != nil {
+		m.overview.Subjects = m.fleet.summarise(m)
+		watches = append(m.fleet.jobWatches(), watches...)
+	}
+	m.kafka.forgetUnwatched(watches)
 }
 
 // Report is the Report on a watched subject as of the last tick, or nil if there is none yet.
@@ -109,9 +122,12 @@ func (m *Model) Overview() *Overview { return m.overview }
 
 // Wants says what to read next. It changes nothing, so a Want stays until it is answered.
 func (m *Model) Wants() Wants {
-	wants := Wants{Kafka: KafkaScope{AllGroups: m.focus.Fleet}}
+	var wants Wants
 	for _, w := range m.watches {
 		w.addWants(m, &wants)
+	}
+	if m.fleet != nil {
+		m.fleet.addWants(m, &wants)
 	}
 	for _, names := range []*[]string{&wants.Kafka.Groups, &wants.Kafka.Topics, &wants.Jobs, &wants.Dumps} {
 		slices.Sort(*names)

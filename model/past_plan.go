@@ -28,6 +28,8 @@ type lookupPlan struct {
 	rounds [][]Lookup
 	// rebuilt says that the history is as complete as it can be made.
 	rebuilt bool
+	// rough settles for times behind that are good enough to rank subjects by.
+	rough bool
 }
 
 // plannedTopic is a topic with the earliest times worth asking, in epoch milliseconds.
@@ -198,19 +200,25 @@ func (p *lookupPlan) probeClocks() {
 	p.add(future)
 }
 
-// narrow closes in on the oldest unread record of each partition. Partitions share rounds.
+// narrow closes in on the oldest unread record of each partition. Partitions share rounds, except
+// where two groups read the same one.
 func (p *lookupPlan) narrow(partitions []*partitionFacts) {
-	var rounds [3][]Lookup
+	horizons := make(map[*topic]int64, len(p.topics))
+	for _, t := range p.topics {
+		horizons[t.topic] = t.horizon
+	}
+	var rounds [maxRounds][]Lookup
+	taken := map[*partitionLog]int{}
 	for _, part := range partitions {
-		planned := slices.IndexFunc(p.topics, func(t plannedTopic) bool { return t.topic == part.topic })
-		if planned < 0 || !part.oldest.Known || !part.topic.believed() || !p.usable(part.log) {
+		horizon, planned := horizons[part.topic]
+		if !planned || !part.oldest.Known || !part.topic.believed() || !p.usable(part.log) {
 			continue
 		}
-		t := p.topics[planned]
-		b := t.bracket(part.log, part.oldest.Value, p.now)
-		for i, millis := range narrowingTimes(b, p.now, t.horizon) {
-			if _, asked := part.log.index.At(millis); !asked {
-				rounds[i] = append(rounds[i], Lookup{Topic: t.name, Partition: part.Partition.Partition, Millis: millis})
+		for _, millis := range p.narrowingTimes(part.topic.bracket(part.log, part.oldest.Value, p.now), horizon) {
+			round := taken[part.log]
+			if _, asked := part.log.index.At(millis); !asked && round < maxRounds {
+				rounds[round] = append(rounds[round], Lookup{Topic: part.Topic, Partition: part.Partition.Partition, Millis: millis})
+				taken[part.log]++
 			}
 		}
 	}
@@ -219,14 +227,20 @@ func (p *lookupPlan) narrow(partitions []*partitionFacts) {
 	}
 }
 
+// precision is the width, in milliseconds, at which a Bracket needs no more look-ups.
+func (p *lookupPlan) precision(b timeindex.Bracket) int64 {
+	age := p.now.since(p.now.elapsedAt(b.Before.Millis))
+	if p.rough {
+		return max(3*tightBracket, age/10).Milliseconds()
+	}
+	return max(tightBracket, age/50).Milliseconds()
+}
+
 // narrowingTimes tries either side of the estimate, which ends the search where input was even,
 // and the middle, which ends it in any case.
-func narrowingTimes(b timeindex.Bracket, now moment, horizon int64) []int64 {
-	if !b.Closed() {
-		return nil
-	}
-	tight := max(tightBracket, now.since(now.elapsedAt(b.Before.Millis))/50).Milliseconds()
-	if b.Width() <= tight {
+func (p *lookupPlan) narrowingTimes(b timeindex.Bracket, horizon int64) []int64 {
+	tight := p.precision(b)
+	if !b.Closed() || b.Width() <= tight {
 		return nil
 	}
 	times := []int64{b.Estimate() - tight/4, b.Estimate() + tight*2/3, b.After.Millis + b.Width()/2}

@@ -99,14 +99,7 @@ func askSink(f *facts) answer {
 	case f.waitsMidJob() && !f.rates.Normal.Known:
 		return unknown(say("{} waits on a service; without a normal rate, whether it has slowed is unknown", named(b.op.Name)))
 	}
-	var sink Operator
-	for i, v := range f.flink.vertices {
-		op := f.job.Operators[i]
-		if (f.flink.isLast(v) || f.placeByName(v) == threads.InSink) && (!sink.Busy.Known || op.Busy.Value > sink.Busy.Value) {
-			sink = op
-		}
-	}
-	switch {
+	switch sink := f.busiestSink(); {
 	case !sink.Busy.Known:
 		return unknown(say("Flink gives no busy time for {}", named(sink.Name)))
 	case sink.Bottleneck && f.strained():

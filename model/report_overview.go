@@ -6,7 +6,7 @@ import "time"
 type Overview struct {
 	Time time.Time
 	SLO  time.Duration
-	// Subjects are sorted with the furthest behind first, and by lag where that is unknown. They
+	// Subjects are sorted by status, then by time behind, then by lag, with the worst first. They
 	// are listed while Focus.Fleet is set.
 	Subjects []Summary
 	Sources  Sources

@@ -75,7 +75,7 @@ type Question struct {
 	Evidence Text
 	// Threshold says when the answer is red.
 	Threshold Text
-	// Actions are what to do about a red answer, or how to get one in place of an unknown.
+	// Actions are what to do about a red answer.
 	Actions []Text
 	Gauge   Gauge
 }

@@ -92,6 +92,9 @@ type Failure struct {
 // Wants is what the model would like to have read next. The poller budgets it.
 type Wants struct {
 	Kafka KafkaScope
+	// Fleet asks for the members and log starts of every group. Without it, Kafka.AllGroups is a
+	// search that needs only their commits.
+	Fleet bool
 	// Lookups are rounds of look-ups by time, the most urgent first. A partition appears at most
 	// once in a round, so a round costs one request per broker.
 	Lookups [][]Lookup

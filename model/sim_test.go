@@ -19,7 +19,9 @@ type sim struct {
 	model    *Model
 	subject  Subject
 	settings Settings
-	now      time.Duration
+	// fleet lists every subject, and watches none.
+	fleet bool
+	now   time.Duration
 	// reports has one Report for each poll, and ticks has them all.
 	reports, ticks []*Report
 	samples        []Sample
@@ -228,7 +230,11 @@ func (s *sim) run(d time.Duration) *Report {
 	if s.model == nil {
 		s.model = New()
 		s.settings.Flink = s.job != nil
-		s.apply(Sample{Settings: &s.settings, Focus: &Focus{Watched: []Subject{s.subject}}})
+		focus := Focus{Watched: []Subject{s.subject}}
+		if s.fleet {
+			focus = Focus{Fleet: true}
+		}
+		s.apply(Sample{Settings: &s.settings, Focus: &focus})
 		s.poll(true)
 	}
 	for end := s.now + d; s.now < end; {

@@ -107,8 +107,8 @@ func (w *watch) judge(f *facts, report *Report) {
 
 	steady, age := w.verdict.steady(now) && !pending, now-w.verdict.since
 	shown := [...]*Question{&report.Questions.Source, &report.Questions.Sink, &report.Questions.Skew, &report.Questions.Resources}
-	for i, ask := range [...]func(*facts) answer{askSource, askSink, askSkew, askResources} {
-		a, key := ask(f), ""
+	for i, q := range inquiries() {
+		a, key := q.answer(f), ""
 		if a.Answer != AnswerUnknown {
 			key = a.Answer.String()
 		}
@@ -119,6 +119,8 @@ func (w *watch) judge(f *facts, report *Report) {
 		// Some faults leave a question open for as long as they last.
 		answered := (w.questions[i].steady(now) && !a.pending) || age >= 2*holdTime
 		*shown[i], steady = w.questions[i].value, steady && answered
+		q.gauge.Trend = w.gauges[i].add(q.measure(f), now)
+		shown[i].Gauge = q.gauge
 	}
 
 	report.Status = status(f, report.Verdict.Cause)

@@ -9,6 +9,8 @@ import (
 type watch struct {
 	subject Subject
 	started moment
+	// listed marks a line of the list. There it is the jobs that look for their groups, never the reverse.
+	listed bool
 	// grid is the times, in epoch milliseconds, at which past input is looked up.
 	grid []int64
 
@@ -27,6 +29,7 @@ type watch struct {
 	// passed holds, for a partition whose last few offsets may be transaction markers, their end.
 	passed  map[partitionID]int64
 	history history
+	steps   stepHistory
 	// keptUp is for how long the subject has been seen to keep up.
 	keptUp    time.Duration
 	latencies []timedLatency
@@ -37,6 +40,7 @@ type watch struct {
 
 	verdict   held[Verdict]
 	questions [4]held[Question]
+	gauges    [4]trendTrack
 
 	// facts and report are those of the last tick.
 	facts  *facts
@@ -44,7 +48,13 @@ type watch struct {
 }
 
 func newWatch(subject Subject, now moment) *watch {
-	return &watch{subject: subject, started: now, grid: gridTimes(now), group: subject.Group, passed: map[partitionID]int64{}}
+	w := newListedWatch(subject, now)
+	w.grid, w.listed = gridTimes(now), false
+	return w
+}
+
+func newListedWatch(subject Subject, now moment) *watch {
+	return &watch{subject: subject, started: now, listed: true, group: subject.Group, passed: map[partitionID]int64{}}
 }
 
 func (w *watch) addWants(m *Model, wants *Wants) {
@@ -81,7 +91,7 @@ func (w *watch) evaluate(m *Model) {
 	}
 	w.judge(f, report)
 	report.Lag.Shape = w.history.shape(f)
-	report.History = w.history.points(f)
+	report.History, report.Steps = w.history.points(f), w.steps.add(f)
 	report.Problems = append(m.problems(), f.problems()...)
 	report.Notes = append(f.notes(), m.sinkReaders()...)
 	report.Events = w.events(m, f)

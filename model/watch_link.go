@@ -11,7 +11,7 @@ import (
 // so a job and a group are one subject when their committed offsets agree.
 func (w *watch) link(m *Model) {
 	w.missing = nil
-	if m.settings.Flink && m.flink.readAt.Known {
+	if m.settings.Flink && m.flink.readAt.Known && w.mayHaveJob() {
 		w.linkJob(m)
 	}
 	j := m.flink.jobs[w.jobID]
@@ -43,6 +43,8 @@ func (w *watch) link(m *Model) {
 		w.topics, w.unresolved = g.topicNames(), nil
 	}
 }
+
+func (w *watch) mayHaveJob() bool { return !w.listed || w.subject.Job != "" }
 
 func (w *watch) linkJob(m *Model) {
 	live := m.flink.live()

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"slices"
 	"sort"
 	"time"
 	"unsafe"
@@ -18,6 +19,11 @@ type ring struct {
 }
 
 func (r *ring) add(report *model.Report) {
+	// Each Report's Steps reach back to the start, so only the latest keeps them.
+	if last := r.latest(); last != nil {
+		bare := *last
+		bare.Steps, r.reports[len(r.reports)-1] = nil, &bare
+	}
 	r.reports, r.bytes = append(r.reports, report), r.bytes+size(report)
 	for r.bytes > ringBytes && len(r.reports) > 2 {
 		half := max(len(r.reports)/2, 2)
@@ -45,12 +51,17 @@ func (r *ring) at(t time.Time) *model.Report {
 	if i == 0 {
 		return nil
 	}
-	return r.reports[i-1]
+	found, latest := *r.reports[i-1], r.latest()
+	same := func(a, b model.Partition) bool { return a.Topic == b.Topic && a.Partition == b.Partition }
+	if slices.EqualFunc(found.Partitions, latest.Partitions, same) {
+		found.Steps = latest.Steps[:sort.Search(len(latest.Steps), func(i int) bool { return latest.Steps[i].Time.After(found.Time) })]
+	}
+	return &found
 }
 
 // size estimates the memory that a Report keeps alive.
 func size(report *model.Report) int {
-	const sentences = 4 << 10
+	const sentences = 8 << 10 // With the questions' trends.
 	bytes := int(unsafe.Sizeof(*report)) + sentences +
 		len(report.Partitions)*int(unsafe.Sizeof(model.Partition{})) +
 		len(report.History)*int(unsafe.Sizeof(model.Point{})) +

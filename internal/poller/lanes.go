@@ -101,9 +101,9 @@ func (p *Poller) surveyKafka(ctx context.Context) {
 	var next <-chan time.Time
 	for p.surveyBell.wait(ctx, next) {
 		next = time.After(max(surveyEvery, p.Settings.Interval))
-		scope := p.wanted().Kafka
-		// A search for a job's group needs every group's commits, but nothing else about them.
-		scope.AllGroups = scope.AllGroups && len(scope.Groups)+len(scope.Topics) == 0
+		wants := p.wanted()
+		scope := wants.Kafka
+		scope.AllGroups = wants.Fleet
 		if sample := p.Kafka.Survey(ctx, scope); ctx.Err() == nil {
 			p.deliver(sample)
 		}

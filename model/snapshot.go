@@ -1,29 +1,9 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
-
-func (m *Model) summarise() *Overview {
-	overview := &Overview{Time: m.now.wall, Sources: m.sources(), Problems: m.problems()}
-	if !m.focus.Fleet {
-		return overview
-	}
-	for _, name := range m.kafka.groupNames() {
-		overview.Subjects = append(overview.Subjects, m.readGroup(name).summary(name))
-	}
-	for _, e := range m.flink.live() {
-		subject := Subject{Job: e.Name}
-		if slices.ContainsFunc(m.flink.live(), func(other JobEntry) bool { return other.Name == e.Name && other.ID != e.ID }) {
-			subject.Job = e.ID
-		}
-		overview.Subjects = append(overview.Subjects, Summary{Subject: subject, State: e.State})
-	}
-	slices.SortStableFunc(overview.Subjects, func(a, b Summary) int { return cmp.Compare(b.Lag.Or(-1), a.Lag.Or(-1)) })
-	return overview
-}
 
 // readGroup measures a group by its commits alone, and keeps nothing.
 func (m *Model) readGroup(name string) *facts {
@@ -42,9 +22,9 @@ func (m *Model) readGroup(name string) *facts {
 	return f
 }
 
-func (f *facts) summary(name string) Summary {
+func (f *facts) summary(subject Subject) Summary {
 	summary := Summary{
-		Subject: Subject{Group: name}, Lag: f.lag.Records, UnknownPartitions: f.lag.UnknownPartitions,
+		Subject: subject, Lag: f.lag.Records, UnknownPartitions: f.lag.UnknownPartitions,
 		Input: f.rates.Input, Processing: f.rates.Processing,
 	}
 	if f.group != nil {
@@ -56,7 +36,7 @@ func (f *facts) summary(name string) Summary {
 // Snapshot is the latest reading of the groups in focus, sorted by name, and what could not be read.
 func (m *Model) Snapshot() (groups []GroupSnapshot, problems []Text) {
 	var names []string
-	if m.focus.Fleet {
+	if m.fleet != nil {
 		names = m.kafka.groupNames()
 	}
 	for _, w := range m.watches {
@@ -68,7 +48,7 @@ func (m *Model) Snapshot() (groups []GroupSnapshot, problems []Text) {
 	problems = m.problems()
 	for _, name := range slices.Compact(names) {
 		f := m.readGroup(name)
-		group := GroupSnapshot{Summary: f.summary(name)}
+		group := GroupSnapshot{Summary: f.summary(Subject{Group: name})}
 		for _, p := range f.partitions {
 			group.Partitions = append(group.Partitions, p.Partition)
 		}

@@ -1,0 +1,67 @@
+package model_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	. "github.com/whylag/whylag/model"
+)
+
+func onlyLine(t *testing.T, s *sim) Summary {
+	t.Helper()
+	require.Len(t, s.model.Overview().Subjects, 1)
+	return s.model.Overview().Subjects[0]
+}
+
+func TestTheListGivesTimeBehindAndETA(t *testing.T) {
+	s := newSim(t)
+	s.fleet = true
+	orders(s).fallBehind(time.Hour)
+	members(s, 600, 600, 600, 600)
+	s.run(time.Minute)
+
+	line := onlyLine(t, s)
+	assert.Equal(t, StatusCritical, line.Status)
+	assert.InEpsilon(t, 59*60, line.Behind.Value.Seconds(), 0.1)
+	assert.Equal(t, DrainClosing, line.Drain.State)
+	assert.InEpsilon(t, 59*60, line.Drain.ETA.Value.Seconds(), 0.05)
+	trend := line.LagTrend.Values
+	require.Len(t, trend, 13)
+	assert.Less(t, trend[12].Value, trend[0].Value)
+	assert.Less(t, s.rounds, 25, "a list needs few look-ups")
+}
+
+func TestTheListMakesNoLookupsForGroupsThatKeepUp(t *testing.T) {
+	s := newSim(t)
+	s.fleet = true
+	orders(s)
+	s.run(time.Minute)
+	assert.Equal(t, StatusOK, onlyLine(t, s).Status)
+	assert.Zero(t, s.rounds)
+}
+
+func TestTheListJoinsAJobWithItsGroup(t *testing.T) {
+	s := newSim(t)
+	s.fleet = true
+	orders(s)
+	s.addJob(4)
+	s.commitEvery = 10 * time.Minute
+	s.run(5 * time.Minute)
+
+	line := onlyLine(t, s)
+	assert.Equal(t, Subject{Group: "g", Job: "enrich"}, line.Subject)
+	assert.Equal(t, "RUNNING", line.State)
+	assert.Equal(t, StatusOK, line.Status, "Flink's own position has no sawtooth")
+	assert.Less(t, line.Lag.Value, int64(100))
+}
+
+func TestTheListDoesNotCallASilentMemberlessGroupHealthy(t *testing.T) {
+	s := newSim(t)
+	s.fleet, s.memberless, s.commitEvery = true, true, 0
+	orders(s).fallBehind(5 * time.Minute)
+	s.run(30 * time.Second)
+	assert.Equal(t, StatusUnknown, onlyLine(t, s).Status)
+}
