@@ -2,7 +2,9 @@ package kafka
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"net"
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
@@ -20,6 +22,9 @@ type Config struct {
 	Clock func() time.Duration
 	// Timeout is the deadline of each request, connecting included. The default is 4 s.
 	Timeout time.Duration
+	// Dial, if set, makes every connection, as a tunnel or proxy would. It gets the address as it was
+	// given or advertised, unresolved, and TLS still checks that name. It must end when ctx does.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// SASL is the login. The zero value means none.
 	SASL SASL
 }
@@ -42,7 +47,12 @@ func (c Config) options() (wire.Options, error) {
 		start := time.Now()
 		clock = func() time.Duration { return time.Since(start) }
 	}
+	dial := c.Dial
+	if dial == nil {
+		dial = new(net.Dialer).DialContext
+	}
 	return wire.Options{
+		Dial:     dial,
 		Timeout:  cmp.Or(c.Timeout, defaultTimeout),
 		Clock:    clock,
 		User:     c.SASL.User,

@@ -8,6 +8,7 @@ package wire
 import (
 	"context"
 	"errors"
+	"net"
 	"sync/atomic"
 	"time"
 
@@ -22,6 +23,8 @@ type Options struct {
 	Timeout time.Duration
 	// Clock stamps replies.
 	Clock func() time.Duration
+	// Dial makes the sockets.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// User and Password turn on SASL/PLAIN.
 	User, Password string
 }
@@ -131,7 +134,7 @@ func (c *Conn) attempt(ctx context.Context, send func(*sarama.Broker) error) *Fa
 }
 
 func (c *Conn) connect(ctx context.Context) *Fault {
-	opened, err := dial(ctx, c.address)
+	opened, err := dial(ctx, c.address, c.options)
 	if err != nil {
 		return c.fault(Connecting, model.FailureUnreachable, dialDetail(err))
 	}

@@ -28,8 +28,8 @@ type session struct {
 }
 
 // dial is the one place where sockets are made, and so where TLS and tunnels belong.
-func dial(ctx context.Context, address string) (*session, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
+func dial(ctx context.Context, address string, options Options) (*session, error) {
+	conn, err := options.Dial(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
