@@ -62,7 +62,7 @@ const framesPerSecond = 20
 func Run(ctx context.Context, source Source, options Options) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	painter := ink.NewPainter(options.Color.profile(os.Getenv), options.ASCII)
+	painter := ink.NewPainter(options.Color.profile(os.Getenv), ink.Standard, options.ASCII)
 	screen := newApp(ctx.Done(), source, options, painter)
 	defer screen.hotKeys.stop()
 	program := tea.NewProgram(screen,

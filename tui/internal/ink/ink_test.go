@@ -33,7 +33,7 @@ func TestLeftIsExactWhenAWideCharacterIsCut(t *testing.T) {
 
 func TestPaint(t *testing.T) {
 	line := []Line{Concat(Bad.Say("▇"), Gap(1), Bad.Say("▇"), Gap(3))}
-	assert.Equal(t, "\x1b[38;5;167m▇ ▇\x1b[m", NewPainter(termenv.ANSI256, false).Paint(line))
-	assert.Equal(t, "\x1b[91m▇ ▇\x1b[m", NewPainter(termenv.ANSI, false).Paint(line))
-	assert.Equal(t, "# #", NewPainter(termenv.Ascii, true).Paint(line))
+	assert.Equal(t, "\x1b[38;5;167m▇ ▇\x1b[m", NewPainter(termenv.ANSI256, Standard, false).Paint(line))
+	assert.Equal(t, "\x1b[91m▇ ▇\x1b[m", NewPainter(termenv.ANSI, Standard, false).Paint(line))
+	assert.Equal(t, "# #", NewPainter(termenv.Ascii, Standard, true).Paint(line))
 }

@@ -49,11 +49,23 @@ func Join(gap int, parts ...Line) Line {
 	return line
 }
 
+// cellsOf is the width of a text. Most text is ASCII and our own glyphs, which need no look-up.
+func cellsOf(text string) int {
+	cells := 0
+	for _, r := range text {
+		if !(r >= ' ' && r <= '~' || r >= '─' && r <= '●' || r >= '⠀' && r <= '⣿' || r == '·' || r == '…') {
+			return ansi.StringWidth(text)
+		}
+		cells++
+	}
+	return cells
+}
+
 // Width counts terminal cells.
 func (l Line) Width() int {
 	width := 0
 	for _, span := range l {
-		width += ansi.StringWidth(span.Text)
+		width += cellsOf(span.Text)
 	}
 	return width
 }
@@ -81,7 +93,7 @@ func (l Line) Cut(width int) Line {
 	var cut Line
 	room := width - 1
 	for _, span := range l {
-		cells := ansi.StringWidth(span.Text)
+		cells := cellsOf(span.Text)
 		if cells > room {
 			return append(cut, Span{Text: ansi.Truncate(span.Text, room, "") + "…", Tone: span.Tone})
 		}
@@ -102,6 +114,9 @@ func (l Line) Right(width int) Line {
 	cut := l.Cut(width)
 	return Concat(Gap(width-cut.Width()), cut)
 }
+
+// Centre makes the Line exactly width cells, padded on both sides.
+func (l Line) Centre(width int) Line { return Concat(Gap((width-l.Width())/2), l).Left(width) }
 
 // Spread puts two parts at the ends of width cells. The left one is cut first.
 func Spread(left, right Line, width int) Line {

@@ -17,12 +17,12 @@ type Painter struct {
 }
 
 // NewPainter makes a Painter for a terminal's colours. With ascii, it writes no other characters.
-func NewPainter(profile termenv.Profile, ascii bool) Painter {
+func NewPainter(profile termenv.Profile, palette Palette, ascii bool) Painter {
 	renderer := lipgloss.NewRenderer(io.Discard)
 	renderer.SetColorProfile(profile)
 	painter := Painter{ascii: ascii}
 	for tone := range toneCount {
-		look := tone.look()
+		look := palette.look(tone)
 		style := renderer.NewStyle().Bold(look.bold).Foreground(look.text.color()).Background(look.fill.color())
 		// Styling is slow, so each escape is worked out once.
 		painter.escapes[tone], _, _ = strings.Cut(style.Render("x"), "x")
@@ -74,8 +74,8 @@ func (p Painter) row(line Line) string {
 // model's Style has escaped them.
 func toASCII(r rune) rune {
 	const (
-		glyphs   = "─│╭╮╰╯├┤┬┴┼└┊┈…·✓✗●○◀▶▲■□▁▂▃▄▅▆▇█"
-		standIns = "-|++++++++++:.~.+x*o<>^#=..::++##"
+		glyphs   = "─│╭╮╰╯├┤┬┴┼└┊┈…·✓✗●○◀▶▲■□◆▼▀░▁▂▃▄▅▆▇█"
+		standIns = "-|++++++++++:.~.+x*o<>^#=@v'...::++##"
 	)
 	if r <= unicode.MaxASCII {
 		return r

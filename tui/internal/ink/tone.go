@@ -38,12 +38,27 @@ type look struct {
 	bold       bool
 }
 
+// Palette is a choice of colours for the Tones.
+type Palette uint8
+
+// The palettes.
+const (
+	Standard Palette = iota
+	// ColorBlind has blue for green, and keeps its yellow and red apart by lightness.
+	ColorBlind
+)
+
 // look keeps to middle tones, which can be read on black and on white: the terminal is never asked
 // for its background.
-func (t Tone) look() look {
+func (p Palette) look(t Tone) look {
 	green, amber, red := shade{"35", "2"}, shade{"172", "3"}, shade{"167", "9"}
 	// Among 16 colours, blue is lost on black: cyan stands in for it, and grey for cyan.
 	blue, white := shade{"33", "6"}, shade{"231", "15"}
+	goodFill, output := shade{"28", "2"}, shade{"37", "8"}
+	if p == ColorBlind {
+		green, amber, red = blue, shade{"178", "3"}, shade{"160", "9"}
+		goodFill, output = shade{"26", "4"}, shade{"246", "8"}
+	}
 	return [toneCount]look{
 		Strong:       {bold: true},
 		Dim:          {text: shade{"244", "8"}},
@@ -56,9 +71,9 @@ func (t Tone) look() look {
 		StrongWarn:   {text: amber, bold: true},
 		StrongBad:    {text: red, bold: true},
 		Input:        {text: blue},
-		Output:       {text: shade{"37", "8"}},
+		Output:       {text: output},
 		Backlog:      {text: shade{"97", "13"}},
-		BadgeGood:    {text: white, fill: shade{"28", "2"}, bold: true},
+		BadgeGood:    {text: white, fill: goodFill, bold: true},
 		BadgeWarn:    {text: shade{"16", "0"}, fill: shade{"214", "3"}, bold: true},
 		BadgeBad:     {text: white, fill: shade{"160", "1"}, bold: true},
 		BadgeUnknown: {text: white, fill: shade{"241", "8"}, bold: true},

@@ -17,7 +17,7 @@ func (l Line) Wrap(width, rows int) []Line {
 	used := 0
 	for _, span := range l {
 		for word := range strings.SplitAfterSeq(span.Text, " ") {
-			for len(wrapped) < rows-1 && used+ansi.StringWidth(strings.TrimRight(word, " ")) > width {
+			for len(wrapped) < rows-1 && used+cellsOf(strings.TrimRight(word, " ")) > width {
 				if used == 0 {
 					head := ansi.Truncate(word, width, "")
 					row, word = span.Tone.Say(head), strings.TrimPrefix(word, head)
@@ -27,7 +27,7 @@ func (l Line) Wrap(width, rows int) []Line {
 				word = strings.TrimLeft(word, " ")
 			}
 			row = append(row, span.Tone.Say(word)...)
-			used += ansi.StringWidth(word)
+			used += cellsOf(word)
 		}
 	}
 	if row = row.trimmed(); len(row) > 0 || len(wrapped) == 0 {

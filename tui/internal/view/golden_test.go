@@ -22,7 +22,7 @@ func screen(width, height int) Screen {
 }
 
 func plain(s Screen, picture Picture) string {
-	return ink.NewPainter(termenv.Ascii, s.Style.ASCII).Paint(picture.Lines)
+	return ink.NewPainter(termenv.Ascii, ink.Standard, s.Style.ASCII).Paint(picture.Lines)
 }
 
 func TestGoldenScreens(t *testing.T) {

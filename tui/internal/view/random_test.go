@@ -117,7 +117,7 @@ func requireFits(t *testing.T, s Screen, picture Picture) {
 		require.LessOrEqual(t, line.Width(), s.Width, "%q", line)
 		require.False(t, strings.ContainsFunc(line.String(), func(r rune) bool { return !unicode.IsPrint(r) }), "%q", line)
 	}
-	for row := range strings.SplitSeq(ink.NewPainter(termenv.ANSI256, s.Style.ASCII).Paint(picture.Lines), "\n") {
+	for row := range strings.SplitSeq(ink.NewPainter(termenv.ANSI256, ink.Standard, s.Style.ASCII).Paint(picture.Lines), "\n") {
 		require.LessOrEqual(t, ansi.StringWidth(row), s.Width, "%q", row)
 		if s.Style.ASCII {
 			require.False(t, strings.ContainsFunc(row, func(r rune) bool { return r > unicode.MaxASCII }), "%q", row)

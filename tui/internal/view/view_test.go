@@ -124,7 +124,7 @@ func TestAMaskReachesEveryName(t *testing.T) {
 func BenchmarkFrame(b *testing.B) {
 	report := incident.Spike()
 	report.Partitions = incident.Partitions("orders", 10_000, 7000, time.Minute)
-	s, painter := screen(200, 50), ink.NewPainter(termenv.ANSI256, false)
+	s, painter := screen(200, 50), ink.NewPainter(termenv.ANSI256, ink.Standard, false)
 	for b.Loop() {
 		painter.Paint(s.Monitor(Monitor{Report: report}).Lines)
 	}
