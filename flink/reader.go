@@ -3,7 +3,10 @@ package flink
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
+	"net"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -30,6 +33,26 @@ type Config struct {
 	Clock func() time.Duration
 	// Timeout is the deadline of each call. The default is 4 s.
 	Timeout time.Duration
+	// Dial, if set, makes every connection, as a tunnel or proxy would, and HTTP_PROXY is then
+	// passed over. It gets the address unresolved, and TLS still checks that name. It must end when
+	// ctx does. If its error has a method Detail() string, a Failure shows those words.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// TLS holds the CAs to trust and the client's certificate. With it, the scheme defaults to
+	// https, and http is refused.
+	TLS *tls.Config
+	// Header gives further headers, such as Authorization. It is called before each request, from
+	// several goroutines, and must not wait. refused says that the server has turned a request down
+	// since the last call, which is the time to renew a token.
+	//
+	// Headers and the client's certificate go only to the URL's own host and port, never to another
+	// that a redirect names.
+	Header func(refused bool) http.Header
+}
+
+// JobInURL returns the id of the job whose page a URL shows, or "".
+func JobInURL(url string) string {
+	endpoint, _ := rest.ParseEndpoint(url, false) // New reports a bad URL.
+	return endpoint.Job
 }
 
 // Reader reads one Flink cluster.
@@ -42,7 +65,7 @@ type Reader struct {
 
 // New checks the Config and does not connect. Its errors never quote the URL.
 func New(config Config) (*Reader, error) {
-	endpoint, err := rest.ParseEndpoint(config.URL)
+	endpoint, err := rest.ParseEndpoint(config.URL, config.TLS != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +78,7 @@ func New(config Config) (*Reader, error) {
 	}
 	timeout := cmp.Or(config.Timeout, defaultTimeout)
 	return &Reader{
-		client:     rest.NewClient(endpoint, timeout),
+		client:     rest.NewClient(endpoint, rest.Options{Timeout: timeout, Dial: config.Dial, TLS: config.TLS, Header: config.Header}),
 		clock:      job.Clock{Now: config.Clock, Sleep: sleep},
 		pollBudget: timeoutsPerPoll*timeout + 2*job.LandingTime,
 	}, nil

@@ -51,7 +51,10 @@ func TestFailuresNameTheirCauseAndNoSecret(t *testing.T) {
 	}{
 		{reply(401, "hunter2 is wrong"), model.FailureForbidden, "HTTP 401: the credentials are missing or wrong"},
 		{reply(403, ""), model.FailureForbidden, "HTTP 403: access is denied"},
-		{reply(200, "<html>Sign in</html>"), model.FailureOther, "the reply is not Flink's REST API"},
+		{reply(200, "<html>Sign in</html>"), model.FailureOther, "the reply is a web page, not Flink's REST API: check the path prefix, and whether a proxy wants a login"},
+		{reply(500, "<HTML>hunter2</HTML>"), model.FailureOther, "HTTP 500: a proxy's error page, not Flink's REST API"},
+		{reply(400, "<html>No required SSL certificate was sent</html>"), model.FailureForbidden, "HTTP 400: the client certificate is missing or not trusted"},
+		{reply(429, ""), model.FailureOther, "HTTP 429: a proxy limits the rate of requests; poll less often"},
 		{reply(200, `{"ok":true}`), model.FailureOther, "the reply is not Flink's REST API"},
 		{reply(404, "<html></html>"), model.FailureOther, "HTTP 404: not Flink's REST API, or the wrong path prefix"},
 		{reply(404, `{"errors":["Unable to load requested file /x."]}`), model.FailureOther, "HTTP 404: wrong path prefix"},
@@ -91,7 +94,7 @@ func TestFailuresToConnect(t *testing.T) {
 
 	for url, detail := range map[string]string{
 		stopped.URL:                     "connection refused",
-		secure.URL:                      "the TLS certificate is not trusted",
+		secure.URL:                      "the TLS certificate is not trusted: give its CA",
 		secure.Listener.Addr().String(): "HTTP 400: the server speaks HTTPS, not HTTP",
 		"https://" + plain:              "the server speaks HTTP, not HTTPS",
 	} {

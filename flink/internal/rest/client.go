@@ -4,11 +4,11 @@
 package rest
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -19,48 +19,42 @@ import (
 const (
 	// maxConcurrent is the most requests under way at once. Flink serves REST with four threads.
 	maxConcurrent = 6
-	// maxReplyBytes holds the metric ids of a source with some 5,000 subtasks.
+	// maxReplyBytes holds the metric ids of a source with some 5,000 subtasks. It counts after
+	// any decompression.
 	maxReplyBytes = 32 << 20
-	maxErrorBytes = 64 << 10
-	maxRedirects  = 5
+	// maxReplyValues keeps a reply of tiny values from becoming gigabytes of structs.
+	maxReplyValues = 1_000_000
+	maxErrorBytes  = 64 << 10
+	maxRedirects   = 5
 )
 
 var errRedirectLoop = errors.New("too many redirects")
 
 // Client calls one JobManager. It is safe for concurrent use.
 type Client struct {
-	endpoint Endpoint
-	address  string
-	timeout  time.Duration
-	http     *http.Client
-	slots    chan struct{}
+	endpoint  Endpoint
+	address   string
+	timeout   time.Duration
+	transport *transport
+	http      *http.Client
+	slots     chan struct{}
 }
 
-// NewClient returns a Client that gives each call the timeout, not counting its wait for a turn.
-func NewClient(endpoint Endpoint, timeout time.Duration) *Client {
-	client := &Client{
-		endpoint: endpoint,
-		address:  addressOf(&url.URL{Scheme: endpoint.scheme, Host: endpoint.host}),
-		timeout:  timeout,
-		slots:    make(chan struct{}, maxConcurrent),
+// NewClient contacts nobody.
+func NewClient(endpoint Endpoint, options Options) *Client {
+	transport := newTransport(endpoint, options)
+	return &Client{
+		endpoint:  endpoint,
+		address:   endpoint.address(),
+		timeout:   options.Timeout,
+		transport: transport,
+		http:      &http.Client{CheckRedirect: checkRedirect, Transport: transport},
+		slots:     make(chan struct{}, maxConcurrent),
 	}
-	client.http = &http.Client{
-		CheckRedirect: client.checkRedirect,
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment,
-			// Dialling gives up first, which tells an unreachable host from a silent server.
-			DialContext:            (&net.Dialer{Timeout: timeout - timeout/10}).DialContext,
-			TLSHandshakeTimeout:    timeout,
-			MaxIdleConnsPerHost:    maxConcurrent,
-			IdleConnTimeout:        time.Minute,
-			MaxResponseHeaderBytes: maxErrorBytes,
-		},
-	}
-	return client
 }
 
 // Close closes the connections that are not in use.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+func (c *Client) Close() { c.transport.closeIdle() }
 
 // Get decodes the JSON at a percent-encoded path, which may have a query, into the struct or slice
 // that reply points to. After a failure the reply may be partly filled.
@@ -80,16 +74,22 @@ func (c *Client) Get(ctx context.Context, path string, reply any) *model.Failure
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "whylag")
-	if user := c.endpoint.user; user != nil {
-		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
-	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return transportFailure(err, c.failedAddress(err))
 	}
 	defer func() { _ = response.Body.Close() }()
-	return decode(response, reply)
+	failure := decode(response, reply)
+	if failure == nil {
+		return nil
+	}
+	if failure.Kind == model.FailureForbidden || failure.Detail == detailLoginPage {
+		c.transport.refused.Store(true)
+	}
+	if failure.Kind == model.FailureForbidden && !c.endpoint.mayAuthenticate(response.Request.URL) {
+		failure.Detail = "a redirect leads here, and credentials do not follow it: give this address if you trust it"
+	}
+	return failure
 }
 
 // NotFlink is the failure for a reply that is JSON, but lacks what Flink always sends.
@@ -99,19 +99,32 @@ func (c *Client) NotFlink() *model.Failure {
 
 func decode(response *http.Response, reply any) *model.Failure {
 	address := addressOf(response.Request.URL)
+	other := func(detail string) *model.Failure { return newFailure(model.FailureOther, address, detail) }
 	if response.StatusCode != http.StatusOK {
 		// The status says enough if the body breaks off.
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 		return statusFailure(response.StatusCode, body, address)
 	}
+	if response.ContentLength > maxReplyBytes {
+		return other(detailTooLarge)
+	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
-	switch {
+	isPage := bytes.HasPrefix(bytes.TrimLeft(body, "\ufeff \t\r\n"), []byte("<"))
+	switch redirected := response.Request.Response != nil; {
+	case isPage && redirected:
+		return other(detailLoginPage)
+	case isPage:
+		return other(detailPage)
+	case errors.Is(err, context.DeadlineExceeded):
+		return newFailure(model.FailureTimeout, address, "the reply began, but did not end in time")
 	case err != nil:
 		return transportFailure(err, address)
 	case len(body) > maxReplyBytes:
-		return newFailure(model.FailureOther, address, "the reply is larger than 32 MB")
+		return other(detailTooLarge)
+	case bytes.Count(body, []byte(",")) >= maxReplyValues:
+		return other("the reply has more than a million values")
 	case json.Unmarshal(body, reply) != nil:
-		return newFailure(model.FailureOther, address, detailNotFlink)
+		return other(detailNotFlink)
 	}
 	return nil
 }
@@ -126,14 +139,10 @@ func (c *Client) failedAddress(err error) string {
 	return c.address
 }
 
-// checkRedirect is stricter than net/http, which trusts subdomains and other ports.
-func (c *Client) checkRedirect(next *http.Request, earlier []*http.Request) error {
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	if len(earlier) > maxRedirects {
 		return errRedirectLoop
 	}
 	next.Header.Del("Referer")
-	if !c.endpoint.mayAuthenticate(next.URL) {
-		next.Header.Del("Authorization")
-	}
 	return nil
 }

@@ -20,9 +20,9 @@ import (
 
 func clientOf(t *testing.T, server *httptest.Server, prefix string) *Client {
 	t.Cleanup(server.Close)
-	endpoint, err := ParseEndpoint(server.URL + prefix)
+	endpoint, err := ParseEndpoint(server.URL+prefix, false)
 	require.NoError(t, err)
-	client := NewClient(endpoint, time.Minute)
+	client := NewClient(endpoint, Options{Timeout: time.Minute})
 	t.Cleanup(client.Close)
 	return client
 }

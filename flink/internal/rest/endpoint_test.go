@@ -20,7 +20,7 @@ func TestParseEndpoint(t *testing.T) {
 		"ingress/team%2Fa/job?from=http://portal":   "http://ingress/team%2Fa/job",
 		"sre:p@ss@flink:8081":                       "http://flink:8081",
 	} {
-		endpoint, err := ParseEndpoint(text)
+		endpoint, err := ParseEndpoint(text, false)
 		require.NoError(t, err, text)
 		assert.Equal(t, base, endpoint.base())
 	}
@@ -31,14 +31,14 @@ func TestParseEndpointRefusesWithoutQuoting(t *testing.T) {
 		"ftp://sre:hunter2@flink", "sre:hunter2@", "sre:hunter2", "sre:hunter2@flink:99999", "sre:hunter2%zz@flink",
 		"sre:123/hunter2@flink", "sre:123#hunter2@flink", "sre:a@hunter2?b@flink", "sre:hunter2://a@flink", ":8081",
 	} {
-		_, err := ParseEndpoint(text)
+		_, err := ParseEndpoint(text, false)
 		require.Error(t, err, text)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
 }
 
 func TestCredentialsStayWithTheirServer(t *testing.T) {
-	endpoint, err := ParseEndpoint("https://sre:hunter2@flink.test")
+	endpoint, err := ParseEndpoint("https://sre:hunter2@flink.test", false)
 	require.NoError(t, err)
 	for text, want := range map[string]bool{
 		"https://FLINK.test/a": true, "http://flink.test": false, "https://flink.test:8443": false, "https://a.flink.test": false,
@@ -54,7 +54,7 @@ func FuzzParseEndpoint(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		endpoint, err := ParseEndpoint(text)
+		endpoint, err := ParseEndpoint(text, false)
 		if err != nil {
 			return
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -16,13 +17,39 @@ import (
 )
 
 const (
-	detailNotFlink = "the reply is not Flink's REST API"
+	detailNotFlink  = "the reply is not Flink's REST API"
+	detailPage      = "the reply is a web page, not Flink's REST API: check the path prefix, and whether a proxy wants a login"
+	detailLoginPage = "a redirect leads to a web page, not Flink's REST API: a login may be needed, or the application has ended"
+	detailTooLarge  = "the reply is larger than 32 MB"
 	// DetailNoCheckpoints is the Detail of a checkpoint call for a job that takes none.
 	DetailNoCheckpoints = "checkpointing is not enabled"
 )
 
 func newFailure(kind model.FailureKind, address, detail string) *model.Failure {
 	return &model.Failure{Kind: kind, Address: address, Detail: detail}
+}
+
+// detailedError comes from a Dial that can say for itself what went wrong.
+type detailedError interface {
+	error
+	Detail() string
+}
+
+// tlsDetail is empty unless one side has refused the other's certificate.
+func tlsDetail(err error) string {
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return "the TLS certificate is for another name: use that name, with an address map if need be"
+	}
+	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
+		return "the TLS certificate has expired or is not yet valid: check it, and this machine's clock"
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "the TLS certificate is not trusted: give its CA"
+	}
+	if refusal, ok := errors.AsType[certificateRefusal](err); ok {
+		return refusal.Error()
+	}
+	return ""
 }
 
 // transportFailure names the cause of a call that got no complete reply.
@@ -33,14 +60,17 @@ func transportFailure(err error, address string) *model.Failure {
 	if errors.Is(err, context.Canceled) {
 		return other("cancelled")
 	}
+	if route, ok := errors.AsType[detailedError](err); ok {
+		return unreachable(route.Detail())
+	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		if lookup.IsNotFound {
 			return unreachable("no such host")
 		}
 		return unreachable("the host name could not be looked up")
 	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return other("the TLS certificate is not trusted")
+	if detail := tlsDetail(err); detail != "" {
+		return other(detail)
 	}
 	operation, isNetwork := errors.AsType[*net.OpError](err)
 	if isNetwork && operation.Op == "proxyconnect" {
@@ -63,7 +93,9 @@ func transportFailure(err error, address string) *model.Failure {
 		return other("the server speaks HTTP, not HTTPS")
 	case errors.Is(err, errRedirectLoop):
 		return other(errRedirectLoop.Error())
-	// net/http has no error values for these two.
+	// net/http has no error values for these.
+	case strings.Contains(err.Error(), "response headers exceeded"):
+		return other("the reply's headers are larger than 64 kB")
 	case strings.Contains(err.Error(), "malformed HTTP"):
 		return other(detailNotFlink)
 	case strings.Contains(err.Error(), "tls: "):
@@ -96,10 +128,18 @@ func statusFailure(status int, body []byte, address string) *model.Failure {
 		kind, detail = model.FailureNotFound, "no such job or vertex"
 	case status == http.StatusServiceUnavailable && says("leader election"):
 		kind, detail = model.FailureMoved, "the JobManager is electing a leader"
+	case status == http.StatusProxyAuthRequired:
+		kind, detail = model.FailureForbidden, detail+": the HTTP proxy wants a login"
+	case status == http.StatusTooManyRequests:
+		detail += ": a proxy limits the rate of requests; poll less often"
+	case status == http.StatusBadRequest && says("SSL certificate"): // As nginx words it.
+		kind, detail = model.FailureForbidden, detail+": the client certificate is missing or not trusted"
 	case status == http.StatusBadRequest && says("HTTPS"):
 		detail += ": the server speaks HTTPS, not HTTP"
 	case !fromFlink && status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
 		kind, detail = model.FailureUnreachable, detail+": a proxy cannot reach Flink"
+	case !fromFlink && bytes.Contains(bytes.ToLower(body), []byte("<html")):
+		detail += ": a proxy's error page, not Flink's REST API"
 	}
 	return newFailure(kind, address, detail)
 }

@@ -1,0 +1,133 @@
+package rest
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+// Options say how to call. All but Timeout may be left out; flink.Config explains them.
+type Options struct {
+	// Timeout bounds each call, not counting its wait for a turn.
+	Timeout time.Duration
+	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
+	TLS     *tls.Config
+	Header  func(refused bool) http.Header
+}
+
+// transport adds the credentials to each hop that may have them. That is stricter than net/http,
+// which lets them follow a redirect to a subdomain or another port, and knows only some headers.
+type transport struct {
+	endpoint    Endpoint
+	header      func(refused bool) http.Header
+	own, others *http.Transport
+
+	refused atomic.Bool
+	// doubt is set when the server asks for a client certificate, and cleared by its next reply.
+	// Under TLS 1.3 a refusal comes after the handshake, and often as a mere closed connection.
+	doubt atomic.Pointer[certificateRefusal]
+}
+
+// certificateRefusal is a connection that ended after the server had asked for a certificate.
+type certificateRefusal struct{ sent bool }
+
+func (c certificateRefusal) Error() string {
+	if c.sent {
+		return "the server refused the client certificate"
+	}
+	return "the server wants a client certificate from a CA that it trusts"
+}
+
+func newTransport(endpoint Endpoint, options Options) *transport {
+	t := &transport{endpoint: endpoint, header: options.Header}
+	own := &tls.Config{}
+	if options.TLS != nil {
+		own = options.TLS.Clone()
+	}
+	others := &tls.Config{RootCAs: own.RootCAs, MinVersion: own.MinVersion}
+	if own.GetClientCertificate == nil {
+		own.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			return t.chooseCertificate(request, own.Certificates), nil
+		}
+	}
+	t.own, t.others = options.newPool(own), options.newPool(others)
+	return t
+}
+
+func (t *transport) chooseCertificate(request *tls.CertificateRequestInfo, ours []tls.Certificate) *tls.Certificate {
+	t.doubt.Store(&certificateRefusal{sent: len(ours) > 0})
+	for i := range ours {
+		// The last is sent in any case: a server may trust more CAs than it lists.
+		if request.SupportsCertificate(&ours[i]) == nil || i == len(ours)-1 {
+			return &ours[i]
+		}
+	}
+	return &tls.Certificate{}
+}
+
+func (o Options) newPool(config *tls.Config) *http.Transport {
+	pool := &http.Transport{
+		TLSClientConfig:        config,
+		TLSHandshakeTimeout:    o.Timeout,
+		MaxIdleConnsPerHost:    maxConcurrent,
+		IdleConnTimeout:        time.Minute,
+		MaxResponseHeaderBytes: maxErrorBytes,
+	}
+	dial := o.Dial
+	if dial == nil {
+		dial, pool.Proxy = new(net.Dialer).DialContext, http.ProxyFromEnvironment
+	}
+	pool.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		// Dialling gives up first, which tells an unreachable host from a silent server.
+		ctx, cancel := context.WithTimeout(ctx, o.Timeout-o.Timeout/10)
+		defer cancel()
+		return dial(ctx, network, address)
+	}
+	return pool
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !t.endpoint.mayAuthenticate(request.URL) {
+		return t.others.RoundTrip(request)
+	}
+	response, err := t.own.RoundTrip(t.withCredentials(request))
+	if err == nil {
+		t.doubt.Store(nil)
+		return response, nil
+	}
+	operation, isNetwork := errors.AsType[*net.OpError](err)
+	_, routeFailed := errors.AsType[detailedError](err)
+	if routeFailed || (isNetwork && operation.Op == "dial") || request.Context().Err() != nil {
+		t.doubt.Store(nil)
+	}
+	if refusal := t.doubt.Load(); refusal != nil {
+		return nil, errors.Join(err, *refusal)
+	}
+	return nil, err
+}
+
+func (t *transport) withCredentials(request *http.Request) *http.Request {
+	request = request.Clone(request.Context())
+	if user := t.endpoint.user; user != nil {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	if t.header != nil {
+		for name, values := range t.header(t.refused.Swap(false)) {
+			request.Header[http.CanonicalHeaderKey(name)] = values
+		}
+	}
+	if host := request.Header.Get("Host"); host != "" {
+		request.Host = host // An ingress that is reached by its address routes by this.
+	}
+	return request
+}
+
+func (t *transport) closeIdle() {
+	t.own.CloseIdleConnections()
+	t.others.CloseIdleConnections()
+}
