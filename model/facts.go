@@ -44,6 +44,9 @@ type facts struct {
 	rates Rates
 	drain Drain
 	trend trend
+	// deadline is when the drain target falls due.
+	deadline   time.Duration
+	lastMinute meanRates
 	// behind is how far behind the subject is for certain: Lag.Behind, or what stands in for it.
 	behind time.Duration
 	// judged says that it is no further behind than that.
@@ -95,10 +98,10 @@ func (f *facts) notKeepingUp() bool {
 
 func (w *watch) gather(m *Model) *facts {
 	f := &facts{
-		now: m.now, settings: m.settings, watched: m.now.since(w.started.elapsed),
+		now: m.now, settings: m.settings.of(w.group, w.jobName), watched: m.now.since(w.started.elapsed),
 		kafka: m.kafka, group: m.kafka.groups[w.group], flink: m.flink.jobs[w.jobID],
 	}
-	f.cause, f.absorbed = w.verdict.value.Cause, absorbedPeak(w.history.since(m.now.elapsed-shapeWindow), m.settings.SLO)
+	f.cause, f.absorbed = w.verdict.value.Cause, absorbedPeak(w.history.since(m.now.elapsed-shapeWindow), f.settings.SLO)
 	f.readJob(w, m)
 	if f.group != nil {
 		f.cadence = f.group.cadence(f.flink.checkpointInterval(), f.settings.Interval)
@@ -124,6 +127,8 @@ func (w *watch) gather(m *Model) *facts {
 	}
 	f.losing = w.losses.observe(f)
 	f.rates.Capacity = f.capacity()
+	w.backlog.observe(f)
+	f.lastMinute = w.lastMinute.observe(f)
 	if f.judged && f.behind < f.floor() && w.facts != nil {
 		w.keptUp += min(f.now.since(w.facts.now.elapsed), 3*f.settings.Interval)
 	}
@@ -153,7 +158,7 @@ func (f *facts) capacity() Opt[float64] {
 	processing, known := f.rates.Processing.Get()
 	switch {
 	case !known || processing == 0:
-	case f.bottleneck != nil, f.job == nil && f.notKeepingUp() && f.skewedLag() == nil:
+	case f.bottleneck != nil, f.job == nil && f.lagMatters() && f.trend != trendUnknown && f.skewedLag() == nil:
 		return Some(processing)
 	case f.loaded && f.busiest() >= measurable:
 		return Some(processing / f.busiest())

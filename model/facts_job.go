@@ -131,10 +131,17 @@ func (f *facts) readCheckpoints(entries []JobEntry) Checkpoints {
 	} else if i := slices.IndexFunc(entries, func(e JobEntry) bool { return e.ID == f.flink.id }); i >= 0 && entries[i].StartMillis > 0 {
 		waiting = Some(f.now.since(f.flink.clock.elapsedAt(entries[i].StartMillis)))
 	}
-	// Statistics that can no longer be read say nothing about the checkpoints since.
-	reading := f.now.since(f.flink.checkpointsAt) < linkGrace && !jobEnded(f.flink.state)
-	c.Overdue = reading && c.Interval.Known && waiting.Value > max(3*c.Interval.Value, f.settings.SLO)
+	if f.checkpointsCurrent() {
+		c.Overdue = c.Interval.Known && waiting.Value > max(3*c.Interval.Value, f.settings.SLO)
+		c.Failing = Some(c.Overdue || (read.LastFailed != nil && (read.LastCompleted == nil || read.LastFailed.ID > read.LastCompleted.ID)))
+	}
 	return c
+}
+
+// checkpointsCurrent is false for statistics that can no longer be read, which say nothing about
+// the checkpoints since.
+func (f *facts) checkpointsCurrent() bool {
+	return f.flink.checkpoints != nil && f.now.since(f.flink.checkpointsAt) < linkGrace && !jobEnded(f.flink.state)
 }
 
 // timedLatency is the job's latency and lowest watermark at one of Flink's refreshes.

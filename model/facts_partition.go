@@ -157,7 +157,7 @@ func (f *facts) findReader(p *partitionFacts, id partitionID) *sourceTrack {
 			p.commit = commit
 		}
 		if member := f.group.owners[id]; member != nil {
-			p.Owner, p.ownerHost = member.name(), member.Host
+			p.Owner, p.Member, p.ownerHost = member.name(), member, member.Host
 		}
 	}
 	if f.job == nil || f.job.Stale {
@@ -194,6 +194,11 @@ func (p *partitionFacts) measureLag() {
 			p.HeldBack = Some(max(end-max(stable, from), 0))
 		}
 	}
+}
+
+// lapsed says that it could be read before, and cannot be now.
+func (p *partitionFacts) lapsed() bool {
+	return p.State == PartitionStale || (p.State == PartitionUnknown && p.log.readAt.Known && p.log.failure != nil)
 }
 
 // parked says that all there is to read sits behind an open transaction.

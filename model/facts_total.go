@@ -203,37 +203,3 @@ func (f *facts) totalAge() {
 		f.lag.BehindAtLeast = Some(max(worst, bound))
 	}
 }
-
-// findDrain goes by the owner that finishes last. Spare speed elsewhere does not help it.
-func (f *facts) findDrain() Drain {
-	if f.judged && f.behind < f.floor() {
-		if f.trend == trendGrowing && f.behind >= f.floor()/2 {
-			return Drain{State: DrainNever}
-		}
-		return Drain{State: DrainCaughtUp, ETA: Some(time.Duration(0))}
-	}
-	drain := Drain{Rough: f.lag.AtMost}
-	unsure := false
-	for _, owner := range f.owners {
-		if !owner.lagging && !slices.ContainsFunc(owner.partitions, (*partitionFacts).parked) {
-			continue
-		}
-		switch direction, rate := owner.trend(); direction {
-		case trendClosing:
-			drain.State = DrainClosing
-			drain.ETA = Some(max(drain.ETA.Value, seconds(float64(owner.lag)/-rate.Value)))
-		case trendUnknown:
-			unsure = true
-		case trendLevel, trendGrowing:
-			return Drain{State: DrainNever}
-		}
-	}
-	switch {
-	case unsure && f.trend == trendGrowing:
-		return Drain{State: DrainNever}
-	case unsure:
-		return Drain{}
-	default:
-		return drain
-	}
-}

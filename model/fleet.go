@@ -12,23 +12,29 @@ const maxFleetJobs = 30
 
 // fleet is the little that is kept about every group and job while they are listed.
 type fleet struct {
-	groups map[string]*listed
-	// jobs are keyed by id.
-	jobs map[string]*listed
+	// diagnose is Focus.Diagnose.
+	diagnose int
+	// Jobs are keyed by name, or by id where that is shared. lines has them all, the worst first.
+	groups, jobs map[string]*listed
+	lines        []*listed
 	// grid is the times, in epoch milliseconds, between which each time behind is first placed.
 	grid []int64
-	// behind are the partitions with unread records, those of the subject with the most first.
+	// behind are the partitions with unread records, those of the worst subject first.
 	behind []*partitionFacts
 }
 
-// listed is one line of the list. Its watch gathers facts, and neither diagnoses nor keeps history.
+// listed is one line of the list. Unless it is diagnosed, its watch only gathers facts.
 type listed struct {
 	*watch
-	trend trendTrack
+	trend     trendTrack
+	diagnosed bool
+	summary   Summary
+	// liveAt is when its job last ran.
+	liveAt time.Duration
 }
 
-func newFleet(now moment) *fleet {
-	f := &fleet{}
+func newFleet(now moment, diagnose int) *fleet {
+	f := &fleet{diagnose: diagnose}
 	for age := time.Minute; age <= day; age *= 6 {
 		f.grid = append(f.grid, now.wall.Truncate(time.Second).Add(-age).UnixMilli())
 	}
@@ -36,63 +42,114 @@ func newFleet(now moment) *fleet {
 }
 
 // summarise measures every subject. A job and the group that it commits for make one line.
-func (fl *fleet) summarise(m *Model) []Summary {
-	var summaries []Summary
-	var gathered []*facts
-	add := func(l *listed, subject Subject) {
-		l.link(m)
-		l.facts, subject.Group = l.gather(m), l.group
-		summaries, gathered = append(summaries, l.summary(subject)), append(gathered, l.facts)
-	}
-	keep := func(from, to map[string]*listed, key string, subject Subject) *listed {
+func (fl *fleet) summarise(m *Model, overview *Overview) {
+	jobs, groups, claimed := map[string]*listed{}, map[string]*listed{}, map[string]bool{}
+	fl.lines = fl.lines[:0]
+	measure := func(from, to map[string]*listed, key string, subject Subject) *listed {
 		if to[key] = from[key]; to[key] == nil {
 			to[key] = &listed{watch: newListedWatch(subject, m.now)}
 		}
+		to[key].measure(m, fl.diagnose > 0)
+		fl.lines = append(fl.lines, to[key])
 		return to[key]
 	}
-
-	jobs, groups, claimed := map[string]*listed{}, map[string]*listed{}, map[string]bool{}
 	live := m.flink.live()
 	slices.SortFunc(live, func(a, b JobEntry) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	for i, e := range live {
-		subject := Subject{Job: e.Name}
-		if (i > 0 && live[i-1].Name == e.Name) || (i+1 < len(live) && live[i+1].Name == e.Name) {
-			subject.Job = e.ID
+		name := e.Name
+		if (i > 0 && live[i-1].Name == name) || (i+1 < len(live) && live[i+1].Name == name) {
+			name = e.ID
 		}
 		if i >= maxFleetJobs {
-			summaries = append(summaries, Summary{Subject: subject, State: e.State})
+			overview.Subjects = append(overview.Subjects, Summary{Subject: Subject{Job: name}, State: e.State})
 			continue
 		}
-		l := keep(fl.jobs, jobs, e.ID, Subject{Job: e.ID})
-		add(l, subject)
-		summaries[len(summaries)-1].State, claimed[l.group] = e.State, true
+		l := measure(fl.jobs, jobs, name, Subject{Job: name})
+		l.summary.State, claimed[l.group] = e.State, true
+	}
+	// A job that is being deployed again keeps its line, and with it its alerts.
+	for _, name := range sortedKeys(fl.jobs) {
+		if l := fl.jobs[name]; jobs[name] == nil && fl.diagnose > 0 && !claimed[l.group] && m.now.since(l.liveAt) < redeployLimit {
+			claimed[measure(fl.jobs, jobs, name, l.subject).group] = true
+		}
 	}
 	for _, name := range m.kafka.groupNames() {
 		if !claimed[name] {
-			add(keep(fl.groups, groups, name, Subject{Group: name}), Subject{})
+			measure(fl.groups, groups, name, Subject{Group: name})
 		}
 	}
 	fl.jobs, fl.groups, fl.behind = jobs, groups, nil
 
-	slices.SortStableFunc(gathered, func(a, b *facts) int { return cmp.Compare(b.lag.Records.Value, a.lag.Records.Value) })
-	for _, f := range gathered {
-		fl.behind = append(fl.behind, matching(f.live, func(p *partitionFacts) bool { return p.oldest.Known })...)
+	slices.SortStableFunc(fl.lines, func(a, b *listed) int { return worstFirst(a.summary, b.summary) })
+	for _, l := range fl.lines {
+		if overview.Subjects = append(overview.Subjects, l.summary); fl.diagnose > 0 {
+			overview.Reports = append(overview.Reports, l.report)
+		}
+		if !l.diagnosed {
+			fl.behind = append(fl.behind, matching(l.facts.live, func(p *partitionFacts) bool { return p.oldest.Known })...)
+		}
 	}
-	slices.SortStableFunc(summaries, worstFirst)
-	return summaries
+	slices.SortStableFunc(overview.Subjects, worstFirst)
+	fl.chooseDiagnosed(m.now)
 }
 
-func (l *listed) summary(subject Subject) Summary {
+// redeployLimit is how long a job may be gone before its group is listed without it.
+const redeployLimit = 15 * time.Minute
+
+// chooseDiagnosed fills the free places. A subject in trouble takes the place of one that is well.
+func (fl *fleet) chooseDiagnosed(now moment) {
+	troubled := func(l *listed) bool { return l.summary.Status == StatusCritical || l.summary.Status == StatusWarn }
+	free := fl.diagnose
+	var well []*listed
+	for _, l := range fl.lines {
+		if l.diagnosed {
+			if free--; !troubled(l) {
+				well = append(well, l)
+			}
+		}
+	}
+	for _, l := range fl.lines {
+		if !l.diagnosed && free <= 0 && troubled(l) && len(well) > 0 {
+			well[len(well)-1].undiagnose()
+			well, free = well[:len(well)-1], free+1
+		}
+		if !l.diagnosed && free > 0 {
+			l.diagnosed, l.grid, l.started, free = true, gridTimes(now), now, free-1
+		}
+	}
+}
+
+func (l *listed) undiagnose() {
+	l.diagnosed, l.history, l.verdict, l.questions = false, history{}, held[Verdict]{}, [4]held[Question]{}
+}
+
+func (l *listed) measure(m *Model, reports bool) {
+	l.link(m)
+	if l.diagnosed {
+		l.evaluate(m)
+	} else {
+		l.facts = l.gather(m)
+	}
 	f := l.facts
-	summary := f.summary(subject)
-	summary.Behind, summary.BehindAtLeast, summary.Wait, summary.Drain = f.lag.Behind, f.lag.BehindAtLeast, f.lag.Wait, f.drain
-	summary.LagTrend = l.trend.add(Opt[float64]{float64(f.lag.Records.Value), f.lag.Records.Known}, f.now.elapsed)
+	if f.flink == nil && l.liveAt == 0 || f.flink != nil && !jobEnded(f.flink.state) {
+		l.liveAt = m.now.elapsed
+	}
+	s := f.summary(Subject{Group: l.group, Job: l.subject.Job})
+	s.Behind, s.BehindAtLeast, s.Wait, s.Drain = f.lag.Behind, f.lag.BehindAtLeast, f.lag.Wait, f.drain
+	s.LagTrend = l.trend.add(Opt[float64]{float64(f.lag.Records.Value), f.lag.Records.Known}, f.now.elapsed)
 	cause := CauseHealthy
 	if f.lagMatters() || slices.ContainsFunc(f.partitions, func(p *partitionFacts) bool { return p.unread }) {
-		cause = "" // Some fault, which only a full Report names.
+		cause = "" // Some fault, which only a diagnosis names.
 	}
-	summary.Status = status(f, cause)
-	return summary
+	s.Status = status(f, cause)
+	if l.summary = s; reports && !l.diagnosed {
+		l.report = l.figures(m, f)
+		l.report.Status, l.report.Lag.Shape = s.Status, ShapeUnknown
+		l.report.Verdict = Verdict{
+			Cause: CauseUnknown, Scaling: ScalingUnknown,
+			Summary: say("Not diagnosed: other subjects are worse."), Advice: say("Watch it by name, or diagnose more subjects."),
+		}
+	}
 }
 
 // worstFirst puts what is known to be in trouble before what may be, and then goes by time and by lag.
@@ -104,11 +161,13 @@ func worstFirst(a, b Summary) int {
 	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(behind(b), behind(a)), cmp.Compare(b.Lag.Or(-1), a.Lag.Or(-1)))
 }
 
-// jobWatches are those that need the log ends as they were when Flink sampled.
-func (fl *fleet) jobWatches() []*watch {
+// withHistory are the watches that need past log ends: for a diagnosis, or as they were when Flink sampled.
+func (fl *fleet) withHistory() []*watch {
 	var watches []*watch
-	for _, id := range sortedKeys(fl.jobs) {
-		watches = append(watches, fl.jobs[id].watch)
+	for _, l := range fl.lines {
+		if l.diagnosed || l.subject.Job != "" {
+			watches = append(watches, l.watch)
+		}
 	}
 	return watches
 }
@@ -116,8 +175,13 @@ func (fl *fleet) jobWatches() []*watch {
 // addWants asks for the listed jobs, and for just enough look-ups to tell how far behind each subject is.
 func (fl *fleet) addWants(m *Model, wants *Wants) {
 	wants.Kafka.AllGroups, wants.Fleet = true, true
-	for _, w := range fl.jobWatches() {
-		w.addLinkWants(m, wants)
+	for _, l := range fl.lines {
+		if l.subject.Job != "" {
+			l.addLinkWants(m, wants)
+		}
+		if l.diagnosed {
+			l.addDiagnosisWants(m, wants)
+		}
 	}
 	if m.settings.NoBackfill {
 		return
@@ -140,5 +204,5 @@ func (fl *fleet) addWants(m *Model, wants *Wants) {
 		plan.ask(millis)
 	}
 	plan.narrow(unplaced)
-	wants.Lookups = append(wants.Lookups, plan.rounds...)
+	wants.addLookups(plan.rounds)
 }

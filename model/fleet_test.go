@@ -65,3 +65,26 @@ func TestTheListDoesNotCallASilentMemberlessGroupHealthy(t *testing.T) {
 	s.run(30 * time.Second)
 	assert.Equal(t, StatusUnknown, onlyLine(t, s).Status)
 }
+
+func TestAFleetCanBeDiagnosed(t *testing.T) {
+	s := newSim(t)
+	s.fleet = true
+	orders(s)
+	s.addJob(4).sinkRate = 600
+	s.run(0)
+	s.apply(Sample{Focus: &Focus{Fleet: true, Diagnose: 1}})
+	s.run(5 * time.Minute)
+
+	reports := s.model.Overview().Reports
+	require.Len(t, reports, 1)
+	assert.Equal(t, "g", reports[0].Group)
+	assert.Equal(t, CauseSlowSink, reports[0].Verdict.Cause)
+	assert.Equal(t, AlertFiring, alertNamed(reports[0], AlertBehind).State)
+
+	s.job.state = "CANCELED"
+	s.run(time.Minute)
+	reports = s.model.Overview().Reports
+	require.Len(t, reports, 1)
+	assert.Equal(t, CauseNoConsumer, reports[0].Verdict.Cause)
+	assert.Equal(t, AlertFiring, alertNamed(reports[0], AlertBehind).State, "a job that has ended keeps its alerts")
+}

@@ -32,6 +32,7 @@ type job struct {
 	refreshes    int
 	// metricsFailure is the last failure to read a vertex.
 	metricsFailure *Failure
+	freeSlots      Opt[int]
 	rescaledAt     Opt[time.Duration]
 	changes        changeLog
 }
@@ -127,7 +128,7 @@ func (j *job) sampledAt(read JobReading) time.Duration {
 }
 
 func (j *job) applyMetrics(metrics JobMetrics, at time.Duration) {
-	j.metricsFailure = nil
+	j.metricsFailure, j.freeSlots = nil, metrics.FreeSlots
 	var anyNew, restarted bool
 	for _, read := range metrics.Vertices {
 		v, ok := j.vertex(read.ID)

@@ -39,7 +39,7 @@ func (h *history) add(f *facts) {
 		s.from = max(s.from, h.spans[n-1].to)
 	}
 	// A total that leaves out stale partitions would look like a drain.
-	partial := slices.ContainsFunc(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionStale })
+	partial := slices.ContainsFunc(f.partitions, (*partitionFacts).lapsed)
 	if s.to <= s.from || !f.rates.Input.Known || (partial && !f.flinkAlone) {
 		return
 	}

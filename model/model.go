@@ -25,16 +25,6 @@ func New() *Model {
 	return &Model{settings: Settings{}.withDefaults(), kafka: newKafkaCluster(), flink: newFlinkCluster()}
 }
 
-func (s Settings) withDefaults() Settings {
-	if s.Interval <= 0 {
-		s.Interval = time.Second
-	}
-	if s.SLO <= 0 {
-		s.SLO = time.Minute
-	}
-	return s
-}
-
 // Apply takes in a Sample. The Model keeps parts of it, so the caller must not change it afterwards.
 func (m *Model) Apply(sample Sample) {
 	m.advance(moment{wall: sample.Wall, elapsed: sample.Elapsed})
@@ -68,7 +58,7 @@ func (m *Model) advance(now moment) {
 			m.watches[i] = newWatch(w.subject, now)
 		}
 		if m.fleet != nil {
-			m.fleet = newFleet(now)
+			m.fleet = newFleet(now, m.fleet.diagnose)
 		}
 	}
 	m.now = now
@@ -84,8 +74,8 @@ func (m *Model) refocus(focus Focus) {
 	m.watches = watches
 	if !focus.Fleet {
 		m.fleet = nil
-	} else if m.fleet == nil {
-		m.fleet = newFleet(m.now)
+	} else if m.fleet == nil || m.fleet.diagnose != focus.Diagnose {
+		m.fleet = newFleet(m.now, focus.Diagnose)
 	}
 }
 
@@ -97,14 +87,15 @@ func (m *Model) watch(subject Subject) *watch {
 }
 
 func (m *Model) tick() {
+	m.overview = &Overview{Time: m.now.wall, SLO: m.settings.SLO, Sources: m.sources(), Problems: m.problems()}
 	for _, w := range m.watches {
 		w.evaluate(m)
+		m.overview.Reports = append(m.overview.Reports, w.report)
 	}
-	m.overview = &Overview{Time: m.now.wall, SLO: m.settings.SLO, Sources: m.sources(), Problems: m.problems()}
 	watches := m.watches
 	if m.fleet != nil {
-		m.overview.Subjects = m.fleet.summarise(m)
-		watches = append(m.fleet.jobWatches(), watches...)
+		m.fleet.summarise(m, m.overview)
+		watches = append(m.fleet.withHistory(), watches...)
 	}
 	m.kafka.forgetUnwatched(watches)
 }

@@ -246,3 +246,19 @@ func (p *lookupPlan) narrowingTimes(b timeindex.Bracket, horizon int64) []int64 
 	times := []int64{b.Estimate() - tight/4, b.Estimate() + tight*2/3, b.After.Millis + b.Width()/2}
 	return slices.DeleteFunc(times, func(t int64) bool { return t <= max(b.After.Millis, horizon) || t >= b.Before.Millis })
 }
+
+// addLookups lets the rounds of several subjects share requests. A look-up whose partition is taken
+// in its round is left for a later plan.
+func (w *Wants) addLookups(rounds [][]Lookup) {
+	for i, round := range rounds {
+		if i == len(w.Lookups) {
+			w.Lookups = append(w.Lookups, round)
+			continue
+		}
+		taken := make(map[partitionID]bool, len(w.Lookups[i]))
+		for _, l := range w.Lookups[i] {
+			taken[partitionID{l.Topic, l.Partition}] = true
+		}
+		w.Lookups[i] = append(w.Lookups[i], slices.DeleteFunc(round, func(l Lookup) bool { return taken[partitionID{l.Topic, l.Partition}] })...)
+	}
+}

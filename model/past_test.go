@@ -37,7 +37,8 @@ func TestAFourHourSpikeIsUnderstoodFromAColdStart(t *testing.T) {
 	assert.Equal(t, CauseSourceSpike, r.Verdict.Cause)
 	assert.Equal(t, ScalingHelps, r.Verdict.Scaling)
 	assert.InEpsilon(t, 8640, r.Lag.Wait.Value.Seconds(), 0.01)
-	assert.Equal(t, Drain{State: DrainNever}, r.Drain)
+	assert.Equal(t, DrainNever, r.Drain.State)
+	assert.False(t, r.Drain.ETA.Known)
 
 	topic.rate = steady(5000)
 	r = s.run(time.Minute)

@@ -47,7 +47,7 @@ func askSource(f *facts) answer {
 	switch {
 	case f.spike:
 		return red(say("{} is {}; {}", input, f.aboveNormal(), against))
-	case slices.ContainsFunc(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionStale }) && !f.flinkAlone:
+	case slices.ContainsFunc(f.partitions, (*partitionFacts).lapsed) && !f.flinkAlone:
 		return unknown(say("{} in the partitions that can be read", input))
 	case f.endedSpike.Known:
 		return green(say("{}; a spike to {} ended at {}", input, perSecond(f.endedSpike.Value.Rate), clock(f.now.wallAt(f.endedSpike.Value.To))))

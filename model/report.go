@@ -24,6 +24,11 @@ type Report struct {
 	Lag       Lag
 	Rates     Rates
 	Drain     Drain
+	// Plan is nil while lag or input is unknown.
+	Plan   *Plan
+	Sizing Sizing
+	// Alerts has the firing ones first, then the pending, then the resolved.
+	Alerts []Alert
 
 	// Partitions are sorted by topic and number.
 	Partitions []Partition
@@ -96,10 +101,17 @@ type Rates struct {
 // Drain says when the backlog will be gone.
 type Drain struct {
 	State DrainState
-	// ETA is set by the owner that finishes last.
-	ETA Opt[time.Duration]
+	// ETA is set by the owner that finishes last. Earliest and Latest are the range around it.
+	ETA, Earliest, Latest Opt[time.Duration]
 	// Rough marks an ETA made from offsets that overstate the records left.
 	Rough bool
+	// Warning says that the daily peak will come before the ETA.
+	Warning Text
+
+	// Peak is the highest lag seen in this backlog, and Progress the share of it that is gone.
+	Peak     Opt[int64]
+	PeakAt   Opt[time.Time]
+	Progress Opt[float64]
 }
 
 // DrainState says which way the backlog is going.
@@ -121,6 +133,8 @@ type Partition struct {
 	Leader    Opt[int32]
 	// Owner is the member or subtask that reads it; empty if none is known.
 	Owner string
+	// Member is that owner, if it is a member of the group.
+	Member *Member
 
 	// End is the log end at the time of Position, so that End − Position is Lag.
 	Start, End, Position Opt[int64]
@@ -175,6 +189,7 @@ const (
 	EventReset      EventKind = "reset"
 	EventTopic      EventKind = "topic" // A topic was created again, or gained partitions.
 	EventVerdict    EventKind = "verdict"
+	EventAlert      EventKind = "alert" // An alert fired or resolved.
 )
 
 // Sources is the health of what the figures come from.

@@ -9,6 +9,8 @@ type Overview struct {
 	// Subjects are sorted by status, then by time behind, then by lag, with the worst first. They
 	// are listed while Focus.Fleet is set.
 	Subjects []Summary
+	// Reports are those on the watched subjects, and then those that Focus.Diagnose asks for.
+	Reports  []*Report
 	Sources  Sources
 	Problems []Text
 }

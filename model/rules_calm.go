@@ -24,6 +24,11 @@ func draining(f *facts) *finding {
 	if eta, ok := f.drain.ETA.Get(); ok {
 		found.advice = say("At this pace it is gone in about {}, at {}.", lasting(eta), clock(f.now.wall.Add(eta)))
 	}
+	if f.settings.Target.Within > 0 && f.onCourse() == Some(false) {
+		scaling, _ := f.scalingByBottleneck()
+		found.scaling, found.advice = scaling, say("{} That misses the target of {}.", found.advice, clock(f.now.wallAt(f.deadline)))
+		found.actions = []Text{say("See the drain plan for what the target takes.")}
+	}
 	return found
 }
 

@@ -151,8 +151,8 @@ func (b *bottleneck) recordsRatio() float64 {
 	return b.hottest.Records.Value / max(b.othersRecords.Value, 1/rateWindow.Seconds())
 }
 
-func (b *bottleneck) keyed() bool {
-	return slices.ContainsFunc(b.vertex.Inputs, func(in VertexInput) bool { return in.Strategy == "HASH" || in.Strategy == "CUSTOM" })
+func (v Vertex) keyed() bool {
+	return slices.ContainsFunc(v.Inputs, func(in VertexInput) bool { return in.Strategy == "HASH" || in.Strategy == "CUSTOM" })
 }
 
 func (b *bottleneck) subtaskName() Text {
@@ -161,7 +161,7 @@ func (b *bottleneck) subtaskName() Text {
 
 func hotKey(f *facts) *finding {
 	b := f.bottleneck
-	if !f.strained() || !b.uneven() || !b.keyed() || b.recordsRatio() < hotRecords {
+	if !f.strained() || !b.uneven() || !b.vertex.keyed() || b.recordsRatio() < hotRecords {
 		return nil
 	}
 	return &finding{

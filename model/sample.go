@@ -32,25 +32,6 @@ type Sample struct {
 	RecordingFailure *Failure `json:"recording_failure,omitempty"`
 }
 
-// Settings are the user's choices that bear on a diagnosis.
-type Settings struct {
-	// Kafka and Flink say which sources were given.
-	Kafka bool `json:"kafka"`
-	Flink bool `json:"flink"`
-
-	Interval   time.Duration `json:"interval"`
-	SLO        time.Duration `json:"slo"`
-	LatencySLO time.Duration `json:"latency_slo,omitempty"` // 0 means none.
-	NormalRate Opt[float64]  `json:"normal_rate,omitzero"`  // Offsets a second.
-	CPULimit   Opt[float64]  `json:"cpu_limit,omitzero"`    // Cores per TaskManager.
-
-	NoBackfill    bool     `json:"no_backfill,omitempty"`
-	NoThreadDumps bool     `json:"no_thread_dumps,omitempty"`
-	IgnoreTopics  []string `json:"ignore_topics,omitempty"`
-	// SinkTopics are the topics that the job writes. Flink's REST API does not name them.
-	SinkTopics []string `json:"sink_topics,omitempty"`
-}
-
 // Subject is what a user asks about: a group, a Flink job by name or id, or both. The model finds
 // the missing half where it can. The empty Subject means the only running job.
 type Subject struct {
@@ -64,6 +45,9 @@ type Focus struct {
 	Watched []Subject `json:"watched,omitempty"`
 	// Fleet asks for a Summary of every group and job.
 	Fleet bool `json:"fleet,omitempty"`
+	// Diagnose, if above 0, asks for a Report on each of those too. So many get a verdict, the worst
+	// first; the rest have figures and alerts only.
+	Diagnose int `json:"diagnose,omitempty"`
 }
 
 // FailureKind says what a failed reading means for the figures that depend on it.

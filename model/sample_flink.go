@@ -102,6 +102,8 @@ type JobMetrics struct {
 	FetchedMillis Opt[int64]      `json:"fetched_ms,omitzero"`
 	Vertices      []VertexMetrics `json:"vertices,omitempty"`
 	Workers       []WorkerReading `json:"workers,omitempty"`
+	// FreeSlots is the cluster's, read at the same time.
+	FreeSlots Opt[int] `json:"free_slots,omitzero"`
 }
 
 // VertexMetrics is the counters of a vertex's subtasks.

@@ -19,6 +19,9 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 		return ScalingWasted, say("Going from {} to {} added no throughput.", exact(tried.from), exact(tried.to))
 	}
 	b := f.bottleneck
+	if f.writesAtItsLimit() {
+		return ScalingWasted, say("More subtasks would only wait on the same sink.")
+	}
 	if b != nil && b.uneven() && !f.dealtUnevenly() {
 		return ScalingUnknown, say("One subtask of {} has more work than the rest, and more subtasks may not spread it.", named(b.op.Name))
 	}
@@ -78,21 +81,37 @@ func (f *facts) readers() (readers, partitions int) {
 	return readers, len(f.flink.positions)
 }
 
-// partitionsInUse counts those that have input or lag. Where one source is the limit, only its own count.
-func (f *facts) partitionsInUse() int {
-	b := f.bottleneck
-	ofOthers := func(track *sourceTrack) bool {
-		return b != nil && b.isSource() && track != nil && track.owner.vertex != b.vertex.ID
-	}
-	inUse := 0
-	for _, p := range f.live {
-		if (p.Input.Value > 0 || p.lagging) && (b == nil || !ofOthers(f.flink.positions[partitionID{flinkSpelling(p.Topic), p.Partition.Partition}])) {
-			inUse++
+// width counts the members, or the subtasks of the widest operator.
+func (f *facts) width() int {
+	width, _ := f.readers()
+	if f.job != nil {
+		width = 0
+		for _, op := range f.job.Operators {
+			width = max(width, op.Parallelism)
 		}
 	}
+	return width
+}
+
+// ofOtherSource says that one source is the limit, and that a partition is read by another.
+func (f *facts) ofOtherSource(track *sourceTrack) bool {
+	b := f.bottleneck
+	return b != nil && b.isSource() && track != nil && track.owner.vertex != b.vertex.ID
+}
+
+// partitionsOfLimit leaves out those of the other sources where one source is the limit.
+func (f *facts) partitionsOfLimit() []*partitionFacts {
+	return matching(f.live, func(p *partitionFacts) bool {
+		return f.flink == nil || !f.ofOtherSource(f.flink.positions[partitionID{flinkSpelling(p.Topic), p.Partition.Partition}])
+	})
+}
+
+// partitionsInUse counts those of them that have input or lag.
+func (f *facts) partitionsInUse() int {
+	inUse := len(matching(f.partitionsOfLimit(), func(p *partitionFacts) bool { return p.Input.Value > 0 || p.lagging }))
 	if len(f.live) == 0 && f.flink != nil {
 		for _, track := range f.flink.positions {
-			if !ofOthers(track) {
+			if !f.ofOtherSource(track) {
 				inUse++
 			}
 		}
@@ -122,28 +141,28 @@ type scalingTrack struct {
 	limitBefore float64
 }
 
+// scalingSettles is the time after a change from which rates are wholly the new size's.
+const scalingSettles = downLimit + rateWindow
+
+// unproven says that there was a scale-up, and that it is too early to say what it did.
+func (s *scalingTrack) unproven(f *facts) bool {
+	return s.last.Known && (!s.limit.Known || f.now.since(s.lastAt) <= scalingSettles)
+}
+
 func (s *scalingTrack) observe(f *facts) {
-	// Rates must be wholly from after the change, and a step under a fifth is lost in their noise.
-	const settle, leastStep = downLimit + rateWindow, 0.2
-	width, _ := f.readers()
-	if f.job != nil {
-		width = 0
-		for _, op := range f.job.Operators {
-			width = max(width, op.Parallelism)
-		}
-	}
-	if width > 0 && width != s.width {
+	const leastStep = 0.2 // A smaller one is lost in the noise of the rates.
+	if width := f.width(); width > 0 && width != s.width {
 		s.last = Opt[scaleUp]{scaleUp{s.width, width}, s.limit.Known && width > s.width}
 		s.width, s.lastAt, s.limitBefore, s.limit = width, f.now.elapsed, s.limit.Value, Opt[float64]{}
 	}
 	switch {
 	case f.judged && f.behind < f.floor():
 		s.last, s.limit = Opt[scaleUp]{}, Opt[float64]{}
-	case f.notKeepingUp() && !f.awaited:
+	case f.lagMatters() && f.trend != trendUnknown && !f.awaited:
 		s.limit = f.rates.Processing
 	}
 	step := float64(s.last.Value.to)/float64(max(s.last.Value.from, 1)) - 1
-	if s.last.Known && s.limit.Known && f.now.since(s.lastAt) > settle && step >= leastStep && s.limit.Value < (1+min(step/3, 0.1))*s.limitBefore {
+	if s.last.Known && s.limit.Known && f.now.since(s.lastAt) > scalingSettles && step >= leastStep && s.limit.Value < (1+min(step/3, 0.1))*s.limitBefore {
 		f.futileScaling = s.last
 	}
 }

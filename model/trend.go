@@ -25,3 +25,23 @@ func (t *trendTrack) add(value Opt[float64], now time.Duration) Trend {
 	t.latest, t.slot = value, Some(slot)
 	return Trend{Every: trendEvery, Values: append(t.past[:len(t.past):len(t.past)], value)}
 }
+
+// meanRates are input and processing over some time.
+type meanRates struct{ input, processing Opt[float64] }
+
+// minuteTrack averages the rates over the last alertWindow, or as much of it as they were known for.
+type minuteTrack struct{ input, processing trendTrack }
+
+func (t *minuteTrack) observe(f *facts) meanRates {
+	over := func(track *trendTrack, rate Opt[float64]) Opt[float64] {
+		values := track.add(rate, f.now.elapsed).Values
+		var known []float64
+		for _, value := range values[max(len(values)-int(alertWindow/trendEvery), 0):] {
+			if value.Known && rate.Known {
+				known = append(known, value.Value)
+			}
+		}
+		return mean(known)
+	}
+	return meanRates{over(&t.input, f.rates.Input), over(&t.processing, f.rates.Processing)}
+}

@@ -31,12 +31,16 @@ type watch struct {
 	history history
 	steps   stepHistory
 	// keptUp is for how long the subject has been seen to keep up.
-	keptUp    time.Duration
-	latencies []timedLatency
-	losses    lossTrack
-	scaling   scalingTrack
-	creep     creepTrack
-	changes   changeLog
+	keptUp     time.Duration
+	latencies  []timedLatency
+	losses     lossTrack
+	scaling    scalingTrack
+	creep      creepTrack
+	backlog    backlogTrack
+	sizing     sizingTrack
+	lastMinute minuteTrack
+	alerts     []alertTrack
+	changes    changeLog
 
 	verdict   held[Verdict]
 	questions [4]held[Question]
@@ -63,12 +67,16 @@ func (w *watch) addWants(m *Model, wants *Wants) {
 	}
 	w.addLinkWants(m, wants)
 	w.addSinkWants(m, wants)
+	w.addDiagnosisWants(m, wants)
+}
+
+func (w *watch) addDiagnosisWants(m *Model, wants *Wants) {
 	if f := w.facts; f != nil && f.bottleneck != nil && f.bottleneck.dumpOn != "" {
 		if worker := m.flink.workers[f.bottleneck.dumpOn]; worker != nil && worker.mayDump(m.now) {
 			wants.Dumps = append(wants.Dumps, f.bottleneck.dumpOn)
 		}
 	}
-	wants.Lookups = append(wants.Lookups, w.planLookups(m).rounds...)
+	wants.addLookups(w.planLookups(m).rounds)
 }
 
 // evaluate draws up the Report for this tick.
@@ -76,12 +84,29 @@ func (w *watch) evaluate(m *Model) {
 	f := w.gather(m)
 	w.history.add(f)
 	f.weighInput(w, m)
+	f.warnOfDailyPeak()
 	w.scaling.observe(f)
 
+	report := w.figures(m, f)
+	w.judge(f, report)
+	report.Plan = f.plan(report.Verdict)
+	report.Sizing = w.sizing.observe(f, report.Verdict, report.Plan, &w.scaling)
+	report.Lag.Shape = w.history.shape(f)
+	report.Notes = append(f.notes(), m.sinkReaders()...)
+	report.Events = w.events(m, f)
+	if !w.listed {
+		report.History, report.Steps = w.history.points(f), w.steps.add(f)
+	}
+	w.facts, w.report = f, report
+}
+
+// figures is the part of a Report that needs no history.
+func (w *watch) figures(m *Model, f *facts) *Report {
 	report := &Report{
-		Time: m.now.wall, Started: w.started.wall, Subject: w.subject, Group: w.group, SLO: m.settings.SLO,
+		Time: m.now.wall, Started: w.started.wall, Subject: w.subject, Group: w.group, SLO: f.settings.SLO,
 		Missing: w.missing, Lag: f.lag, Rates: f.rates, Drain: f.drain, Job: f.job, Sources: m.sources(),
-		Partitions: make([]Partition, len(f.partitions)),
+		Partitions: make([]Partition, len(f.partitions)), Alerts: w.updateAlerts(f),
+		Problems: append(m.problems(), f.problems()...),
 	}
 	for i, p := range f.partitions {
 		report.Partitions[i] = p.Partition
@@ -89,13 +114,7 @@ func (w *watch) evaluate(m *Model) {
 	if f.group != nil {
 		report.GroupState = f.group.state()
 	}
-	w.judge(f, report)
-	report.Lag.Shape = w.history.shape(f)
-	report.History, report.Steps = w.history.points(f), w.steps.add(f)
-	report.Problems = append(m.problems(), f.problems()...)
-	report.Notes = append(f.notes(), m.sinkReaders()...)
-	report.Events = w.events(m, f)
-	w.facts, w.report = f, report
+	return report
 }
 
 func (w *watch) events(m *Model, f *facts) []Event {

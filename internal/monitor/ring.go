@@ -63,7 +63,7 @@ func (r *ring) at(t time.Time) *model.Report {
 func size(report *model.Report) int {
 	const sentences = 8 << 10 // With the questions' trends.
 	bytes := int(unsafe.Sizeof(*report)) + sentences +
-		len(report.Partitions)*int(unsafe.Sizeof(model.Partition{})) +
+		len(report.Partitions)*int(unsafe.Sizeof(model.Partition{})+unsafe.Sizeof(0.0)) +
 		len(report.History)*int(unsafe.Sizeof(model.Point{})) +
 		len(report.Events)*int(unsafe.Sizeof(model.Event{}))
 	if report.Job != nil {

@@ -1,0 +1,162 @@
+package model
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+)
+
+// queue is a backlog that is worked off by itself: spare speed elsewhere does not help it.
+type queue struct {
+	flow
+	// age is the time since its lag was read.
+	age time.Duration
+}
+
+// queues has one for each owner that is behind. Sources that share a bottleneck take turns, and each
+// that finishes leaves its share to the rest, so they make one.
+func (f *facts) queues() []queue {
+	of := func(fl flow, partitions []*partitionFacts) queue {
+		q := queue{flow: fl}
+		for _, p := range partitions {
+			q.age = max(q.age, f.now.since(p.at))
+		}
+		return q
+	}
+	if f.heldUpDownstream() && !f.bottleneck.uneven() {
+		return []queue{of(sumFlow(f.live), f.live)}
+	}
+	var queues []queue
+	for _, owner := range f.owners {
+		if owner.lagging || slices.ContainsFunc(owner.partitions, (*partitionFacts).parked) {
+			queues = append(queues, of(owner.flow, owner.partitions))
+		}
+	}
+	return queues
+}
+
+// pace is how fast a closing queue shrinks, with the least and the most that its windows allow.
+// The long window is the most exact, for as long as the pace has not changed.
+func (q queue) pace() (slowest, middle, fastest float64) {
+	_, rate := q.trend()
+	usual, slow := q.growth[1], q.growth[2]
+	middle, doubt := -rate.Value, min(usual.noise, -rate.Value/2)
+	if slow.rate.Value < -slow.noise && math.Abs(slow.rate.Value-usual.rate.Value) <= usual.noise {
+		middle, doubt = -slow.rate.Value, slow.noise
+	}
+	// Input that is steady now will not stay quite so.
+	doubt = max(doubt, min(q.input.Value/20, middle/2), middle/20)
+	return middle - doubt, middle, middle + doubt
+}
+
+// emptyIn takes the lag as of the last commits, where it is known, to be the lag now.
+func (q queue) emptyIn(pace float64) time.Duration {
+	return max(seconds(float64(q.trueLag.Or(q.lag))/pace)-q.age, time.Second)
+}
+
+// findDrain goes by the queue that empties last.
+func (f *facts) findDrain() Drain {
+	if f.judged && f.behind < f.floor() {
+		if f.trend == trendGrowing && f.behind >= f.floor()/2 {
+			return Drain{State: DrainNever}
+		}
+		return Drain{State: DrainCaughtUp, ETA: Some(time.Duration(0))}
+	}
+	drain := Drain{Rough: f.lag.AtMost}
+	unsure := false
+	for _, q := range f.queues() {
+		switch direction, _ := q.trend(); direction {
+		case trendClosing:
+			slowest, middle, fastest := q.pace()
+			drain.State = DrainClosing
+			drain.ETA = Some(max(drain.ETA.Value, q.emptyIn(middle)))
+			drain.Earliest = Some(max(drain.Earliest.Value, q.emptyIn(fastest)))
+			drain.Latest = Some(max(drain.Latest.Value, q.emptyIn(slowest)))
+		case trendUnknown:
+			unsure = true
+		case trendLevel, trendGrowing:
+			return Drain{State: DrainNever}
+		}
+	}
+	switch {
+	case unsure && f.trend == trendGrowing:
+		return Drain{State: DrainNever}
+	case unsure:
+		return Drain{}
+	default:
+		return drain
+	}
+}
+
+// lagIn is the lag after some time at the present pace.
+func (f *facts) lagIn(d time.Duration) Opt[float64] {
+	switch {
+	case f.drain.State == DrainCaughtUp:
+		return Some(0.0)
+	case f.drain.State == DrainUnknown || !f.lag.Growth.Known:
+		return Opt[float64]{}
+	case f.flinkAlone:
+		return Some(max(float64(f.lag.Records.Value)+f.lag.Growth.Value*d.Seconds(), 0))
+	}
+	var left float64
+	for _, q := range f.queues() {
+		direction, growth := q.trend()
+		if direction == trendClosing {
+			_, pace, _ := q.pace()
+			growth.Value = -pace
+		}
+		left += max(float64(q.trueLag.Or(q.lag))+growth.Value*(d+q.age).Seconds(), 0)
+	}
+	return Some(left)
+}
+
+// onCourse says whether lag will be down to the user's target by its deadline.
+func (f *facts) onCourse() Opt[bool] {
+	left := f.lagIn(max(f.deadline-f.now.elapsed, 0))
+	return Opt[bool]{left.Known && left.Value <= float64(f.settings.Target.Below), left.Known}
+}
+
+// backlogTrack follows one backlog, from when the subject falls behind until it has caught up.
+type backlogTrack struct {
+	began  Opt[time.Duration]
+	peak   int64
+	peakAt time.Duration
+}
+
+func (b *backlogTrack) observe(f *facts) {
+	switch {
+	case f.drain.State == DrainCaughtUp && f.whole():
+		*b = backlogTrack{}
+	case !b.began.Known && f.behind >= f.floor():
+		b.began = Some(f.now.elapsed)
+	}
+	f.deadline = b.began.Or(f.now.elapsed) + f.settings.Target.withDefaults().Within
+	lag, known := f.lag.Records.Get()
+	if !b.began.Known || !known {
+		return
+	}
+	if lag >= b.peak {
+		b.peak, b.peakAt = lag, f.now.elapsed
+	}
+	f.drain.Peak, f.drain.PeakAt = Some(b.peak), Some(f.now.wallAt(b.peakAt))
+	if f.whole() && b.peak > 0 {
+		f.drain.Progress = Some(1 - float64(lag)/float64(b.peak))
+	}
+}
+
+// warnOfDailyPeak looks a day back, at the hours that the drain will take, for input that would stop it.
+func (f *facts) warnOfDailyPeak() {
+	if f.drain.State != DrainClosing {
+		return
+	}
+	stops := f.rates.Input.Value + (f.rates.Processing.Value-f.rates.Input.Value)/2
+	from := sort.Search(len(f.past), func(i int) bool { return f.past[i].To+day > f.now.elapsed })
+	for _, s := range f.past[from:] {
+		if s.From+day < f.now.elapsed+f.drain.ETA.Value && s.Rate > stops && s.From+day > f.now.elapsed {
+			f.drain.Warning = say("The daily peak comes first: a day ago input was {} from about {}, and the job does {}.",
+				perSecond(s.Rate), clock(f.now.wallAt(s.From+day)), perSecond(f.rates.Processing.Value))
+			return
+		}
+	}
+}
