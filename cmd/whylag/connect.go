@@ -1,43 +1,128 @@
 package main
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/flink"
 	"github.com/whylag/whylag/internal/clientprops"
+	"github.com/whylag/whylag/internal/route"
+	"github.com/whylag/whylag/internal/secret"
 	"github.com/whylag/whylag/kafka"
 )
 
-// kafkaFlags say which brokers and group to read.
+// kafkaFlags say which brokers and group to read, and by which route.
 type kafkaFlags struct {
 	bootstrap     []string
 	group         string
 	commandConfig string
+	properties    kafka.Config // What commandConfig holds. It is read before the command runs.
+
+	route          route.Options
+	socks5Password string
 }
 
 func (k *kafkaFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringSliceVarP(&k.bootstrap, "bootstrap-server", "b", nil, "Kafka `brokers` as host:port, separated by commas")
 	flags.StringVarP(&k.group, "group", "g", "", "consumer `group`")
-	flags.StringVar(&k.commandConfig, "command-config", "", "Kafka client properties `file` with the login")
+	flags.Var(propertiesFlag{pathFlag{&k.commandConfig}, k}, "command-config", "Kafka client properties `file` with TLS and the login")
+	flags.StringVar(&k.route.SSH.Destination, "ssh", "", "reach Kafka and Flink through ssh to `[user@]host`")
+	flags.Var(pathFlag{&k.route.SSH.ConfigFile}, "ssh-config", "`file` in place of ssh's usual config")
+	flags.StringVar(&k.route.SOCKS5, "socks5", "", "reach Kafka and Flink through the SOCKS5 proxy at `[user@]host:port`")
+	flags.Var(secretFlag{&k.socks5Password}, "socks5-password", "the proxy's password, "+secretUsage)
+	flags.StringSliceVar(&k.route.Map, "address-map", nil, "connect elsewhere for an advertised address, as `from=to`; may be repeated")
 }
 
-// openKafka contacts nobody.
-func (k *kafkaFlags) openKafka(clock func() time.Duration) (*kafka.Reader, error) {
-	var config kafka.Config
-	if k.commandConfig != "" {
-		var err error
-		if config, err = clientprops.Load(k.commandConfig); err != nil {
+// propertiesFlag is --command-config.
+type propertiesFlag struct {
+	pathFlag
+	kafka *kafkaFlags
+}
+
+// settle reads the file once, as it may be a pipe. Its brokers stand in for a missing -b.
+func (p propertiesFlag) settle() (err error) {
+	k := p.kafka
+	if k.commandConfig == "" {
+		return nil
+	}
+	if k.properties, err = clientprops.Load(k.commandConfig); len(k.bootstrap) == 0 {
+		k.bootstrap = k.properties.Bootstrap
+	}
+	return err
+}
+
+// connection is how a command reaches its sources. Every reader is made from one, so that a
+// command logs in to a bastion once. Close it after the readers.
+type connection struct {
+	kafka kafka.Config
+	flink flink.Config
+
+	route   *route.Route
+	secrets *secret.Keeper
+}
+
+// connect is for a command that reads only Kafka. It contacts neither Kafka nor Flink, but ssh and
+// the commands that give secrets may ask on the terminal: call it before the screen opens.
+func (k *kafkaFlags) connect(cmd *cobra.Command) (*connection, error) {
+	return k.connectWith(cmd, &flinkFlags{})
+}
+
+// connect is the same for both sources.
+func (w *watchFlags) connect(cmd *cobra.Command) (*connection, error) {
+	return w.connectWith(cmd, &w.flinkFlags)
+}
+
+func (k *kafkaFlags) connectWith(cmd *cobra.Command, f *flinkFlags) (_ *connection, err error) {
+	c := &connection{kafka: k.properties, secrets: secret.NewKeeper(cmd.Context())}
+	defer func() {
+		if err != nil {
+			c.secrets.Close()
+		}
+	}()
+	if f.flink != "" {
+		if c.flink, err = f.flinkConfig(c.secrets); err != nil {
 			return nil, err
 		}
 	}
-	config.Bootstrap, config.Clock = k.bootstrap, clock
+	options := k.route
+	if k.socks5Password != "" && options.SOCKS5 != "" {
+		source, err := secret.Parse(k.socks5Password)
+		if err == nil {
+			options.SOCKS5Password, err = source.Read(cmd.Context(), true)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--socks5-password: %w", err)
+		}
+	}
+	if onTerminal(cmd.ErrOrStderr()) {
+		options.SSH.Terminal = cmd.ErrOrStderr()
+	}
+	if c.route, err = route.Open(cmd.Context(), options); err != nil {
+		return nil, err
+	}
+	c.kafka.Bootstrap, c.kafka.Dial, c.flink.Dial = k.bootstrap, c.route.Dial, c.route.Dial
+	return c, nil
+}
+
+func (c *connection) Close() {
+	c.route.Close()
+	c.secrets.Close()
+}
+
+// openKafka contacts nobody.
+func (c *connection) openKafka(clock func() time.Duration) (*kafka.Reader, error) {
+	config := c.kafka
+	config.Clock = clock
 	return kafka.New(config)
 }
 
 // openFlink contacts nobody.
-func (w *watchFlags) openFlink(clock func() time.Duration) (*flink.Reader, error) {
-	return flink.New(flink.Config{URL: w.flink, Clock: clock})
+func (c *connection) openFlink(clock func() time.Duration) (*flink.Reader, error) {
+	config := c.flink
+	config.Clock = clock
+	return flink.New(config)
 }

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/whylag/whylag/flink"
+	"github.com/whylag/whylag/internal/secret"
 	"github.com/whylag/whylag/internal/units"
 	"github.com/whylag/whylag/model"
 )
@@ -14,16 +17,16 @@ import (
 // watchFlags say what to watch and how to judge it.
 type watchFlags struct {
 	kafkaFlags
-	flink, job, record string
-	settings           model.Settings
+	flinkFlags
+	record   string
+	settings model.Settings
 }
 
 func (w *watchFlags) register(flags *pflag.FlagSet) {
 	w.kafkaFlags.register(flags)
 	s := &w.settings
 	s.Interval, s.SLO = time.Second, time.Minute
-	flags.StringVar(&w.flink, "flink", "", "`URL` of Flink's REST API or web UI")
-	flags.StringVar(&w.job, "job", "", "Flink job, by `name` or id (default: the only one, or the group's)")
+	w.flinkFlags.register(flags)
 	flags.Var(durationFlag{&s.Interval}, "interval", "time between polls")
 	flags.Var(durationFlag{&s.SLO}, "slo", "time behind above which the status is critical")
 	flags.Var(durationFlag{&s.LatencySLO}, "latency-slo", "p95 event-time latency above which the status is critical")
@@ -60,7 +63,33 @@ func (w *watchFlags) validate() error {
 	return nil
 }
 
-func (w *watchFlags) subject() model.Subject { return model.Subject{Group: w.group, Job: w.job} }
+func (w *watchFlags) subject() model.Subject {
+	return model.Subject{Group: w.group, Job: cmp.Or(w.job, flink.JobInURL(w.flink))}
+}
+
+// pathFlag names a file. In the config file, a relative path starts from that file's folder.
+type pathFlag struct{ value *string }
+
+func (p pathFlag) Type() string   { return "path" }
+func (p pathFlag) String() string { return *p.value }
+
+func (p pathFlag) Set(text string) error {
+	*p.value = secret.ExpandHome(text)
+	return nil
+}
+
+const secretUsage = "from a `source`: file:PATH, env:NAME or command:LINE"
+
+// secretFlag says where a secret is kept. It is checked on use, since pflag's errors quote the value.
+type secretFlag struct{ value *string }
+
+func (s secretFlag) Type() string   { return "secret" }
+func (s secretFlag) String() string { return "" }
+
+func (s secretFlag) Set(text string) error {
+	*s.value = text
+	return nil
+}
 
 type durationFlag struct{ value *time.Duration }
 

@@ -73,12 +73,17 @@ func (k *keysFlags) run(cmd *cobra.Command) error {
 	if err := k.validate(); err != nil {
 		return err
 	}
+	conn, err := k.connect(cmd)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
 	if k.group != "" {
-		if err := k.aimAtGroup(cmd); err != nil {
+		if err := k.aimAtGroup(cmd, conn); err != nil {
 			return err
 		}
 	}
-	reader, err := k.openKafka(nil)
+	reader, err := conn.openKafka(nil)
 	if err != nil {
 		return err
 	}
@@ -94,8 +99,8 @@ func (k *keysFlags) run(cmd *cobra.Command) error {
 }
 
 // aimAtGroup points the query at the group's most lagging partition, or at all of its topics.
-func (k *keysFlags) aimAtGroup(cmd *cobra.Command) error {
-	snapshot, err := (&snapshotFlags{kafkaFlags: k.kafkaFlags}).read(cmd)
+func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *connection) error {
+	snapshot, err := (&snapshotFlags{kafkaFlags: k.kafkaFlags}).read(cmd, conn)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,12 @@ func (s *snapshotFlags) run(cmd *cobra.Command) error {
 	case s.json && s.csv:
 		return errors.New("choose one of --json and --csv")
 	}
-	snapshot, err := s.read(cmd)
+	conn, err := s.connect(cmd)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	snapshot, err := s.read(cmd, conn)
 	if err != nil {
 		return err
 	}
@@ -62,9 +67,9 @@ func (s *snapshotFlags) run(cmd *cobra.Command) error {
 	return err
 }
 
-func (s *snapshotFlags) read(cmd *cobra.Command) (output.Snapshot, error) {
+func (s *snapshotFlags) read(cmd *cobra.Command, conn *connection) (output.Snapshot, error) {
 	clock := poller.NewClock()
-	reader, err := s.openKafka(clock)
+	reader, err := conn.openKafka(clock)
 	if err != nil {
 		return output.Snapshot{}, err
 	}

@@ -30,9 +30,14 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 	if err := w.validate(); err != nil {
 		return err
 	}
+	conn, err := w.connect(cmd)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
 	config := poller.Config{Monitor: monitor.New(), Settings: w.settings, Clock: poller.NewClock()}
 	if len(w.bootstrap) > 0 {
-		reader, err := w.openKafka(config.Clock)
+		reader, err := conn.openKafka(config.Clock)
 		if err != nil {
 			return err
 		}
@@ -40,7 +45,7 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 		config.Kafka = reader
 	}
 	if w.flink != "" {
-		reader, err := w.openFlink(config.Clock)
+		reader, err := conn.openFlink(config.Clock)
 		if err != nil {
 			return err
 		}
@@ -68,7 +73,7 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 		polled <- l.poller.Run(ctx)
 		stop()
 	}()
-	err := use(ctx, l)
+	err = use(ctx, l)
 	stop()
 	if broke := <-polled; broke != nil {
 		return broke

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whylag/whylag/flink"
+	"github.com/whylag/whylag/internal/httplogin"
+	"github.com/whylag/whylag/internal/secret"
+)
+
+// flinkFlags say where Flink is, and how to get in.
+type flinkFlags struct {
+	flink, job string
+	flinkLogin httplogin.Options
+}
+
+func (f *flinkFlags) register(flags *pflag.FlagSet) {
+	login := &f.flinkLogin
+	flags.StringVar(&f.flink, "flink", "", "`URL` of Flink's REST API, or of any page of its web UI")
+	flags.StringVar(&f.job, "job", "", "Flink job, by `name` or id (default: the URL's, the group's or the only one)")
+	flags.Var(pathFlag{&login.CA}, "flink-ca", "PEM `file` with the CAs to trust for Flink")
+	flags.Var(pathFlag{&login.Cert}, "flink-cert", "PEM `file` with a client certificate for Flink")
+	flags.Var(pathFlag{&login.Key}, "flink-key", "PEM `file` with its key (default: the certificate's file)")
+	flags.StringVar(&login.User, "flink-user", "", "`name` for basic auth")
+	flags.Var(secretFlag{&login.Password}, "flink-password", "password for basic auth, "+secretUsage)
+	flags.Var(secretFlag{&login.Token}, "flink-token", "bearer token, "+secretUsage)
+	flags.StringArrayVar(&login.Headers, "flink-header", nil, "send a header, as `name:value`; the value may be a source; may be repeated")
+}
+
+func (f *flinkFlags) flinkConfig(secrets *secret.Keeper) (config flink.Config, err error) {
+	config.URL = f.flink
+	if config.TLS, err = f.flinkLogin.TLS(); err != nil {
+		return config, err
+	}
+	// A bad URL is reported before anyone is asked for a password.
+	reader, err := flink.New(config)
+	if err != nil {
+		return config, fmt.Errorf("%w; check --flink", err)
+	}
+	reader.Close()
+	location, _, _ := strings.Cut(f.flink, "#")
+	if login := f.flinkLogin; strings.Contains(location, "@") && login.User+login.Password+login.Token != "" {
+		return config, errors.New("--flink holds a user, and a login is given besides: keep one")
+	}
+	config.Header, err = f.flinkLogin.Header(secrets)
+	return config, err
+}
