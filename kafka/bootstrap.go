@@ -14,7 +14,7 @@ import (
 const defaultPort = "9092"
 
 // parseBootstrap returns each address once, as host:port.
-func parseBootstrap(entries []string) ([]string, error) {
+func parseBootstrap(entries []string, protocol string) ([]string, error) {
 	list := strings.Join(entries, ",")
 	if strings.ContainsAny(list, "@=?") {
 		// This may hold a password, so it is not quoted.
@@ -25,7 +25,7 @@ func parseBootstrap(entries []string) ([]string, error) {
 		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
 		}
-		address, err := parseAddress(entry)
+		address, err := parseAddress(entry, protocol)
 		if err != nil {
 			return nil, fmt.Errorf("broker address %q: %w", entry, err)
 		}
@@ -39,10 +39,14 @@ func parseBootstrap(entries []string) ([]string, error) {
 	return addresses, nil
 }
 
-func parseAddress(entry string) (string, error) {
-	// Kafka's own tools accept a listener's prefix. One that asks for security is not ignored.
+func parseAddress(entry, protocol string) (string, error) {
+	// Kafka's own tools accept a listener's prefix. One that asks for security must get it.
 	if scheme, rest, found := strings.Cut(entry, "://"); found {
-		if !strings.EqualFold(scheme, "plaintext") {
+		switch name := strings.ToUpper(scheme); name {
+		case "PLAINTEXT", protocol, strings.TrimPrefix(protocol, "SASL_"):
+		case "SSL", "SASL_SSL", "SASL_PLAINTEXT":
+			return "", fmt.Errorf("set security.protocol=%s in --command-config, or write host:port, without %s://", name, scheme)
+		default:
 			return "", fmt.Errorf("write host:port, without %s://", scheme)
 		}
 		entry = rest

@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"time"
@@ -24,23 +25,22 @@ type Config struct {
 	Timeout time.Duration
 	// Dial, if set, makes every connection, as a tunnel or proxy would. It gets the address as it was
 	// given or advertised, unresolved, and TLS still checks that name. It must end when ctx does.
+	// If its error has a method Detail() string, a Failure shows those words.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// TLS turns on TLS. The host of each address is checked unless ServerName is set. As in Kafka's
+	// own client, a certificate with no DNS names is matched by its common name.
+	TLS *tls.Config
 	// SASL is the login. The zero value means none.
 	SASL SASL
 }
 
-// SASL is a login by SASL/PLAIN. No error or Failure repeats any of it.
-type SASL struct {
-	User     string
-	Password string
-}
-
-func (c Config) options() (wire.Options, error) {
+func (c Config) options(bootstrap []string) (wire.Options, error) {
 	if c.Timeout < 0 {
 		return wire.Options{}, errors.New("the Kafka timeout is negative: give a duration such as 4s")
 	}
-	if (c.SASL.User == "") != (c.SASL.Password == "") {
-		return wire.Options{}, errors.New("a SASL login needs both a user and a password")
+	login, err := c.login()
+	if err != nil {
+		return wire.Options{}, err
 	}
 	clock := c.Clock
 	if clock == nil {
@@ -52,10 +52,23 @@ func (c Config) options() (wire.Options, error) {
 		dial = new(net.Dialer).DialContext
 	}
 	return wire.Options{
-		Dial:     dial,
-		Timeout:  cmp.Or(c.Timeout, defaultTimeout),
-		Clock:    clock,
-		User:     c.SASL.User,
-		Password: c.SASL.Password,
+		Dial:    dial,
+		Timeout: cmp.Or(c.Timeout, defaultTimeout),
+		Clock:   clock,
+		TLS:     c.TLS,
+		Login:   login,
+		Memory:  wire.NewMemory(bootstrap),
 	}, nil
+}
+
+// protocol is the Config's security.protocol.
+func (c Config) protocol() string {
+	protocol := "PLAINTEXT"
+	if c.TLS != nil {
+		protocol = "SSL"
+	}
+	if c.SASL.Mechanism != "" || c.SASL.User != "" {
+		return "SASL_" + protocol
+	}
+	return protocol
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestAddressesAsPeopleWriteThem(t *testing.T) {
-	addresses, err := parseBootstrap([]string{"a, b:9093,", "PLAINTEXT://c:1", "a:9092", "::1", "[::2]", "[::3]:5", "10.0.0.1"})
+	addresses, err := parseBootstrap([]string{"a, b:9093,", "PLAINTEXT://c:1", "a:9092", "::1", "[::2]", "[::3]:5", "10.0.0.1"}, "PLAINTEXT")
 
 	require.NoError(t, err)
 	assert.Equal(t, []string{"a:9092", "b:9093", "c:1", "[::1]:9092", "[::2]:9092", "[::3]:5", "10.0.0.1:9092"}, addresses)

@@ -54,7 +54,7 @@ func TestUnreachableClusterGivesThePlainCause(t *testing.T) {
 	}{
 		"connection refused":               {closedAddress(t), model.FailureUnreachable},
 		"timed out":                        {listen(t).Addr().String(), model.FailureTimeout},
-		"TLS or SASL may be needed":        {answering(t, "\x15\x03\x03\x00\x02\x02\x50"), model.FailureUnreachable},
+		"this port expects TLS":            {answering(t, "\x15\x03\x03\x00\x02\x02\x50"), model.FailureUnreachable},
 		"did not answer as a Kafka broker": {answering(t, "HTTP/1.1 400 Bad Request\r\n\r\n"), model.FailureUnreachable},
 	} {
 		sample := newReader(t, kafka.Config{Bootstrap: []string{test.address}, Timeout: time.Second}).Poll(t.Context(), watchBilling)
@@ -101,8 +101,8 @@ func TestFailedLoginIsNamedWithoutTheSecret(t *testing.T) {
 	wrong := c.reader(loggingInWith("wrong-"+password)).Poll(t.Context(), watchBilling)
 	absent := c.reader().Poll(t.Context(), watchBilling)
 
-	assert.Equal(t, &model.Failure{Kind: model.FailureUnreachable, Address: c.ListenAddrs()[0], Detail: "authentication failed"}, wrong.Topology.Failure)
-	assert.Equal(t, "closed the connection, so TLS or SASL may be needed", absent.Topology.Failure.Detail)
+	assert.Equal(t, &model.Failure{Kind: model.FailureUnreachable, Address: c.ListenAddrs()[0], Detail: "closed the connection during the login; check the credentials"}, wrong.Topology.Failure)
+	assert.Contains(t, absent.Topology.Failure.Detail, "expects a SASL login; give --command-config with security.protocol SASL_PLAINTEXT and sasl.mechanism PLAIN or")
 }
 
 func TestDescribeRightsAreEnoughAndMissingOnesAreNamed(t *testing.T) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
+	"github.com/whylag/whylag/kafka/internal/wire"
 	"github.com/whylag/whylag/model"
 )
 
@@ -26,6 +27,8 @@ import (
 // other, but Poll and Survey must not overlap themselves.
 type Reader struct {
 	bootstrap []string
+	options   wire.Options
+	dialled   bool // Through the caller's Dial.
 	clock     func() time.Duration
 	catalog   *catalog.Catalog
 
@@ -43,17 +46,19 @@ type Reader struct {
 
 // New checks the Config and returns a Reader. It contacts nobody.
 func New(config Config) (*Reader, error) {
-	bootstrap, err := parseBootstrap(config.Bootstrap)
+	bootstrap, err := parseBootstrap(config.Bootstrap, config.protocol())
 	if err != nil {
 		return nil, err
 	}
-	options, err := config.options()
+	options, err := config.options(bootstrap)
 	if err != nil {
 		return nil, err
 	}
 	fast := lane.NewFast(options)
 	return &Reader{
 		bootstrap:  bootstrap,
+		options:    options,
+		dialled:    config.Dial != nil,
 		clock:      options.Clock,
 		catalog:    catalog.New(options.Clock),
 		pollLane:   fast,
@@ -67,6 +72,9 @@ func (r *Reader) Close() {
 	r.pollLane.Close()
 	r.surveyLane.Close()
 	r.lookupLane.Close()
+	if r.options.Login != nil {
+		r.options.Login.Close()
+	}
 }
 
 // pass is one call of Poll, Survey or LookUp: the lane that it uses and the Sample that it fills.

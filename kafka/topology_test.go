@@ -134,8 +134,10 @@ func TestFailingAdvertisedAddressIsNamed(t *testing.T) {
 
 	sample := c.reader().Poll(t.Context(), model.KafkaScope{Groups: []string{"billing"}, Topics: []string{"orders"}})
 
-	refused := &model.Failure{Kind: model.FailureUnreachable, Address: closed, Detail: "connection refused"}
+	refused := &model.Failure{Kind: model.FailureUnreachable, Address: closed, Detail: "connection refused; " + offerOfRoutes}
 	assert.Nil(t, sample.Topology.Failure)
 	assert.Equal(t, refused, sample.Offsets[0].Failure)
 	assert.Equal(t, refused, sample.Commits[0].Failure, "that broker may be the coordinator")
 }
+
+const offerOfRoutes = "the broker advertises this address: if it is out of reach from here, use --ssh, --socks5 or --address-map"

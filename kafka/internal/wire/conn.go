@@ -6,7 +6,9 @@
 package wire
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync/atomic"
@@ -14,6 +16,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"github.com/whylag/whylag/kafka/internal/login"
 	"github.com/whylag/whylag/model"
 )
 
@@ -25,8 +28,10 @@ type Options struct {
 	Clock func() time.Duration
 	// Dial makes the sockets.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// User and Password turn on SASL/PLAIN.
-	User, Password string
+	// TLS and Login are nil where there is none.
+	TLS    *tls.Config
+	Login  login.Login
+	Memory *Memory
 }
 
 // Conn is a connection to one address. It connects on first use, and again after any failure.
@@ -35,11 +40,12 @@ type Conn struct {
 	address string
 	options Options
 
-	open      atomic.Bool
+	isOpen    atomic.Bool
 	lastReply atomic.Pointer[time.Time]
 
-	turn    chan struct{} // Guards session. Unlike a mutex, it can be waited for with a deadline.
-	session *session
+	turn      chan struct{} // Guards the rest. Unlike a mutex, it can be waited for with a deadline.
+	session   *session
+	handshake Handshake
 }
 
 // NewConn returns a Conn without contacting the address.
@@ -48,7 +54,7 @@ func NewConn(address string, options Options) *Conn {
 }
 
 // IsOpen says whether the next request can go out without connecting first.
-func (c *Conn) IsOpen() bool { return c.open.Load() }
+func (c *Conn) IsOpen() bool { return c.isOpen.Load() }
 
 // LastReply is when the address last answered, or the zero time.
 func (c *Conn) LastReply() time.Time {
@@ -69,7 +75,7 @@ func (c *Conn) disconnect() {
 	if c.session != nil {
 		c.session.close()
 		c.session = nil
-		c.open.Store(false)
+		c.isOpen.Store(false)
 	}
 }
 
@@ -114,6 +120,11 @@ func (c *Conn) do(ctx context.Context, send func(*sarama.Broker) error) *Fault {
 }
 
 func (c *Conn) attempt(ctx context.Context, send func(*sarama.Broker) error) *Fault {
+	if s := c.session; s != nil && s.loginIsDue() {
+		if s.run(ctx, func(*sarama.Broker) error { return s.signIn(ctx, c.options.Login) }) != nil {
+			c.disconnect() // A fresh login will work, or say why not.
+		}
+	}
 	if c.session == nil {
 		if fault := c.connect(ctx); fault != nil {
 			return fault
@@ -121,7 +132,10 @@ func (c *Conn) attempt(ctx context.Context, send func(*sarama.Broker) error) *Fa
 	}
 	err := c.session.run(ctx, send)
 	if err == nil {
-		c.lastReply.Store(new(time.Now()))
+		if c.lastReply.Store(new(time.Now())); !c.session.served {
+			c.session.served = true
+			c.options.Memory.answered(c.address)
+		}
 		return nil
 	}
 	if _, unencodable := errors.AsType[sarama.PacketEncodingError](err); unencodable || errors.Is(err, sarama.ErrUnsupportedVersion) {
@@ -130,19 +144,9 @@ func (c *Conn) attempt(ctx context.Context, send func(*sarama.Broker) error) *Fa
 	}
 	// After one failed read, sarama gives the same error for ever.
 	c.disconnect()
-	return c.transportFault(Waiting, err)
-}
-
-func (c *Conn) connect(ctx context.Context) *Fault {
-	opened, err := dial(ctx, c.address, c.options)
-	if err != nil {
-		return c.fault(Connecting, model.FailureUnreachable, dialDetail(err))
+	fault := c.transportFault(Waiting, err)
+	if fault.Failure.Kind == model.FailureUnreachable && c.options.Login == nil && !c.options.Memory.hasAnswered(c.address) {
+		return cmp.Or(c.missingLogin(ctx), fault)
 	}
-	if err := opened.handshake(ctx, c.options); err != nil {
-		opened.close()
-		return c.handshakeFault(err, opened.greeted())
-	}
-	c.session = opened
-	c.open.Store(true)
-	return nil
+	return fault
 }

@@ -22,22 +22,21 @@ const (
 )
 
 // Fault is the failure of a whole request. Its words are always ours: an error's own text can
-// repeat what the server said about a login, so it is never passed on.
+// repeat what the server said about a login, so it is never passed on. Where the user can mend
+// it, the Detail is the cause, a semicolon and the fix.
 type Fault struct {
 	Stage   Stage
+	Step    Step
 	Failure *model.Failure
 }
 
 // DetailNoAnswer is the Detail of every timeout on an open connection.
 const DetailNoAnswer = "timed out waiting for an answer"
 
-const (
-	detailUnsupported = "the broker does not support this request"
-	detailLoginFailed = "authentication failed"
-)
+const detailUnsupported = "the broker does not support this request"
 
 func (c *Conn) fault(stage Stage, kind model.FailureKind, detail string) *Fault {
-	return &Fault{Stage: stage, Failure: &model.Failure{Kind: kind, Address: c.address, Detail: detail}}
+	return &Fault{Stage: stage, Step: StepKafka, Failure: &model.Failure{Kind: kind, Address: c.address, Detail: detail}}
 }
 
 // refusal is the Fault for an error code that covers a whole response.
@@ -46,7 +45,16 @@ func (c *Conn) refusal(code sarama.KError) *Fault {
 	return c.fault(Refused, failure.Kind, failure.Detail)
 }
 
+// detailedError comes from a tunnel or proxy that can say for itself what went wrong.
+type detailedError interface {
+	error
+	Detail() string
+}
+
 func dialDetail(err error) string {
+	if detailed, ok := errors.AsType[detailedError](err); ok {
+		return detailed.Detail()
+	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		if lookup.IsNotFound {
 			return "no such host"
@@ -62,23 +70,6 @@ func dialDetail(err error) string {
 	return "could not connect"
 }
 
-// handshakeFault explains a failure between connecting and the first request. A peer that has
-// greeted us speaks Kafka, so what failed after that was the login.
-func (c *Conn) handshakeFault(err error, greeted bool) *Fault {
-	_, garbled := errors.AsType[sarama.PacketDecodingError](err)
-	switch {
-	case garbled:
-		return c.fault(Connecting, model.FailureUnreachable, "did not answer as a Kafka broker; check the port, and whether it needs TLS")
-	case errors.Is(err, sarama.ErrUnsupportedSASLMechanism):
-		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed+": the broker does not offer this SASL mechanism")
-	case errors.Is(err, sarama.ErrIllegalSASLState), errors.Is(err, sarama.ErrUnsupportedVersion):
-		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed+": this port does not use SASL")
-	case greeted && c.options.User != "" && !interrupted(err):
-		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed)
-	}
-	return c.transportFault(Connecting, err)
-}
-
 func (c *Conn) transportFault(stage Stage, err error) *Fault {
 	_, garbled := errors.AsType[sarama.PacketDecodingError](err)
 	switch {
@@ -88,12 +79,8 @@ func (c *Conn) transportFault(stage Stage, err error) *Fault {
 		return c.fault(Refused, model.FailureOther, detailTooLarge)
 	case garbled, errors.Is(err, sarama.ErrInsufficientData):
 		return c.fault(stage, model.FailureOther, "the answer was malformed or too large")
-	case errors.Is(err, sarama.ErrSASLAuthenticationFailed): // On renewing a login.
-		return c.fault(Connecting, model.FailureUnreachable, detailLoginFailed)
-	case c.LastReply().IsZero():
-		return c.fault(stage, model.FailureUnreachable, "closed the connection, so TLS or SASL may be needed")
 	}
-	return c.fault(stage, model.FailureUnreachable, "closed the connection")
+	return c.fault(stage, model.FailureUnreachable, detailClosed)
 }
 
 func interrupted(err error) bool {

@@ -14,6 +14,7 @@ const (
 	metadataVersion = 11
 	// Below this version a broker may create any topic that it is asked about.
 	firstHarmlessMetadataVersion = 4
+	firstRightsMetadataVersion   = 8
 )
 
 // Metadata is a Topology, with what only the reader needs to know about it.
@@ -90,4 +91,27 @@ func unlessNegative[T int32 | int64](value T) model.Opt[T] {
 		return model.Opt[T]{}
 	}
 	return model.Some(value)
+}
+
+// Unreadable returns those of the topics whose records this login may not read. It fetches none,
+// and leaves no denial in the broker's log.
+func (c *Conn) Unreadable(ctx context.Context, topics []string) ([]string, *Fault) {
+	request := &sarama.MetadataRequest{Version: metadataVersion, Topics: append([]string{}, topics...), IncludeTopicAuthorizedOperations: true}
+	answer, fault := exchange(ctx, c, (*sarama.Broker).GetMetadata, request)
+	if fault != nil {
+		return nil, fault
+	}
+	var unreadable []string
+	for _, topic := range answer.body.Topics {
+		switch rights := topic.TopicAuthorizedOperations; {
+		case topic.Err == sarama.ErrTopicAuthorizationFailed:
+			unreadable = append(unreadable, topic.Name)
+		case request.Version < firstRightsMetadataVersion || rights <= 0:
+			return nil, c.fault(Refused, model.FailureUnsupported, "the broker does not tell a client its rights")
+		case rights&(1<<sarama.AclOperationRead) == 0:
+			unreadable = append(unreadable, topic.Name)
+		}
+	}
+	slices.Sort(unreadable)
+	return unreadable, nil
 }

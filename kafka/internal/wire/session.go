@@ -2,13 +2,17 @@ package wire
 
 import (
 	"context"
+	"errors"
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/IBM/sarama"
 	"github.com/rcrowley/go-metrics"
 )
+
+const clientID = "whylag"
 
 // responseHeaderBytes is the length and correlation id that open every response.
 const responseHeaderBytes = 8
@@ -23,36 +27,42 @@ var setGlobals = sync.OnceFunc(func() {
 // session is one socket and the sarama.Broker that speaks over it. The socket is ours because
 // sarama's calls take no context: closing it is the only way to end one early.
 type session struct {
-	socket *socket
-	broker *sarama.Broker
+	address string
+	raw     net.Conn // Beneath any TLS.
+	socket  *socket
+	broker  *sarama.Broker
+
+	served       bool // It has answered a request.
+	loginVersion int16
+	loggingIn    bool      // Credentials have been sent, and not yet accepted.
+	renewAt      time.Time // Zero if the login lasts.
 }
 
-// dial is the one place where sockets are made, and so where TLS and tunnels belong.
-func dial(ctx context.Context, address string, options Options) (*session, error) {
-	conn, err := options.Dial(ctx, "tcp", address)
-	if err != nil {
-		return nil, err
+// start logs in and agrees on versions.
+func (s *session) start(ctx context.Context, options Options) error {
+	if options.Login != nil {
+		var failure error
+		err := s.run(ctx, func(*sarama.Broker) error {
+			if s.loginVersion, failure = greet(s.socket); failure == nil {
+				failure = s.signIn(ctx, options.Login)
+			}
+			return failure
+		})
+		if _, plain := errors.AsType[plainError](failure); plain {
+			return failure // It says more than that time ran out.
+		} else if err != nil {
+			return err
+		}
 	}
-	return &session{socket: &socket{Conn: conn}, broker: sarama.NewBroker(address)}, nil
-}
-
-// handshake agrees on versions and logs in.
-func (s *session) handshake(ctx context.Context, options Options) error {
 	setGlobals()
 	config := sarama.NewConfig()
-	config.ClientID = "whylag"
+	config.ClientID = clientID
 	config.Version = sarama.MaxVersion
 	config.Net.Proxy.Enable = true
 	config.Net.Proxy.Dialer = s.socket
 	// The context's deadline must come first, or sarama would carry on with a spoilt connection.
 	config.Net.ReadTimeout = 2 * options.Timeout
 	config.Net.WriteTimeout = 2 * options.Timeout
-	if options.User != "" {
-		config.Net.SASL.Enable = true
-		config.Net.SASL.Mechanism = sarama.SASLTypePlaintext
-		config.Net.SASL.User = options.User
-		config.Net.SASL.Password = options.Password
-	}
 	return s.run(ctx, func(broker *sarama.Broker) error {
 		if err := broker.Open(config); err != nil {
 			return err
@@ -77,26 +87,33 @@ func (s *session) run(ctx context.Context, send func(*sarama.Broker) error) erro
 	return err
 }
 
-// greeted says whether the peer has sent at least one response, which a TLS alert is too short for.
-func (s *session) greeted() bool { return s.socket.received.Load() > responseHeaderBytes }
-
 func (s *session) close() {
 	// The socket goes first, since the broker waits for its call in flight. Both report an error
 	// only when already closed.
-	_ = s.socket.Close()
+	_ = s.raw.Close()
 	_ = s.broker.Close()
 }
 
 // socket is a connected socket that poses as sarama's dialer.
 type socket struct {
 	net.Conn
-	received atomic.Int64 // Bytes.
+	received atomic.Int64  // Bytes.
+	first    atomic.Uint32 // The first of them.
 }
 
 func (s *socket) Dial(_, _ string) (net.Conn, error) { return s, nil }
 
 func (s *socket) Read(buffer []byte) (int, error) {
 	n, err := s.Conn.Read(buffer)
-	s.received.Add(int64(n))
+	if s.received.Add(int64(n)) == int64(n) && n > 0 {
+		s.first.Store(uint32(buffer[0]))
+	}
 	return n, err
 }
+
+// greeted says whether the peer has sent at least one response, which a TLS alert is too short for.
+func (s *socket) greeted() bool { return s.received.Load() > responseHeaderBytes }
+
+// beganWithTLSAlert recognises what a TLS port answers to plain text. As the start of a Kafka
+// response, that byte would announce 350 MB.
+func (s *socket) beganWithTLSAlert() bool { return s.first.Load() == 0x15 }

@@ -1,0 +1,187 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"strings"
+
+	"github.com/IBM/sarama"
+
+	"github.com/whylag/whylag/model"
+)
+
+// Step is a step of connecting.
+type Step int
+
+// The steps, in order.
+const (
+	StepName Step = iota
+	StepTCP
+	StepTLS
+	StepLogin
+	StepKafka
+)
+
+const (
+	detailNotKafka   = "did not answer as a Kafka broker; check the port"
+	detailClosed     = "closed the connection"
+	hintAdvertised   = "the broker advertises this address: if it is out of reach from here, use --ssh, --socks5 or --address-map"
+	detailExpectsTLS = "this port expects TLS; set security.protocol to SSL or SASL_SSL in --command-config"
+)
+
+// Handshake is that of the last connection. Call it with no request in flight.
+func (c *Conn) Handshake() Handshake { return c.handshake }
+
+func (c *Conn) connect(ctx context.Context) *Fault {
+	if fault := c.options.Memory.standingRefusal(c.address, c.options.Clock()); fault != nil {
+		return fault
+	}
+	opened, fault := c.open(ctx, c.options.TLS)
+	if fault != nil {
+		return fault
+	}
+	if err := opened.start(ctx, c.options); err != nil {
+		opened.close()
+		return c.startFault(opened, err)
+	}
+	c.session = opened
+	c.isOpen.Store(true)
+	return nil
+}
+
+// open is the one place where sockets are made.
+func (c *Conn) open(ctx context.Context, secure *tls.Config) (*session, *Fault) {
+	raw, err := c.options.Dial(ctx, "tcp", c.address)
+	if err != nil {
+		return nil, c.dialFault(err)
+	}
+	c.options.Memory.reached(c.address)
+	conn := raw
+	if secure != nil {
+		c.handshake = Handshake{}
+		if conn, err = c.handshake.secure(ctx, raw, c.address, secure); err != nil {
+			_ = raw.Close()
+			return nil, c.tlsFault(ctx, err)
+		}
+	}
+	return &session{address: c.address, raw: raw, socket: &socket{Conn: conn}, broker: sarama.NewBroker(c.address)}, nil
+}
+
+func (c *Conn) failedAt(step Step, detail string) *Fault {
+	fault := c.fault(Connecting, model.FailureUnreachable, detail)
+	fault.Step = step
+	return fault
+}
+
+func (c *Conn) dialFault(err error) *Fault {
+	step := StepTCP
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		step = StepName
+	}
+	detail := dialDetail(err)
+	if !c.options.Memory.isFamiliar(c.address) {
+		detail += "; " + hintAdvertised
+	}
+	return c.failedAt(step, detail)
+}
+
+func (c *Conn) tlsFault(ctx context.Context, err error) *Fault {
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	detail := serverDetail(err)
+	switch {
+	case detail != "":
+	case interrupted(err):
+		fault := c.fault(Connecting, model.FailureTimeout, "timed out in the TLS handshake")
+		fault.Step = StepTLS
+		return fault
+	case c.handshake.asked:
+		detail = c.handshake.clientDetail()
+	case !c.options.Memory.hasAnswered(c.address) && c.speaksPlaintext(ctx):
+		detail = "this port does not use TLS; use the TLS port, or a security.protocol without SSL"
+	case notTLS:
+		detail = "did not answer with TLS or as a Kafka broker; check the port"
+	case strings.Contains(err.Error(), "tls: "): // Alerts have no exported type.
+		detail = "the TLS handshake was refused; check ssl.enabled.protocols and ssl.cipher.suites: whylag needs TLS 1.2 or later"
+	default:
+		detail = detailClosed + " in the TLS handshake"
+	}
+	return c.failedAt(StepTLS, detail)
+}
+
+// startFault explains a failure between opening the socket and the first request.
+func (c *Conn) startFault(s *session, err error) *Fault {
+	_, garbled := errors.AsType[sarama.PacketDecodingError](err)
+	plain, isPlain := errors.AsType[plainError](err)
+	switch {
+	case isPlain:
+		return c.failedAt(StepLogin, string(plain))
+	case errors.Is(err, errRefused):
+		fault := c.failedAt(StepLogin, c.options.Login.Refused(c.address))
+		c.options.Memory.refused(c.address, fault, c.options.Clock())
+		return fault
+	case interrupted(err):
+		fault := c.transportFault(Connecting, err)
+		if s.loggingIn {
+			fault.Step = StepLogin
+		}
+		return fault
+	case s.loggingIn:
+		return c.failedAt(StepLogin, detailClosed+" during the login; check the credentials")
+	case s.socket.beganWithTLSAlert():
+		return c.failedAt(StepTLS, detailExpectsTLS)
+	case garbled, errors.Is(err, errNotKafka):
+		return c.failedAt(StepKafka, detailNotKafka)
+	case c.handshake.asked && !s.socket.greeted():
+		return c.failedAt(StepTLS, c.handshake.clientDetail())
+	case c.options.Memory.hasAnswered(c.address) || s.socket.greeted():
+		return c.failedAt(StepKafka, detailClosed)
+	case c.options.TLS == nil:
+		return c.failedAt(StepKafka, detailClosed+" without a word; the port may expect TLS, or lead nowhere")
+	}
+	return c.failedAt(StepKafka, detailClosed+" without a word; the port may lead nowhere")
+}
+
+// speaksPlaintext asks for the API versions without TLS, which gives nothing away. A plaintext
+// listener and a tunnel that leads nowhere both just hang up on a TLS handshake.
+func (c *Conn) speaksPlaintext(ctx context.Context) bool {
+	return c.aside(ctx, nil, func(net.Conn) error { return nil }) == nil
+}
+
+// missingLogin is the Fault of a port that expects SASL, or nil. Such a port hangs up on the first
+// real request, but tells its mechanisms to a client that proposes an unknown one.
+func (c *Conn) missingLogin(ctx context.Context) *Fault {
+	var verdict sarama.KError
+	var offered string
+	err := c.aside(ctx, c.options.TLS, func(conn net.Conn) (err error) {
+		verdict, offered, err = propose(conn, "WHICH")
+		return err
+	})
+	if err != nil || verdict != sarama.ErrUnsupportedSASLMechanism {
+		return nil
+	}
+	protocol := "SASL_PLAINTEXT"
+	if c.options.TLS != nil {
+		protocol = "SASL_SSL"
+	}
+	if offered != "" {
+		protocol += " and sasl.mechanism " + offered
+	}
+	return c.failedAt(StepLogin, "this port expects a SASL login; give --command-config with security.protocol "+protocol)
+}
+
+// aside greets the address on a connection of its own, and asks one more thing.
+func (c *Conn) aside(ctx context.Context, secure *tls.Config, ask func(net.Conn) error) error {
+	s, fault := c.open(ctx, secure)
+	if fault != nil {
+		return plainError(fault.Failure.Detail)
+	}
+	defer s.close()
+	return s.run(ctx, func(*sarama.Broker) error {
+		if _, err := greet(s.socket); err != nil {
+			return err
+		}
+		return ask(s.socket)
+	})
+}

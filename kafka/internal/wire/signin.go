@@ -1,0 +1,133 @@
+package wire
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/whylag/whylag/kafka/internal/login"
+)
+
+// The login is made here, on the bare socket, because sarama's cannot be cancelled while it waits for
+// a token or a KDC, asks the KDC anew for each connection, and hides which mechanisms a broker offers.
+
+const largestLoginReply = 1 << 20
+
+var (
+	errNotKafka = errors.New("not Kafka's protocol")
+	errRefused  = errors.New("the login was refused")
+)
+
+// plainError is an error whose text is already fit to be a Detail.
+type plainError string
+
+func (e plainError) Error() string { return string(e) }
+
+// call makes one request outside sarama, which must have none in flight. The request's version must
+// be one with the old, fixed headers.
+func call(conn net.Conn, request kmsg.Request, response kmsg.Response) error {
+	const correlation = 1 << 30
+	if _, err := conn.Write(kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID)).AppendRequest(nil, request, correlation)); err != nil {
+		return err
+	}
+	var header [responseHeaderBytes]byte
+	if _, err := io.ReadFull(conn, header[:]); err != nil {
+		return err
+	}
+	size := binary.BigEndian.Uint32(header[:])
+	if size < 4 || size > largestLoginReply || binary.BigEndian.Uint32(header[4:]) != correlation {
+		return errNotKafka
+	}
+	body := make([]byte, size-4)
+	if _, err := io.ReadFull(conn, body); err != nil {
+		return err
+	}
+	response.SetVersion(request.GetVersion())
+	if response.ReadFrom(body) != nil {
+		return errNotKafka
+	}
+	return nil
+}
+
+// greet returns the version of SaslAuthenticate to use. Version 1, from Kafka 2.2, tells how long a
+// login lasts.
+func greet(conn net.Conn) (int16, error) {
+	var versions kmsg.ApiVersionsResponse
+	if err := call(conn, &kmsg.ApiVersionsRequest{}, &versions); err != nil {
+		return 0, err
+	}
+	for _, api := range versions.ApiKeys {
+		if api.ApiKey == kmsg.SASLAuthenticate.Int16() && api.MaxVersion > 0 {
+			return 1, nil
+		}
+	}
+	return 0, nil
+}
+
+var mechanismName = regexp.MustCompile(`^[A-Z0-9_-]{1,20}$`) // RFC 4422.
+
+// propose names a mechanism, and returns the broker's verdict and those that it offers.
+func propose(conn net.Conn, mechanism string) (verdict sarama.KError, offered string, err error) {
+	var reply kmsg.SASLHandshakeResponse
+	err = call(conn, &kmsg.SASLHandshakeRequest{Version: 1, Mechanism: mechanism}, &reply)
+	names := slices.DeleteFunc(reply.SupportedMechanisms, func(name string) bool { return !mechanismName.MatchString(name) })
+	slices.Sort(names)
+	return sarama.KError(reply.ErrorCode), strings.Join(names[:min(len(names), 8)], " or "), err
+}
+
+// signIn logs in, or renews the login of an open connection.
+func (s *session) signIn(ctx context.Context, as login.Login) error {
+	if err := s.socket.SetDeadline(time.Time{}); err != nil { // Sarama leaves its last one in place.
+		return err
+	}
+	switch verdict, offered, err := propose(s.socket, as.Name()); {
+	case err != nil:
+		return err
+	case verdict == sarama.ErrUnsupportedSASLMechanism && offered != "":
+		return plainError(as.Name() + " is not enabled on this port; set sasl.mechanism to " + offered + ", or use another port")
+	case verdict == sarama.ErrUnsupportedSASLMechanism:
+		return plainError(as.Name() + " is not enabled on this port; check sasl.mechanism and the port")
+	case verdict != sarama.ErrNoError:
+		return plainError("this port does not use SASL; take SASL out of security.protocol, or use the SASL port")
+	}
+
+	conversation, message, err := as.Authenticate(ctx, s.address)
+	if err != nil {
+		return plainError(err.Error())
+	}
+	s.loggingIn = true
+	began := time.Now().Round(0) // By the wall clock, which goes on while a laptop sleeps.
+	var reply kmsg.SASLAuthenticateResponse
+	for done := false; !done || len(message) > 0; {
+		if err := call(s.socket, &kmsg.SASLAuthenticateRequest{Version: s.loginVersion, SASLAuthBytes: message}, &reply); err != nil {
+			return err
+		}
+		if reply.ErrorCode != 0 {
+			return errRefused
+		}
+		if done {
+			break
+		}
+		// A token is refused by a further challenge, not by an error code.
+		if done, message, err = conversation.Challenge(reply.SASLAuthBytes); err != nil {
+			return errRefused
+		}
+	}
+	s.loggingIn, s.renewAt = false, time.Time{}
+	if millis := min(reply.SessionLifetimeMillis, (24 * time.Hour).Milliseconds()); millis > 0 {
+		s.renewAt = began.Add(time.Duration(millis) * time.Millisecond * 85 / 100)
+	}
+	return nil
+}
+
+// loginIsDue says that the broker will soon close the connection unless the login is renewed.
+func (s *session) loginIsDue() bool { return !s.renewAt.IsZero() && time.Now().After(s.renewAt) }
