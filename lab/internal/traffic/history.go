@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/whylag/whylag/internal/load"
 )
 
 // History is a stretch of past input.
@@ -24,19 +26,19 @@ func Steady(rate float64) func(time.Time) float64 {
 // WriteHistory writes records stamped with their past times, oldest first, as fast as the broker
 // takes them. Extra options, such as a compression codec, go to the client.
 func WriteHistory(ctx context.Context, target Target, history History, extra ...kgo.Opt) error {
-	w, err := newWriter(ctx, target, extra...)
+	w, err := load.NewWriter(ctx, target, extra...)
 	if err != nil {
 		return err
 	}
-	defer w.client.Close()
-	source := newOrders(target.Topic, w.partitions, history.Mix)
+	defer w.Close()
+	source := w.Orders(history.Mix)
 	for at := range history.times {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		w.send(ctx, source.next(at))
+		w.Send(ctx, source.Next(at))
 	}
-	return w.flush(ctx)
+	return w.Flush(ctx)
 }
 
 // times yields each record's timestamp. Fractions of a record carry over to the next second.
@@ -63,22 +65,22 @@ func Write(ctx context.Context, target Target, counts []int) error {
 // WriteAt is Write with any timestamp, such as that of a producer whose clock is wrong. Kafka
 // refuses times over an hour ahead unless the topic raises message.timestamp.after.max.ms.
 func WriteAt(ctx context.Context, target Target, at time.Time, counts []int) error {
-	w, err := newWriter(ctx, target)
+	w, err := load.NewWriter(ctx, target)
 	if err != nil {
 		return err
 	}
-	defer w.client.Close()
-	return w.writeCounts(ctx, target.Topic, at, counts)
+	defer w.Close()
+	return writeCounts(ctx, w, at, counts)
 }
 
-func (w *writer) writeCounts(ctx context.Context, topic string, at time.Time, counts []int) error {
-	source := newOrders(topic, w.partitions, Mix{})
+func writeCounts(ctx context.Context, w *load.Writer, at time.Time, counts []int) error {
+	source := w.Orders(Mix{})
 	for partition, count := range counts {
 		for range count {
-			record := source.next(at)
+			record := source.Next(at)
 			record.Partition = int32(partition)
-			w.send(ctx, record)
+			w.Send(ctx, record)
 		}
 	}
-	return w.flush(ctx)
+	return w.Flush(ctx)
 }

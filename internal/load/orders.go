@@ -1,26 +1,19 @@
-// Package traffic writes to and reads from the lab's brokers. It uses franz-go, so that whylag,
-// which uses sarama, is checked against another client's idea of the protocol.
+// Package load writes made-up records to Kafka, for lagload and the lab. whylag never links it. It
+// uses franz-go, so that whylag, which uses sarama, is checked against another client.
 //
 // Every record is an order in JSON, such as {"order":17,"customer":"customer-0042"}.
-package traffic
+package load
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
-	"sync"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 const customers = 10000
-
-// Target is a topic that exists, and a broker of its cluster.
-type Target struct{ Addr, Topic string }
 
 // Mix says who places the orders and where they go. The zero value is even in both.
 type Mix struct {
@@ -40,8 +33,8 @@ type HotKey struct {
 	Share    float64
 }
 
-// orders makes records. The same calls give the same records in every run.
-type orders struct {
+// Orders makes records. The same calls give the same records in every run.
+type Orders struct {
 	topic  string
 	mix    Mix
 	credit []float64
@@ -50,14 +43,16 @@ type orders struct {
 	serial int64
 }
 
-func newOrders(topic string, partitions int, mix Mix) *orders {
-	return &orders{
+// NewOrders makes orders for a topic with so many partitions.
+func NewOrders(topic string, partitions int, mix Mix) *Orders {
+	return &Orders{
 		topic: topic, mix: mix, credit: make([]float64, partitions),
 		random: rand.New(rand.NewPCG(1, 2)), hasher: kgo.StickyKeyPartitioner(nil).ForTopic(topic),
 	}
 }
 
-func (o *orders) next(at time.Time) *kgo.Record {
+// Next makes one record with that timestamp.
+func (o *Orders) Next(at time.Time) *kgo.Record {
 	o.serial++
 	customer := o.customer()
 	record := &kgo.Record{
@@ -75,15 +70,15 @@ func (o *orders) next(at time.Time) *kgo.Record {
 }
 
 // spread makes count records with timestamps spaced evenly after from, the last at to.
-func (o *orders) spread(from, to time.Time, count int) []*kgo.Record {
+func (o *Orders) spread(from, to time.Time, count int) []*kgo.Record {
 	records := make([]*kgo.Record, count)
 	for i := range records {
-		records[i] = o.next(from.Add(to.Sub(from) / time.Duration(count) * time.Duration(i+1)))
+		records[i] = o.Next(from.Add(to.Sub(from) / time.Duration(count) * time.Duration(i+1)))
 	}
 	return records
 }
 
-func (o *orders) customer() string {
+func (o *Orders) customer() string {
 	draw := o.random.Float64()
 	for _, hot := range o.mix.HotKeys {
 		if draw -= hot.Share; draw < 0 {
@@ -94,7 +89,7 @@ func (o *orders) customer() string {
 }
 
 // partition is a weighted round robin, which unlike a random draw is exact over short spans.
-func (o *orders) partition() int {
+func (o *Orders) partition() int {
 	richest, total := 0, 0.0
 	for partition := range o.credit {
 		weight := 0.0
@@ -111,49 +106,4 @@ func (o *orders) partition() int {
 	}
 	o.credit[richest] -= total
 	return richest
-}
-
-// writer sends records in the background and remembers the first failure.
-type writer struct {
-	client     *kgo.Client
-	partitions int
-
-	mu  sync.Mutex
-	err error
-}
-
-func newWriter(ctx context.Context, target Target, extra ...kgo.Opt) (*writer, error) {
-	client, err := kgo.NewClient(append([]kgo.Opt{
-		kgo.SeedBrokers(target.Addr), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.MetadataMinAge(100 * time.Millisecond), kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerBatchMaxBytes(16 << 10), kgo.MaxBufferedRecords(50000),
-	}, extra...)...)
-	if err != nil {
-		return nil, err
-	}
-	topics, err := kadm.NewClient(client).ListTopics(ctx, target.Topic)
-	if err := errors.Join(err, topics.Error()); err != nil {
-		client.Close()
-		return nil, fmt.Errorf("looking up topic %s: %w", target.Topic, err)
-	}
-	return &writer{client: client, partitions: len(topics[target.Topic].Partitions)}, nil
-}
-
-func (w *writer) send(ctx context.Context, record *kgo.Record) {
-	w.client.Produce(ctx, record, func(_ *kgo.Record, err error) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		if w.err == nil {
-			w.err = err
-		}
-	})
-}
-
-func (w *writer) flush(ctx context.Context) error {
-	if err := w.client.Flush(ctx); err != nil {
-		return err
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.err
 }
