@@ -41,8 +41,10 @@ func TestRequestsOfASteadyJob(t *testing.T) {
 	h.poll()
 	assert.ElementsMatch(t, []string{"/jobs/overview", "job", "job/vertices/source/backpressure"}, h.TakeRequests())
 
-	require.NotNil(t, h.poll().Metrics)
-	assert.Len(t, h.TakeRequests(), 3+2*2+2+1, "two more a vertex, one a TaskManager, and the refresh time again")
+	metrics := h.poll().Metrics
+	require.NotNil(t, metrics)
+	assert.Equal(t, model.Some(3), metrics.FreeSlots)
+	assert.Len(t, h.TakeRequests(), 3+2*2+2+2, "two more a vertex, one a TaskManager, the free slots and the refresh time again")
 
 	h.metricsOver(30 * time.Second)
 	assert.Equal(t, 10, h.countRequests("/checkpoints"))
@@ -140,4 +142,16 @@ func TestExceptionsAreReadWhenThereMayBeNewOnes(t *testing.T) {
 
 	h.State = "FAILED"
 	assert.Equal(t, 1, readsOver(9*time.Second))
+}
+
+func TestThePausesOfASlowCheckpointAreReadOnce(t *testing.T) {
+	h := newHarness(t, ordersJob(1)...)
+	h.Override("/checkpoints", flinktest.Reply(http.StatusOK, `{"counts":{"completed":6},
+		"latest":{"completed":{"id":6,"trigger_timestamp":100,"end_to_end_duration":8100}}}`))
+	h.Override("/details/6/subtasks/sink", flinktest.Reply(http.StatusOK, `{"summary":{"checkpoint_duration":{"sync":{"max":8000}}}}`))
+
+	assert.Equal(t, []model.CheckpointPause{{Vertex: "sink", Millis: 8000}}, h.poll().Checkpoints.Pauses)
+	h.TakeRequests()
+	h.metricsOver(time.Minute)
+	assert.Zero(t, h.countRequests("/subtasks/sink"))
 }

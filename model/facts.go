@@ -128,6 +128,8 @@ func (w *watch) gather(m *Model) *facts {
 	f.losing = w.losses.observe(f)
 	f.rates.Capacity = f.capacity()
 	w.backlog.observe(f)
+	f.drain.Awaits = f.awaits()
+	f.drain.Done = f.drain.Awaits == nil
 	f.lastMinute = w.lastMinute.observe(f)
 	if f.judged && f.behind < f.floor() && w.facts != nil {
 		w.keptUp += min(f.now.since(w.facts.now.elapsed), 3*f.settings.Interval)
@@ -146,8 +148,12 @@ func (f *facts) justRebalanced() bool {
 // mayBeStuck holds a first verdict back while a partition has stood through a commit, and is about
 // to be overdue.
 func (f *facts) mayBeStuck() bool {
-	return f.watched < linkGrace && (f.cause == "" || f.cause == CauseUnknown) && slices.ContainsFunc(f.live, func(p *partitionFacts) bool {
-		return p.lagging && !p.fromFlink && !p.overdue && p.Processing == Some(0.0)
+	if f.watched >= linkGrace || (f.cause != "" && f.cause != CauseUnknown) {
+		return false
+	}
+	noTurns := f.takesNoTurns()
+	return slices.ContainsFunc(f.live, func(p *partitionFacts) bool {
+		return p.lagging && !p.fromFlink && p.Processing == Some(0.0) && (!p.overdue || (noTurns && !p.longOverdue()))
 	})
 }
 

@@ -117,6 +117,33 @@ func (f *facts) onCourse() Opt[bool] {
 	return Opt[bool]{left.Known && left.Value <= float64(f.settings.Target.Below), left.Known}
 }
 
+// awaits is nil once a script may rely on the backlog being gone.
+func (f *facts) awaits() Text {
+	below, hasMembers := f.settings.Target.Below, f.group != nil && f.group.members().Value > 0
+	switch {
+	case !f.lag.Records.Known || f.pendingFrozen:
+		return say("lag cannot be read")
+	case f.lag.UnknownPartitions > 0 && !f.flinkAlone:
+		return say("the lag of {} partitions is unknown", exact(f.lag.UnknownPartitions))
+	case below > 0 && f.lag.Records.Value >= below:
+		return say("lag is not under {}", count(below))
+	case below <= 0 && f.drain.State != DrainCaughtUp:
+		return say("it has not caught up")
+	case f.lag.Lost.Value > 0:
+		return say("{} records were deleted unread", count(f.lag.Lost.Value))
+	case !f.settings.Flink, f.job == nil && hasMembers:
+		return nil
+	case f.job == nil || f.job.Stale || !f.job.Checkpoints.Failing.Known:
+		return say("the job and its checkpoints cannot be read")
+	case f.flink.downSince.Known:
+		return say("the job is not running")
+	case f.job.Checkpoints.Failing.Value:
+		return say("checkpoints are failing, so a restart would lose the progress")
+	default:
+		return nil
+	}
+}
+
 // backlogTrack follows one backlog, from when the subject falls behind until it has caught up.
 type backlogTrack struct {
 	began  Opt[time.Duration]

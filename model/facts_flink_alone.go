@@ -72,7 +72,7 @@ func (f *facts) totalFromFlink() {
 	case f.judged && f.behind < f.floor():
 		f.drain = Drain{State: DrainCaughtUp, ETA: Some(time.Duration(0))}
 	case f.trend == trendClosing && allGain:
-		f.drain = Drain{State: DrainClosing, ETA: Some(worstETA), Rough: true}
+		f.drain = Drain{State: DrainClosing, ETA: Some(worstETA), Earliest: Some(worstETA * 3 / 4), Latest: Some(worstETA * 3 / 2), Rough: true}
 	case f.trend != trendUnknown:
 		f.drain = Drain{State: DrainNever}
 	}

@@ -149,3 +149,24 @@ func TestADrainWarnsOfTheDailyPeak(t *testing.T) {
 		assert.Equal(t, warns, drain.Warning != nil, drain.Warning.String())
 	}
 }
+
+func TestADrainIsNotDoneWhileAnythingCastsDoubtOnIt(t *testing.T) {
+	for awaits, spoil := range map[string]func(*sim){
+		"":                        func(*sim) {},
+		"lag cannot be read":      func(s *sim) { s.kafkaDown, s.job.silent = true, true },
+		"4 partitions is unknown": func(s *sim) { s.silentBroker = 2 },
+		"checkpoints cannot be":   func(s *sim) { s.job.silent = true; s.commitEvery = time.Second },
+		"lag is not under 5.0k":   func(s *sim) { s.job.sinkRate = 100 },
+		"checkpoints are failing": func(s *sim) { s.job.alter = func(r *JobReading) { r.Checkpoints.LastFailed = &Checkpoint{ID: 1} } },
+	} {
+		s := newSim(t)
+		s.settings.Target.Below = 5000
+		orders(s)
+		s.addJob(4)
+		s.run(30 * time.Second)
+		spoil(s)
+		drain := s.run(45 * time.Second).Drain
+		assert.Equal(t, awaits == "", drain.Done, awaits)
+		assert.Contains(t, drain.Awaits.String(), awaits)
+	}
+}

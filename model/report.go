@@ -108,6 +108,11 @@ type Drain struct {
 	// Warning says that the daily peak will come before the ETA.
 	Warning Text
 
+	// Done says that lag is under Target.Below, or caught up where that is 0, and that nothing casts
+	// doubt on it. Otherwise Awaits says what is missing.
+	Done   bool
+	Awaits Text
+
 	// Peak is the highest lag seen in this backlog, and Progress the share of it that is gone.
 	Peak     Opt[int64]
 	PeakAt   Opt[time.Time]

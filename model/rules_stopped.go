@@ -143,9 +143,7 @@ func stuckPartition(f *facts) *finding {
 	// In a general backlog readers may take partitions in turn, and each stands still for a while.
 	// So the others must keep up, or else be seen to move at every commit.
 	calm := matching(others, func(p *partitionFacts) bool { return !p.lagging })
-	smooth := matching(others, func(p *partitionFacts) bool {
-		return !p.fromFlink && p.commit != nil && p.commit.neverSkipped(f.cadence)
-	})
+	smooth := matching(others, f.movesSmoothly)
 	if 3*len(calm) < 2*len(others) && (len(smooth) < len(others) || 3*len(stuck) > len(others)) {
 		return nil
 	}
@@ -168,17 +166,33 @@ func stuckPartition(f *facts) *finding {
 // owner works through the backlog of another.
 func (f *facts) stuck() []*partitionFacts {
 	const longestTurn = 5 * time.Minute
+	noTurns := f.takesNoTurns()
 	var stuck []*partitionFacts
 	for _, o := range f.owners {
 		stalled := matching(o.partitions, (*partitionFacts).stalled)
 		moving := len(matching(o.partitions, func(p *partitionFacts) bool { return p.lagging })) - len(stalled)
 		for _, p := range stalled {
-			if moving == 0 || moving > len(stalled) || p.standing > longestTurn {
+			if moving == 0 || moving > len(stalled) || p.standing > longestTurn || (noTurns && p.longOverdue()) {
 				stuck = append(stuck, p)
 			}
 		}
 	}
 	return stuck
+}
+
+// takesNoTurns says that some member reads all its backlogs at once. A group's members run the same
+// code, so it speaks for the rest.
+func (f *facts) takesNoTurns() bool {
+	return slices.ContainsFunc(f.owners, func(o *ownerFacts) bool {
+		return len(matching(o.partitions, f.movesSmoothly)) == len(o.partitions) &&
+			len(matching(o.partitions, func(p *partitionFacts) bool { return p.lagging })) > 1
+	})
+}
+
+func (p *partitionFacts) longOverdue() bool { return p.standing > 2*p.cadence.overdueAfter() }
+
+func (f *facts) movesSmoothly(p *partitionFacts) bool {
+	return !p.fromFlink && p.commit != nil && p.commit.neverSkipped(f.cadence)
 }
 
 func (p *partitionFacts) stalled() bool {

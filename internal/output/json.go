@@ -34,6 +34,8 @@ type checkJSON struct {
 	Questions  questionsJSON   `json:"questions"`
 	Verdict    verdictJSON     `json:"verdict"`
 	Drain      drainJSON       `json:"drain"`
+	Sizing     sizingJSON      `json:"parallelism"`
+	Alerts     []alertJSON     `json:"alerts"`
 	Job        *jobJSON        `json:"job"`
 	Partitions []partitionJSON `json:"partitions"`
 	Events     []eventJSON     `json:"events"`
@@ -87,12 +89,6 @@ type verdictJSON struct {
 	Actions []string      `json:"actions"`
 }
 
-type drainJSON struct {
-	State string  `json:"state"`
-	ETA   measure `json:"eta_seconds"`
-	Rough bool    `json:"rough"`
-}
-
 type partitionJSON struct {
 	Topic     string           `json:"topic"`
 	Partition int32            `json:"partition"`
@@ -137,7 +133,9 @@ func ReportJSON(w io.Writer, r *model.Report, style model.Style) error {
 			Cause: r.Verdict.Cause, Also: append([]model.Cause{}, r.Verdict.Also...), Scaling: r.Verdict.Scaling,
 			Summary: style.Text(r.Verdict.Summary) + " " + style.Text(r.Verdict.Advice), Actions: sentences(r.Verdict.Actions, style),
 		},
-		Drain:      drainJSON{State: drainWord(r.Drain.State), ETA: inSeconds(r.Drain.ETA), Rough: r.Drain.Rough},
+		Drain:      drainToJSON(r.Drain, r.Time, style),
+		Sizing:     sizingJSON{r.Sizing.Current, r.Sizing.Recommended, style.Text(r.Sizing.Reason)},
+		Alerts:     alertsToJSON(r.Alerts, style),
 		Job:        jobToJSON(r.Job),
 		Partitions: partitionsToJSON(r.Partitions),
 		Events:     []eventJSON{},
@@ -188,7 +186,7 @@ func sentences(texts []model.Text, style model.Style) []string {
 }
 
 // writeJSON keeps names exact, and escapes what encoding/json leaves in that a terminal would obey.
-func writeJSON[D checkJSON | snapshotJSON](w io.Writer, document D) error {
+func writeJSON[D checkJSON | planJSON | snapshotJSON](w io.Writer, document D) error {
 	var encoded, safe bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")

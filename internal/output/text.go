@@ -87,7 +87,10 @@ func ReportText(w io.Writer, r *model.Report, style model.Style) error {
 	row("Behind", fmt.Sprintf("%s (SLO %s), wait %s", f.behind(r.Lag), f.Duration(r.SLO), f.duration(r.Lag.Wait)))
 	row("Lag", f.lag(r.Lag))
 	row("Rates", fmt.Sprintf("in %s, out %s, normal %s", f.rate(r.Rates.Input), f.rate(r.Rates.Processing), f.rate(r.Rates.Normal)))
-	row("Drain", f.drain(r.Drain))
+	row("Drain", f.drainInFull(r.Drain, r.Time))
+	for _, alert := range r.Alerts {
+		row("Alert", f.alert(alert))
+	}
 	if job := r.Job; job != nil {
 		row("Flink", fmt.Sprintf("watermark delay %s, latency p95 %s, checkpoint age %s, replay on restart %s",
 			f.duration(job.WatermarkDelay), f.duration(job.LatencyP95), f.duration(job.Checkpoints.Age), f.count(r.Lag.Replay)))

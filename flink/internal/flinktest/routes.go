@@ -35,6 +35,7 @@ func (c *Cluster) handler(t *testing.T) http.HandlerFunc {
 	route(job+"/vertices/{id}/watermarks", c.watermarks)
 	route(job+"/vertices/{id}/metrics", c.metrics)
 	route("/taskmanagers/{id}/metrics", c.metrics)
+	mux.Handle("/overview", Reply(http.StatusOK, `{"slots-available":3}`))
 	mux.Handle("/taskmanagers", Reply(http.StatusOK, fmt.Sprintf(`{"taskmanagers":[
 		{"id":%q,"slotsNumber":8,"hardware":{"cpuCores":64}},
 		{"id":%q,"slotsNumber":8,"hardware":{"cpuCores":64}}]}`, WorkerB, WorkerA)))

@@ -13,8 +13,9 @@ import (
 
 // round is one pass over everything that the metric cache holds for a job.
 type round struct {
-	vertices []vertexRound
-	workers  []model.WorkerReading
+	vertices  []vertexRound
+	workers   []model.WorkerReading
+	freeSlots model.Opt[int]
 }
 
 type vertexRound struct {
@@ -39,6 +40,7 @@ func (r *metricReader) readRound(ctx context.Context, vertices []model.Vertex) r
 		source := sources[vertex.ID]
 		calls.Go(func() { result.vertices[i] = r.readVertex(ctx, vertex, source) })
 	}
+	calls.Go(func() { result.freeSlots = readFreeSlots(ctx, r.api.Client) })
 	calls.Wait()
 	r.sources = sources
 	result.workers = r.workers.read(ctx, r.api.Client, result.workerIDs())
@@ -102,7 +104,7 @@ func (r round) isEmpty() bool {
 }
 
 func (r round) metrics(refresh model.Opt[int64]) *model.JobMetrics {
-	metrics := &model.JobMetrics{FetchedMillis: refresh, Workers: r.workers}
+	metrics := &model.JobMetrics{FetchedMillis: refresh, Workers: r.workers, FreeSlots: r.freeSlots}
 	for _, vertex := range r.vertices {
 		reading := model.VertexMetrics{ID: vertex.id, Failure: vertex.failure}
 		for _, task := range vertex.subtasks {

@@ -106,3 +106,13 @@ func (w *worker) sumCollectors(ctx context.Context, client *rest.Client, path st
 	}
 	return total
 }
+
+func readFreeSlots(ctx context.Context, client *rest.Client) model.Opt[int] {
+	var reply struct {
+		Free model.Opt[int] `json:"slots-available"`
+	}
+	if client.Get(ctx, "/overview", &reply) != nil || reply.Free.Value < 0 {
+		return model.Opt[int]{}
+	}
+	return reply.Free
+}

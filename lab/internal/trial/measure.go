@@ -112,6 +112,17 @@ func (s *Stage) Throughput(ctx context.Context, settle, span time.Duration) (flo
 	return m.Processing, s.Alive()
 }
 
+// Lag is the records that the readers have yet to process.
+func (s *Stage) Lag(ctx context.Context) (int64, error) {
+	now, err := s.read(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var m Measurement
+	s.compare(&m, s.last, now)
+	return m.Lag, s.Alive()
+}
+
 func (s *Stage) compare(m *Measurement, before, now reading) {
 	seconds := now.at.Sub(before.at).Seconds()
 	for partition, end := range now.ends {

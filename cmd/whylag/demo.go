@@ -1,0 +1,54 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/demo"
+)
+
+func newDemoCommand() *cobra.Command {
+	var screen screenFlags
+	var list bool
+	var names []string
+	for _, incident := range demo.Incidents() {
+		names = append(names, incident.Name)
+	}
+	cmd := &cobra.Command{
+		Use:   "demo [NAME]",
+		Short: "Replay a real incident that is built in",
+		Long: `Replay an incident that was recorded on real Kafka and real Flink, through the same model and
+screen as a live run. With no name: one that goes from healthy to drained in about a minute.
+Without a terminal, print the whole story at once.`,
+		Example:   "  whylag demo\n  whylag demo hot_key",
+		ValidArgs: names,
+		Args:      cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if list {
+				for _, incident := range demo.Incidents() {
+					cmd.Printf("%-18s%s\n", incident.Name, incident.About)
+				}
+				return nil
+			}
+			if len(args) > 1 {
+				return errors.New("demo takes one name; see whylag demo --list")
+			}
+			chosen := 0
+			if len(args) == 1 {
+				if chosen = slices.Index(names, strings.ReplaceAll(strings.ToLower(args[0]), "-", "_")); chosen < 0 {
+					return fmt.Errorf("no demo is named %q; there are %s", args[0], strings.Join(names, ", "))
+				}
+			}
+			incident := demo.Incidents()[chosen]
+			_, err := play(cmd, incident.Read, pace{skip: incident.Skip, speed: incident.Speed}, &screen)
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&list, "list", false, "name the incidents")
+	screen.register(cmd.Flags())
+	return cmd
+}

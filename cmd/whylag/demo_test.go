@@ -1,0 +1,51 @@
+package main
+
+import (
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/internal/demo"
+)
+
+func causesTold(story string) (causes []string) {
+	for _, match := range regexp.MustCompile(`(?m)^Cause +(\w+):`).FindAllStringSubmatch(story, -1) {
+		causes = append(causes, match[1])
+	}
+	return slices.Compact(causes)
+}
+
+func TestTheDemoRunsFromHealthyThroughRedToDrained(t *testing.T) {
+	code, stdout, stderr := whylag("demo")
+	require.Zero(t, code, stderr)
+	assert.Contains(t, stdout, "REPLAY")
+	assert.Equal(t, []string{"healthy", "slow_sink", "draining", "healthy"}, causesTold(stdout))
+}
+
+func TestEachDemoShowsTheFaultThatWasStaged(t *testing.T) {
+	_, list, _ := whylag("demo", "--list")
+	for _, incident := range demo.Incidents()[1:] {
+		assert.Contains(t, list, incident.Name)
+		_, stdout, _ := whylag("demo", incident.Name)
+		assert.Equal(t, []string{incident.Name}, causesTold(stdout))
+	}
+	code, _, stderr := whylag("demo", "nonesuch")
+	assert.Equal(t, exitUnknown, code)
+	assert.Contains(t, stderr, "hot_key")
+}
+
+func TestTheDemosTakeUnder2MB(t *testing.T) {
+	var total int64
+	require.NoError(t, filepath.Walk("../../internal/demo/recordings", func(_ string, info fs.FileInfo, err error) error {
+		if err == nil {
+			total += info.Size()
+		}
+		return err
+	}))
+	assert.Less(t, total, int64(2_000_000))
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/internal/postmortem"
+	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/model"
+)
+
+func newReportCommand() *cobra.Command {
+	var screen screenFlags
+	var subject string
+	cmd := &cobra.Command{
+		Use:     "report FILE",
+		Short:   "Write a recording up as Markdown, for the post-mortem",
+		Example: "  whylag report incident.whylag > incident.md",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("report takes one file, as made with --record FILE")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := screen.options(); err != nil {
+				return err
+			}
+			var incident postmortem.Incident
+			replayed := monitor.New()
+			summary, err := recording.ReadFile(args[0], func(sample model.Sample) error {
+				if replayed.Apply(sample); sample.Tick {
+					incident.Add(reportOn(subject, replayed.Overview().Reports, incident.Last()))
+				}
+				return cmd.Context().Err()
+			})
+			switch {
+			case err != nil:
+				return err
+			case incident.Last() == nil && subject != "":
+				return fmt.Errorf("%q holds no group or job named %q", args[0], subject)
+			case incident.Last() == nil:
+				return fmt.Errorf("%q has nothing to report: no group or job was watched in it", args[0])
+			}
+			warnIfCutShort(cmd, args[0], summary)
+			return incident.Write(cmd.OutOrStdout(), screen.style())
+		},
+	}
+	cmd.Flags().StringVar(&subject, "subject", "", "group or job to report on, by `name` (default: the first that was watched)")
+	screen.register(cmd.Flags())
+	return cmd
+}
+
+// reportOn finds the Report on a named subject. Without a name it stays with the subject before.
+func reportOn(name string, reports []*model.Report, before *model.Report) *model.Report {
+	for _, r := range reports {
+		named := r.Group == name || (r.Job != nil && r.Job.Name == name)
+		same := before == nil || r.Subject == before.Subject || (r.Group != "" && r.Group == before.Group)
+		if (name != "" && named) || (name == "" && same) {
+			return r
+		}
+	}
+	return nil
+}

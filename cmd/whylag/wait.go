@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/model"
+)
+
+type waitFlags struct {
+	watchFlags
+	screenFlags
+}
+
+func newWaitCommand() *cobra.Command {
+	var flags waitFlags
+	cmd := &cobra.Command{
+		Use:   "wait",
+		Short: "Show progress until the backlog is drained, then exit",
+		Long: `Show progress until lag is under --below, or has caught up. Missing or stale data, lost records
+and failing checkpoints never count as drained. Without --within there is no time limit.
+
+The exit code is 0 once drained, 2 when time runs out, and 3 for bad usage, no connection or
+an interrupt.`,
+		Example: "  whylag wait -b kafka:9092 -g orders-enricher --below 5000 --within 15m && ./deploy",
+		Args:    noArguments,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
+	}
+	flags.watchFlags.register(cmd.Flags())
+	flags.screenFlags.register(cmd.Flags())
+	return cmd
+}
+
+func (w *waitFlags) run(cmd *cobra.Command) error {
+	if _, err := w.options(); err != nil {
+		return err
+	}
+	began := time.Now()
+	progress := output.Progress{Out: cmd.OutOrStdout(), Style: w.style(), InPlace: onTerminal(cmd.OutOrStdout())}
+	return w.watch(cmd, model.Focus{Watched: []model.Subject{w.subject()}}, func(ctx context.Context, l live) error {
+		limited, cancel := context.WithCancel(ctx)
+		if within := w.settings.Target.Within; within > 0 {
+			defer time.AfterFunc(within-time.Since(began), cancel).Stop()
+		}
+		defer cancel()
+		if err := l.connect(ctx, w.style()); err != nil {
+			return err
+		}
+		var report *model.Report
+		var err error
+		l.until(limited, func() bool {
+			report = l.Report()
+			err = progress.Show(report)
+			return report.Drain.Done || err != nil
+		})
+		switch err = errors.Join(err, progress.End(report, time.Since(began))); {
+		case err != nil || report.Drain.Done:
+			return err
+		case ctx.Err() != nil:
+			return errors.New("interrupted before the backlog was drained")
+		default:
+			return exitStatus(exitCritical)
+		}
+	})
+}

@@ -1,0 +1,51 @@
+package output
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+type alertJSON struct {
+	Name       model.AlertName  `json:"name"`
+	State      model.AlertState `json:"state"`
+	Evidence   string           `json:"evidence"`
+	Began      string           `json:"began"`
+	Fired      word             `json:"fired"`
+	Resolved   word             `json:"resolved"`
+	Unchecked  bool             `json:"unchecked"`
+	PeakLag    count            `json:"peak_records"`
+	PeakBehind measure          `json:"peak_behind_seconds"`
+	DrainTime  measure          `json:"drain_seconds"`
+}
+
+type sizingJSON struct {
+	Current     model.Opt[int] `json:"current"`
+	Recommended model.Opt[int] `json:"recommended"`
+	Reason      string         `json:"reason"`
+}
+
+func alertsToJSON(alerts []model.Alert, style model.Style) []alertJSON {
+	moment := func(t model.Opt[time.Time]) word { return word{Value: timestamp(t.Value), Known: t.Known} }
+	out := make([]alertJSON, len(alerts))
+	for i, a := range alerts {
+		out[i] = alertJSON{
+			Name: a.Name, State: a.State, Evidence: style.Text(a.Evidence), Began: timestamp(a.Began),
+			Fired: moment(a.Fired), Resolved: moment(a.Resolved), Unchecked: a.Unchecked,
+			PeakLag: a.PeakLag, PeakBehind: inSeconds(a.PeakBehind), DrainTime: inSeconds(a.DrainTime),
+		}
+	}
+	return out
+}
+
+func (f figures) alert(a model.Alert) string {
+	if a.State == model.AlertResolved {
+		return fmt.Sprintf("%s resolved at %s", a.Name, f.time(a.Resolved.Value))
+	}
+	text := fmt.Sprintf("%s %s since %s: %s", a.Name, a.State, f.time(a.Fired.Or(a.Began)), f.Text(a.Evidence))
+	if a.Unchecked {
+		text += " (as last seen)"
+	}
+	return text
+}

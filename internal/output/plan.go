@@ -1,0 +1,175 @@
+package output
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/whylag/whylag/model"
+)
+
+// Plan is a drain plan, ready to be written.
+type Plan struct {
+	// Report has a Plan. Offline it has only that, Time and Drain.
+	Report  *model.Report
+	Offline bool
+	// WhatIf lists parallelisms to show besides the plan's own.
+	WhatIf []int
+}
+
+func (p Plan) parallelisms() []int {
+	list := slices.Clone(p.WhatIf)
+	if own, ok := p.Report.Plan.Parallelism.Get(); ok && own != p.Report.Plan.Workload.Parallelism {
+		list = append(list, own)
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// Text writes the plan for people to read.
+func (p Plan) Text(w io.Writer, style model.Style) error {
+	f, r, plan := figures{style}, p.Report, p.Report.Plan
+	var out strings.Builder
+	row := func(label, text string) { fmt.Fprintf(&out, "%-10s %s\n", label, text) }
+	if !p.Offline {
+		row("Plan for", f.subject(r)+", "+f.time(r.Time))
+		row("Cause", string(r.Verdict.Cause)+": "+f.Text(r.Verdict.Summary))
+	}
+	row("Backlog", fmt.Sprintf("%s records; in %s, out %s", f.Count(plan.Workload.Backlog), f.Rate(plan.Workload.Input), f.rate(plan.Workload.Processing)))
+	row("Drain", f.drainInFull(r.Drain, r.Time))
+	if r.Drain.Progress.Known {
+		row("Progress", f.progressBar(r.Drain.Progress)+" from a peak of "+f.count(r.Drain.Peak))
+	}
+	goal := "drained"
+	if plan.Target.Below > 0 {
+		goal = "under " + f.Count(float64(plan.Target.Below))
+	}
+	row("Target", fmt.Sprintf("%s within %s, by %s: %s", goal, f.Duration(plan.Target.Within), f.Clock(r.Time.Add(plan.Target.Within)),
+		either(plan.AsItIs.OnTarget, "on course", "OFF COURSE")))
+	row("Needs", fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s",
+		f.Rate(plan.RequiredRate), f.Duration(plan.Target.Restart.Value), f.Share(plan.Target.Utilisation), f.Rate(plan.RecommendedCapacity)))
+	row("Advice", f.Text(plan.Advice))
+	for _, note := range plan.Notes {
+		row("", f.Text(note))
+	}
+	row("Capacity", f.Text(plan.Headroom.Summary))
+	for _, problem := range r.Problems {
+		row("Problem", f.Text(problem))
+	}
+
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	lines := []string{"", "WHAT IF\tRATE\tDRAINED IN\tLAG AT THE DEADLINE\tTARGET"}
+	outcome := func(label string, o model.Outcome) {
+		eta := f.duration(o.ETA)
+		if o.State == model.DrainNever {
+			eta = "never"
+		}
+		lines = append(lines, strings.Join([]string{label, f.rate(o.Rate), eta, orUnknown(o.Left, f.Count), either(o.OnTarget, "met", "missed")}, "\t"))
+	}
+	outcome("nothing is done", plan.AsItIs)
+	outcome("input is normal", plan.AtNormal)
+	for _, parallelism := range p.parallelisms() {
+		outcome(fmt.Sprint("parallelism is ", parallelism), plan.At(parallelism))
+	}
+	_, _ = io.WriteString(table, strings.Join(lines, "\n")+"\n") // A Builder cannot fail.
+	_ = table.Flush()
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func either(answer model.Opt[bool], yes, no string) string {
+	return orUnknown(answer, func(is bool) string {
+		if is {
+			return yes
+		}
+		return no
+	})
+}
+
+type planJSON struct {
+	Schema int    `json:"schema"`
+	Time   string `json:"time"`
+	Group  word   `json:"group"`
+	Cause  word   `json:"cause"`
+
+	Backlog    float64 `json:"backlog"`
+	Input      measure `json:"input"`
+	Processing measure `json:"processing"`
+	drainJSON
+
+	Target              targetJSON      `json:"target"`
+	OnCourse            model.Opt[bool] `json:"on_course"`
+	RequiredRate        measure         `json:"required_rate"`
+	RecommendedCapacity measure         `json:"recommended_capacity"`
+	Scaling             word            `json:"scaling"`
+	Current             model.Opt[int]  `json:"current_parallelism"`
+	Parallelism         model.Opt[int]  `json:"parallelism"`
+	Advice              string          `json:"advice"`
+	Notes               []string        `json:"notes"`
+
+	WhatIf   whatIfJSON   `json:"what_if"`
+	Capacity capacityJSON `json:"capacity"`
+	Problems []string     `json:"problems"`
+}
+
+type targetJSON struct {
+	Below       int64   `json:"below"`
+	Within      measure `json:"within_seconds"`
+	Restart     measure `json:"restart_seconds"`
+	Utilisation float64 `json:"utilisation"`
+}
+
+type whatIfJSON struct {
+	Nothing     outcomeJSON   `json:"nothing"`
+	NormalInput outcomeJSON   `json:"normal_input"`
+	Scaled      []outcomeJSON `json:"scaled"`
+}
+
+type outcomeJSON struct {
+	Parallelism model.Opt[int]  `json:"parallelism"`
+	State       string          `json:"state"`
+	Rate        measure         `json:"rate"`
+	ETA         measure         `json:"eta_seconds"`
+	Left        measure         `json:"lag_at_deadline"`
+	OnTarget    model.Opt[bool] `json:"meets_target"`
+}
+
+type capacityJSON struct {
+	Rate        measure         `json:"rate"`
+	Peak        measure         `json:"peak_input"`
+	Headroom    measure         `json:"headroom"`
+	Burst       measure         `json:"burst_seconds"`
+	BurstBehind measure         `json:"burst_behind_seconds"`
+	BurstHolds  model.Opt[bool] `json:"burst_holds_slo"`
+}
+
+// JSON writes the plan as one JSON object.
+func (p Plan) JSON(w io.Writer, style model.Style) error {
+	r, plan := p.Report, p.Report.Plan
+	load, target := plan.Workload, plan.Target
+	current := model.Opt[int]{Value: load.Parallelism, Known: load.Parallelism > 0}
+	outcome := func(parallelism model.Opt[int], o model.Outcome) outcomeJSON {
+		return outcomeJSON{parallelism, drainWord(o.State), rounded(o.Rate), inSeconds(o.ETA), rounded(o.Left), o.OnTarget}
+	}
+	out := planJSON{
+		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(r.Group), Cause: nonEmpty(string(r.Verdict.Cause)),
+		Backlog: load.Backlog, Input: rounded(model.Some(load.Input)), Processing: rounded(load.Processing),
+		drainJSON: drainToJSON(r.Drain, r.Time, style),
+		Target:    targetJSON{target.Below, inSeconds(model.Some(target.Within)), inSeconds(target.Restart), target.Utilisation},
+		OnCourse:  plan.AsItIs.OnTarget, RequiredRate: rounded(model.Some(plan.RequiredRate)), RecommendedCapacity: rounded(model.Some(plan.RecommendedCapacity)),
+		Scaling: nonEmpty(string(load.Scaling)), Current: current, Parallelism: plan.Parallelism,
+		Advice: style.Text(plan.Advice), Notes: sentences(plan.Notes, style),
+		WhatIf: whatIfJSON{outcome(current, plan.AsItIs), outcome(current, plan.AtNormal), []outcomeJSON{}},
+		Capacity: capacityJSON{
+			Rate: rounded(load.Capacity), Peak: rounded(load.Peak), Headroom: rounded(plan.Headroom.Ratio), Burst: inSeconds(model.Some(target.Burst)),
+			BurstBehind: inSeconds(plan.Headroom.BurstBehind), BurstHolds: plan.Headroom.BurstHolds,
+		},
+		Problems: sentences(r.Problems, style),
+	}
+	for _, parallelism := range p.parallelisms() {
+		out.WhatIf.Scaled = append(out.WhatIf.Scaled, outcome(model.Some(parallelism), plan.At(parallelism)))
+	}
+	return writeJSON(w, out)
+}

@@ -1,0 +1,139 @@
+// Package postmortem follows the Reports on one subject, and writes the incident up as Markdown.
+package postmortem
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/model"
+)
+
+// longestTick is the most time that one Report speaks for. Beyond it the recording has a gap.
+const longestTick = 5 * time.Minute
+
+// Incident is what a run of Reports has shown. The zero Incident has seen none.
+type Incident struct {
+	first, last *model.Report
+	points      []point
+	events      []model.Event
+	// seen has the times of the events that are kept, by their words.
+	seen map[string][]time.Time
+
+	// peak has the highest lag, and drained is the first Report after it that had caught up.
+	peak, drained *model.Report
+	worstBehind   model.Opt[time.Duration]
+	lost          int64
+	overSLO       time.Duration
+	blind         time.Duration
+	faults        []fault
+	alerts        []model.Alert
+}
+
+type point struct {
+	time                   time.Time
+	lag, input, processing model.Opt[float64]
+}
+
+// fault is a cause that was shown, with the Report in which lag grew fastest.
+type fault struct {
+	shown time.Duration
+	worst *model.Report
+}
+
+// Last is the latest Report, or nil.
+func (n *Incident) Last() *model.Report { return n.last }
+
+// Add takes the next Report. It passes over nil.
+func (n *Incident) Add(r *model.Report) {
+	if r == nil {
+		return
+	}
+	var step time.Duration
+	if n.last == nil {
+		n.first, n.seen = r, map[string][]time.Time{}
+	} else if step = r.Time.Sub(n.last.Time); step < 0 || step > longestTick {
+		n.blind, step = n.blind+max(step, 0), 0
+	}
+	n.last = r
+	n.addFigures(r, step)
+	n.addFault(r, step)
+	n.addEvents(r)
+}
+
+func (n *Incident) addFigures(r *model.Report, step time.Duration) {
+	// A total that leaves partitions out would look like a drain.
+	lag := model.Opt[float64]{Value: float64(r.Lag.Records.Value), Known: r.Lag.Records.Known}
+	lag.Known = lag.Known && !slices.ContainsFunc(r.Partitions, func(p model.Partition) bool { return p.State == model.PartitionStale })
+	// Until Flink's own position has been read, lag is the checkpoint sawtooth.
+	lag.Known = lag.Known && (r.Status != model.StatusUnknown || r.Sources.Flink.State == model.SourceOff || r.Lag.Replay.Known)
+	n.points = append(n.points, point{r.Time, lag, r.Rates.Input, r.Rates.Processing})
+	n.lost = max(n.lost, r.Lag.Lost.Value)
+
+	behind := r.Lag.Behind
+	if !behind.Known {
+		behind = model.Opt[time.Duration]{Value: max(r.Lag.BehindAtLeast.Value, r.Lag.Wait.Value), Known: r.Lag.BehindAtLeast.Known || r.Lag.Wait.Known}
+	}
+	switch {
+	case !behind.Known || r.Status == model.StatusUnknown && behind.Value > r.SLO:
+		n.blind += step
+		return
+	case behind.Value > r.SLO:
+		n.overSLO += step
+	}
+	n.worstBehind = model.Some(max(n.worstBehind.Value, behind.Value))
+	switch {
+	case !lag.Known:
+	case n.peak == nil || r.Lag.Records.Value > n.peak.Lag.Records.Value:
+		n.peak, n.drained = r, nil
+	case n.drained == nil && r.Drain.State == model.DrainCaughtUp:
+		n.drained = r
+	}
+}
+
+func (n *Incident) addFault(r *model.Report, step time.Duration) {
+	if cause := r.Verdict.Cause; cause == model.CauseHealthy || cause == model.CauseUnknown {
+		return
+	}
+	i := slices.IndexFunc(n.faults, func(f fault) bool { return f.worst.Verdict.Cause == r.Verdict.Cause })
+	if i < 0 {
+		i, n.faults = len(n.faults), append(n.faults, fault{worst: r})
+	}
+	// A verdict outlasts its fault by the hold time, so only a settled one is quoted if there is any.
+	f := &n.faults[i]
+	if f.shown += step; (r.Settled && !f.worst.Settled) || (r.Settled == f.worst.Settled && r.Lag.Growth.Value >= f.worst.Lag.Growth.Value) {
+		f.worst = r
+	}
+}
+
+func (n *Incident) addEvents(r *model.Report) {
+	for _, e := range r.Events {
+		key := e.Text.String()
+		// The same event's time differs a little from Report to Report, and an onset's is refined.
+		known := slices.ContainsFunc(n.seen[key], func(t time.Time) bool { return t.Sub(e.Time).Abs() < 2*time.Second })
+		if !known && e.Kind != model.EventOnset {
+			n.seen[key], n.events = append(n.seen[key], e.Time), append(n.events, e)
+		}
+	}
+	for _, a := range r.Alerts {
+		i := slices.IndexFunc(n.alerts, func(b model.Alert) bool { return a.Name == b.Name && a.Began.Equal(b.Began) })
+		if i >= 0 {
+			n.alerts[i] = a
+		} else if a.Fired.Known {
+			n.alerts = append(n.alerts, a)
+		}
+	}
+}
+
+// mainFault is the one that was shown longest. Draining counts only if there was no other.
+func (n *Incident) mainFault() *model.Report {
+	var main fault
+	for _, f := range n.faults {
+		if f.worst.Verdict.Cause == model.CauseDraining {
+			f.shown = 0
+		}
+		if main.worst == nil || f.shown > main.shown {
+			main = f
+		}
+	}
+	return main.worst
+}

@@ -1,0 +1,76 @@
+package postmortem
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+
+	"github.com/whylag/whylag/internal/demo"
+	"github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/model"
+)
+
+func written(t *testing.T, incident *Incident) string {
+	var page strings.Builder
+	require.NoError(t, incident.Write(&page, model.Style{}))
+	return page.String()
+}
+
+func TestARealIncidentIsWrittenUp(t *testing.T) {
+	var incident Incident
+	replayed := monitor.New()
+	_, err := demo.Incidents()[0].Read(func(sample model.Sample) error {
+		incident.Add(replayed.Apply(sample))
+		return nil
+	})
+	require.NoError(t, err)
+	page := written(t, &incident)
+	for _, want := range []string{
+		"| Cause | `slow_sink` |", "| Peak lag | 7.6k records, at 08:22:51 |", "| Time over the SLO of 30s | 30s |",
+		"| Drain time | 40s from the peak", "- Sink slow? **Yes**", "verdict: draining", "- [ ] Write in larger batches",
+	} {
+		assert.Contains(t, page, want)
+	}
+	assert.Equal(t, 1, strings.Count(page, "verdict: slow_sink"))
+}
+
+func TestWhatWasNotMeasuredIsNotZero(t *testing.T) {
+	var incident Incident
+	for second := range 60 {
+		incident.Add(&model.Report{Time: time.Unix(int64(second), 0), SLO: time.Minute, Verdict: model.Verdict{Cause: model.CauseUnknown}})
+	}
+	page := written(t, &incident)
+	assert.Contains(t, page, "| Peak lag | Unknown |")
+	assert.Contains(t, page, "| Time over the SLO of 60s | Unknown |")
+	assert.NotContains(t, page, "▁")
+}
+
+func TestHostileNamesStayTextWhenRendered(t *testing.T) {
+	for _, name := range []string{
+		"<img src=x onerror=alert(1)>", "[click](https://evil.invalid)", "` <b>x</b> `", "`` <b>x</b> `", "a|b\n# <b>heading</b>\n```",
+		"www.evil.invalid @everyone", `\`, "\x1b]8;;x\a<b>",
+	} {
+		text := model.Text{{String: "Look at "}, {Kind: model.SpanName, String: name}, {String: " and "}, {Kind: model.SpanHost, String: name}}
+		var incident Incident
+		incident.Add(&model.Report{
+			Group: name, Job: &model.Job{Name: name}, Problems: []model.Text{text}, Events: []model.Event{{Text: text}},
+			Verdict:   model.Verdict{Cause: model.CauseSlowSink, Scaling: model.ScalingWasted, Summary: text, Advice: text, Actions: []model.Text{text}},
+			Questions: model.Questions{Sink: model.Question{Evidence: text}},
+		})
+		var rendered bytes.Buffer
+		renderer := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe()))
+		require.NoError(t, renderer.Convert([]byte(written(t, &incident)), &rendered))
+		for _, markup := range []string{"<img", "<a ", "<b>", "\x1b"} {
+			assert.NotContains(t, rendered.String(), markup, name)
+		}
+		assert.Equal(t, 1, strings.Count(rendered.String(), "<h1>"), name)
+		assert.Equal(t, 4, strings.Count(rendered.String(), "<h2>"), name)
+	}
+}
