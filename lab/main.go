@@ -22,6 +22,8 @@ func main() { os.Exit(run()) }
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// The user's own config could send the whylag that we start to another cluster.
+	_ = os.Setenv("WHYLAG_CONFIG", os.DevNull)
 	if underGoRun() {
 		go onOrphaned(stop)
 	}

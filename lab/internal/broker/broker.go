@@ -28,6 +28,8 @@ type Options struct {
 	// Users, if any, may log in with SASL/PLAIN at SASLAddr, and have no rights until granted some.
 	// Addr stays open to everything.
 	Users []User
+	// SASLHost, if set, is the name under which the brokers advertise their SASL ports.
+	SASLHost string
 	// AutoCreateTopics makes a topic appear when a careless client asks about it.
 	AutoCreateTopics bool
 	// QuickRetention enforces retention twice a second, where Kafka takes five minutes.
@@ -38,6 +40,10 @@ type Options struct {
 	Relayed int
 	// Properties are further lines for server.properties, and win over the lab's own.
 	Properties []string
+	// Listeners are further ports of broker 1, for TLS and the other SASL mechanisms.
+	Listeners []Listener
+	// JavaFlags are further flags for the brokers' JVMs.
+	JavaFlags []string
 	// Log takes progress, and may be nil.
 	Log *slog.Logger
 }
@@ -55,7 +61,8 @@ type Cluster struct {
 
 type node struct {
 	id, port, saslPort int
-	advertised         string // The plaintext address that clients are given.
+	advertised         string         // The plaintext address that clients are given.
+	listenerPorts      map[string]int // By the name of a Listener.
 	process            *jvm.Process
 }
 
@@ -79,13 +86,17 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 
 func (c *Cluster) start(ctx context.Context, opts Options) error {
 	opts.Brokers = max(opts.Brokers, 1)
-	ports, err := jvm.FreePorts(1 + 2*opts.Brokers)
+	ports, err := jvm.FreePorts(1 + 2*opts.Brokers + len(opts.Listeners))
 	if err != nil {
 		return err
 	}
 	for id := 1; id <= opts.Brokers; id++ {
 		n := &node{id: id, port: ports[2*id-1], saslPort: ports[2*id]}
 		n.advertised = jvm.Loopback(n.port)
+		n.listenerPorts = map[string]int{}
+		for i, listener := range opts.Listeners {
+			n.listenerPorts[listener.Name] = ports[1+2*opts.Brokers+i]
+		}
 		if id == opts.Relayed {
 			if c.relay, err = startRelay(n.advertised); err != nil {
 				return err
@@ -99,7 +110,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 			return err
 		}
 		args := append([]string{file}, opts.release().args(n, ports[0])...)
-		if n.process, err = c.java(c.jars, name, opts.release().main, args...); err != nil {
+		if n.process, err = c.javaWith(c.jars, opts.JavaFlags, name, opts.release().main, args...); err != nil {
 			return err
 		}
 		c.nodes = append(c.nodes, n)
@@ -122,9 +133,13 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 }
 
 func (c *Cluster) java(jars jvm.Jars, name, main string, args ...string) (*jvm.Process, error) {
+	return c.javaWith(jars, nil, name, main, args...)
+}
+
+func (c *Cluster) javaWith(jars jvm.Jars, flags []string, name, main string, args ...string) (*jvm.Process, error) {
 	return jvm.Command{
 		Name: name, Dir: c.scratch.Path, ClassPath: []string{jars.Own, jars.Dependencies},
-		HeapMB: 512, Flags: []string{"-XX:+UseSerialGC", "-Xms128m"}, Main: main, Args: args,
+		HeapMB: 512, Flags: append([]string{"-XX:+UseSerialGC", "-Xms128m"}, flags...), Main: main, Args: args,
 	}.Start()
 }
 

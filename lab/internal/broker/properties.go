@@ -10,7 +10,6 @@ import (
 // smallAndQuick trims threads, buffers and delays to suit a small machine and short runs.
 // Retention is unlimited unless a topic sets its own, or back-dated records would be deleted.
 const smallAndQuick = `inter.broker.listener.name=PLAINTEXT
-listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL:SASL_PLAINTEXT
 num.network.threads=2
 num.io.threads=4
 background.threads=2
@@ -39,16 +38,21 @@ const aclsOnSASLOnly = `super.users=User:ANONYMOUS
 sasl.enabled.mechanisms=PLAIN`
 
 func serverProperties(opts Options, n *node, controllerPort int, dataDir string) string {
-	lines := []string{smallAndQuick}
+	bound, advertised, protocols, lines := n.furtherListeners(opts.Listeners)
+	lines = append(lines, smallAndQuick,
+		"listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL:SASL_PLAINTEXT"+protocols)
 	listeners := "PLAINTEXT://" + jvm.Loopback(n.port)
 	if len(opts.Users) > 0 {
 		listeners += ",SASL://" + jvm.Loopback(n.saslPort)
 		lines = append(lines, aclsOnSASLOnly, "authorizer.class.name="+opts.release().authorizer,
 			"listener.name.sasl.plain.sasl.jaas.config="+jaasConfig(opts.Users))
 	}
-	lines = append(lines, opts.release().membership(n, listeners, controllerPort)...)
+	lines = append(lines, opts.release().membership(n, listeners+bound, controllerPort)...)
+	if opts.SASLHost != "" {
+		listeners = strings.Replace(listeners, jvm.Loopback(n.saslPort), fmt.Sprintf("%s:%d", opts.SASLHost, n.saslPort), 1)
+	}
 	lines = append(lines,
-		"advertised.listeners="+strings.Replace(listeners, jvm.Loopback(n.port), n.advertised, 1),
+		"advertised.listeners="+strings.Replace(listeners, jvm.Loopback(n.port), n.advertised, 1)+advertised,
 		"log.dirs="+dataDir,
 		fmt.Sprintf("auto.create.topics.enable=%t", opts.AutoCreateTopics))
 	if opts.QuickRetention {

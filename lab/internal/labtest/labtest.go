@@ -26,6 +26,8 @@ func Require(t testing.TB) {
 	if testing.Short() {
 		t.Skip("starts real servers, which -short leaves out")
 	}
+	// The user's own config could send the whylag that a test starts to another cluster.
+	require.NoError(t, os.Setenv("WHYLAG_CONFIG", os.DevNull))
 	if err := jvm.CheckTools(); err != nil {
 		if os.Getenv("CI") != "" {
 			t.Fatal(err)
