@@ -324,3 +324,21 @@ func TestMoreReadersThanPartitionsAreIdle(t *testing.T) {
 	assert.Contains(t, words(r.Notes), "10 readers are idle")
 	assert.Equal(t, []Cause{CauseIdleReaders}, r.Verdict.Also)
 }
+
+func TestALinkJoinsAJobAndAGroupWhoseCommitsDoNotAgree(t *testing.T) {
+	t.Parallel()
+	for _, subject := range []Subject{{}, {Job: "job-1"}, {Group: "g"}} {
+		s, j := jobAt(t, 1000, 4)
+		s.subject, s.settings.Links = subject, []Subject{{Group: "other", Job: "billing"}, {Group: "g", Job: "enrich"}}
+		j.alter = eachSubtask(func(_ int, sub *SubtaskReading) {
+			for _, source := range sub.Sources {
+				for i := range source.Partitions {
+					source.Partitions[i].Committed.Value += 777
+				}
+			}
+		})
+		r := s.run(15 * time.Second)
+		assert.Equal(t, "g", r.Group)
+		assert.Equal(t, "enrich", r.Job.Name)
+	}
+}

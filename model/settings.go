@@ -32,6 +32,8 @@ type Settings struct {
 	Alerts    AlertRules `json:"alerts,omitempty"`
 	// Overrides apply in order, each to the subjects that it matches.
 	Overrides []Override `json:"overrides,omitempty"`
+	// Links say which job reads as which group, where commits cannot tell. The first that fits counts.
+	Links []Subject `json:"links,omitempty"`
 }
 
 // Target is a drain that the user wants, and what to allow for on the way.

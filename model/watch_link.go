@@ -15,6 +15,9 @@ func (w *watch) link(m *Model) {
 		w.linkJob(m)
 	}
 	j := m.flink.jobs[w.jobID]
+	if at := slices.IndexFunc(m.settings.Links, func(l Subject) bool { return l.Job == w.jobName || l.Job == w.jobID }); at >= 0 && w.group == "" && m.settings.Kafka {
+		w.group = m.settings.Links[at].Group
+	}
 	if w.group == "" && j != nil && j.commits() && m.settings.Kafka {
 		w.findGroup(m, j)
 	}
@@ -110,6 +113,12 @@ func (w *watch) adopt(m *Model, e JobEntry) {
 func (w *watch) findJob(m *Model, live []JobEntry) {
 	g := m.kafka.groups[w.group]
 	matching := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool { return !m.commitsAgree(m.flink.jobs[e.ID], g) })
+	if at := slices.IndexFunc(m.settings.Links, func(l Subject) bool { return l.Group == w.group }); at >= 0 {
+		job := m.settings.Links[at].Job
+		if linked := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool { return e.Name != job && e.ID != job }); len(linked) == 1 {
+			matching = linked
+		}
+	}
 	switch {
 	case len(matching) == 1:
 		w.adopt(m, matching[0])
