@@ -6,9 +6,9 @@ import (
 	"github.com/whylag/whylag/model"
 )
 
-// Survey reads what changes slowly: GroupLists, Members, the Topology and log starts. Unless
-// scope.AllGroups is set it adds last stable offsets and, once a minute or when a topic is new,
-// Configs and Sizes; and local log starts, unless the Configs rule tiered storage out.
+// Survey reads what changes slowly: GroupLists, Members, the Topology and log starts. For the groups
+// and topics that the scope names it adds last stable offsets and, once a minute or when a topic is
+// new, Configs and Sizes; and local log starts, unless the Configs rule tiered storage out.
 //
 // It covers the topics that Poll has seen commits in, those that members are assigned, and
 // scope.Topics. What it learns, the next Poll uses. Call it every few seconds.
@@ -30,7 +30,11 @@ func (r *Reader) Survey(ctx context.Context, scope model.KafkaScope) model.Sampl
 
 	plan := r.catalog.Plan(topics)
 	p.sample.Offsets = p.readOffsets(ctx, model.OffsetStart, plan)
-	if !scope.AllGroups {
+	if scope.AllGroups {
+		topics = r.catalog.Topics(scope.Groups, scope.Topics)
+		plan = r.catalog.Plan(topics)
+	}
+	if !scope.AllGroups || len(topics) > 0 {
 		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLastStable, plan)...)
 		p.readStorage(ctx, topics, plan)
 		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLocalStart, r.catalog.Plan(r.storage.tieredTopics()))...)

@@ -51,6 +51,11 @@ func TestFleetSurveyLeavesOutTheCostlyReadings(t *testing.T) {
 
 	lists := slices.Repeat([]kmsg.Key{kmsg.ListGroups}, brokerCount)
 	assert.Equal(t, slices.Concat(lists, []kmsg.Key{kmsg.DescribeGroups, kmsg.Metadata}, endsFromEachBroker), sent)
+
+	fleet.Topics = []string{reader.Survey(t.Context(), fleet).Topology.Topics[0].Name}
+	configs := reader.Survey(t.Context(), fleet).Configs
+	require.Len(t, configs, 1, "but not for a topic that is named")
+	assert.Equal(t, fleet.Topics[0], configs[0].Topic)
 }
 
 func TestSurveyAddsAndRemovesTheFleetsGroups(t *testing.T) {

@@ -29,6 +29,9 @@ type listed struct {
 	trend     trendTrack
 	diagnosed bool
 	summary   Summary
+	// fellBehind says that it has needed look-ups. Those need the topics' configs, which are read only
+	// for topics that are asked for by name.
+	fellBehind bool
 	// liveAt is when its job last ran.
 	liveAt time.Duration
 }
@@ -81,7 +84,12 @@ func (fl *fleet) summarise(m *Model, overview *Overview) {
 	fl.jobs, fl.groups, fl.behind = jobs, groups, nil
 
 	slices.SortStableFunc(fl.lines, func(a, b *listed) int { return worstFirst(a.summary, b.summary) })
-	for _, l := range fl.lines {
+	for i, l := range fl.lines {
+		// At first no time behind is known, and most will be by the next commit.
+		const lookedUpAtOnce = 50
+		if !l.summary.Behind.Known && l.summary.Lag.Value > 0 && (i < lookedUpAtOnce || l.facts.watched >= shortWindow) {
+			l.fellBehind = true
+		}
 		if overview.Subjects = append(overview.Subjects, l.summary); fl.diagnose > 0 {
 			overview.Reports = append(overview.Reports, l.report)
 		}
@@ -181,6 +189,9 @@ func (fl *fleet) addWants(m *Model, wants *Wants) {
 		}
 		if l.diagnosed {
 			l.addDiagnosisWants(m, wants)
+		}
+		if l.diagnosed || l.fellBehind {
+			wants.Kafka.Topics = append(wants.Kafka.Topics, l.topics...)
 		}
 	}
 	if m.settings.NoBackfill {

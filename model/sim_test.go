@@ -350,6 +350,9 @@ func (s *sim) survey() {
 		Offsets: slices.Concat(s.offsets(OffsetStart), s.offsets(OffsetLastStable), s.offsets(OffsetLocalStart)),
 	}
 	for _, t := range s.topics {
+		if s.fleet && !slices.Contains(s.model.Wants().Kafka.Topics, t.name) {
+			continue // As kafka.Reader does.
+		}
 		sample.Configs = append(sample.Configs, t.config)
 		for i, p := range t.parts {
 			size := PartitionSize{Topic: t.name, Partition: int32(i), Bytes: 100 * (int64(p.end) - int64(p.start))}

@@ -89,7 +89,7 @@ func (p *Poller) pollKafka(ctx context.Context) {
 		sample.Tick = true
 		p.deliver(sample)
 		// A survey covers what the last poll found, so it follows the first poll of each scope.
-		p.surveyBell.ringIf(surveyed == nil || !sameScope(*surveyed, scope))
+		p.surveyBell.ringIf(surveyed == nil || (!sameScope(*surveyed, scope) && (!p.wanted().Fleet || p.startingUp())))
 		surveyed = &scope
 		if !p.pollBell.wait(ctx, next) {
 			return

@@ -131,7 +131,8 @@ func (p *Poller) deliver(sample model.Sample) {
 
 	before := p.wants
 	p.wants = p.Monitor.Wants()
-	p.pollBell.ringIf(!sameScope(before.Kafka, p.wants.Kafka))
+	// The topics that a fleet names change often, and are being polled anyway.
+	p.pollBell.ringIf(!sameScope(before.Kafka, p.wants.Kafka) && (!before.Fleet || !p.wants.Fleet))
 	p.flinkBell.ringIf(!slices.Equal(before.Jobs, p.wants.Jobs))
 	p.lookupBell.ringIf(len(p.wants.Lookups) > 0)
 	p.dumpBell.ringIf(len(p.wants.Dumps) > 0)
