@@ -113,6 +113,11 @@ func (p *partitionFacts) measureBetweenCommits(owner *committer, latest, now tim
 			p.measureRates(i, from, to, poll)
 		}
 	}
+	// One commit gives no rate, but a reader that was at the log's end then had kept pace.
+	if !p.Processing.Known && p.trueLag.Known && p.Input.Known && float64(p.trueLag.Value) <= markerOffsets+p.Input.Value*(2*poll).Seconds() {
+		p.Processing = p.Input
+		p.setGrowth(Some(0.0))
+	}
 }
 
 func (p *partitionFacts) setGrowth(rate Opt[float64]) {

@@ -372,3 +372,32 @@ func TestNoRateIsMeasuredAcrossASleep(t *testing.T) {
 	}
 	assert.InDelta(t, 1200, s.model.Report(s.subject).Rates.Input.Value, 5)
 }
+
+func TestAResetIsSeenAlthoughTheLastCommitWasReadLate(t *testing.T) {
+	s := newSim(t)
+	members(s, 50)
+	p := s.addTopic("orders", 1, time.Hour, between(0, 50, -time.Hour, -50*time.Minute)).parts[0]
+	p.seek(5000)
+	s.run(30 * time.Second)
+	s.deserted, s.now = true, s.now+time.Millisecond
+	s.survey()
+	p.seek(p.position + 40)
+	assert.False(t, slices.ContainsFunc(s.run(time.Second).Events, func(e Event) bool { return e.Kind == EventReset }))
+
+	p.seek(19_000)
+	r := s.run(2 * time.Second)
+	assert.True(t, slices.ContainsFunc(r.Events, func(e Event) bool { return e.Kind == EventReset }))
+	for _, r := range s.reports {
+		assert.LessOrEqual(t, r.Rates.Processing.Value, 100.0)
+	}
+}
+
+func TestProcessingIsKnownFromTheFirstCommitAtTheLogEnd(t *testing.T) {
+	s := newSim(t)
+	s.memberless, s.commitEvery = true, 15*time.Second
+	orders(s)
+	s.run(15 * time.Second)
+	for range 30 {
+		require.InEpsilon(t, 1200, s.run(time.Second).Rates.Processing.Value, 0.02)
+	}
+}

@@ -34,6 +34,8 @@ type group struct {
 
 	// lastMove is when any commit last moved forward.
 	lastMove Opt[time.Duration]
+	// attendedUntil is the first reading that found the members gone, if they were ever seen.
+	attendedUntil time.Duration
 	// emptyMoves counts the polls that saw commits move since the members left.
 	emptyMoves int
 	// suspectedReset is a first such move, until the group is seen to be still empty.
@@ -46,6 +48,8 @@ func newGroup(name string) *group {
 }
 
 func (g *group) applyCommits(read Commits, k *kafkaCluster) {
+	// A member commits as it leaves, and that may be read only after it is seen to have left.
+	wasDeserted := g.deserted() && (g.readAt.Value > g.attendedUntil || g.attendedUntil == 0)
 	if g.record(read.At, read.Failure); read.Failure != nil {
 		return
 	}
@@ -78,7 +82,7 @@ func (g *group) applyCommits(read Commits, k *kafkaCluster) {
 		g.changes.add(read.At, EventReset, say("offsets were reset backward"))
 	case skipped:
 		g.changes.add(read.At, EventReset, say("offsets were reset forward"))
-	case moved && g.deserted():
+	case moved && wasDeserted:
 		if g.emptyMoves++; g.emptyMoves == 1 {
 			g.suspectedReset = Some(read.At)
 			for _, track := range g.commits {
@@ -105,6 +109,8 @@ func (g *group) applyMembership(read Membership) {
 	}
 	if len(read.Members) > 0 {
 		g.emptyMoves = 0
+	} else if before != nil && len(before.Members) > 0 {
+		g.attendedUntil = read.At
 	}
 
 	stable := read.State == "Stable" || len(read.Members) == 0
