@@ -9,6 +9,7 @@ import (
 
 	"github.com/whylag/whylag/flink"
 	"github.com/whylag/whylag/internal/clientprops"
+	"github.com/whylag/whylag/internal/config"
 	"github.com/whylag/whylag/internal/route"
 	"github.com/whylag/whylag/internal/secret"
 	"github.com/whylag/whylag/kafka"
@@ -43,13 +44,16 @@ type propertiesFlag struct {
 	kafka *kafkaFlags
 }
 
-// settle reads the file once, as it may be a pipe. Its brokers stand in for a missing -b.
-func (p propertiesFlag) settle() (err error) {
+// settle reads the file once, as it may be a pipe. Its brokers stand in for a missing -b. If it was
+// typed they also beat the config file's, to which its login may not belong.
+func (p propertiesFlag) settle(flags *pflag.FlagSet, _ config.Rules) (err error) {
 	k := p.kafka
 	if k.commandConfig == "" {
 		return nil
 	}
-	if k.properties, err = clientprops.Load(k.commandConfig); len(k.bootstrap) == 0 {
+	k.properties, err = clientprops.Load(k.commandConfig)
+	outranks := config.Origin(flags.Lookup("command-config")) == "" && config.InFile(flags.Lookup("bootstrap-server"))
+	if len(k.properties.Bootstrap) > 0 && (len(k.bootstrap) == 0 || outranks) {
 		k.bootstrap = k.properties.Bootstrap
 	}
 	return err
@@ -115,14 +119,14 @@ func (c *connection) Close() {
 
 // openKafka contacts nobody.
 func (c *connection) openKafka(clock func() time.Duration) (*kafka.Reader, error) {
-	config := c.kafka
-	config.Clock = clock
-	return kafka.New(config)
+	timed := c.kafka
+	timed.Clock = clock
+	return kafka.New(timed)
 }
 
 // openFlink contacts nobody.
 func (c *connection) openFlink(clock func() time.Duration) (*flink.Reader, error) {
-	config := c.flink
-	config.Clock = clock
-	return flink.New(config)
+	timed := c.flink
+	timed.Clock = clock
+	return flink.New(timed)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/flink"
+	"github.com/whylag/whylag/internal/config"
 	"github.com/whylag/whylag/internal/secret"
 	"github.com/whylag/whylag/internal/units"
 	"github.com/whylag/whylag/model"
@@ -28,7 +29,7 @@ func (w *watchFlags) register(flags *pflag.FlagSet) {
 	s.Interval, s.SLO = time.Second, time.Minute
 	w.flinkFlags.register(flags)
 	flags.Var(durationFlag{&s.Interval}, "interval", "time between polls")
-	flags.Var(durationFlag{&s.SLO}, "slo", "time behind above which the status is critical")
+	flags.Var(sloFlag{durationFlag{&s.SLO}, s}, "slo", "time behind above which the status is critical")
 	flags.Var(durationFlag{&s.LatencySLO}, "latency-slo", "p95 event-time latency above which the status is critical")
 	flags.Var(quantityFlag{&s.NormalRate}, "normal-rate", "normal input in records a second (default: from the brokers' history)")
 	flags.Var(quantityFlag{&s.CPULimit}, "cpu-limit", "cores that each TaskManager may use (default: as Flink reports)")
@@ -36,6 +37,7 @@ func (w *watchFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.NoThreadDumps, "no-thread-dumps", false, "never ask Flink for a thread dump")
 	flags.StringSliceVar(&s.IgnoreTopics, "ignore-topic", nil, "leave a `topic` out of the totals; may be repeated")
 	flags.StringSliceVar(&s.SinkTopics, "sink-topic", nil, "a `topic` that the job writes, to show the groups that read it")
+	registerTarget(flags, s)
 	flags.StringVar(&w.record, "record", "", "also write every reading to this new `file`")
 }
 
@@ -44,7 +46,7 @@ const minInterval = 100 * time.Millisecond
 func (w *watchFlags) validate() error {
 	switch {
 	case len(w.bootstrap) == 0 && w.flink == "":
-		return errors.New("nothing to read: give -b BROKERS, --flink URL or both; see whylag --help")
+		return errors.New("nothing to read: give -b BROKERS, --flink URL or both, or --context NAME; see whylag --help")
 	case w.group != "" && len(w.bootstrap) == 0:
 		return errors.New("-g needs the brokers: add -b BROKERS")
 	case w.job != "" && w.flink == "":
@@ -70,7 +72,7 @@ func (w *watchFlags) subject() model.Subject {
 // pathFlag names a file. In the config file, a relative path starts from that file's folder.
 type pathFlag struct{ value *string }
 
-func (p pathFlag) Type() string   { return "path" }
+func (p pathFlag) Type() string   { return config.PathType }
 func (p pathFlag) String() string { return *p.value }
 
 func (p pathFlag) Set(text string) error {
@@ -83,7 +85,7 @@ const secretUsage = "from a `source`: file:PATH, env:NAME or command:LINE"
 // secretFlag says where a secret is kept. It is checked on use, since pflag's errors quote the value.
 type secretFlag struct{ value *string }
 
-func (s secretFlag) Type() string   { return "secret" }
+func (s secretFlag) Type() string   { return config.SecretType }
 func (s secretFlag) String() string { return "" }
 
 func (s secretFlag) Set(text string) error {

@@ -46,12 +46,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
 	if err != nil {
-		root.PrintErrln("whylag:", err)
+		root.PrintErrln("whylag:", withOrigins(err, cmd.Flags()))
 		return exitUnknown
 	}
 	return exitOK

@@ -33,7 +33,7 @@ prints plain text.`,
 	}
 	watch.register(root.Flags())
 	screen.register(root.Flags())
-	root.PersistentPreRunE = configure
+	addConfigFlags(root)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(newCheckCommand(), newSnapshotCommand(), newKeysCommand(), newReplayCommand())
 	return root

@@ -61,7 +61,7 @@ func newClient(ctx context.Context, options Options) (client, error) {
 	}
 	c := client{program: program, name: strings.TrimSpace(options.Destination), target: args, terminal: options.Terminal}
 
-	query := exec.CommandContext(ctx, program, append([]string{"-G"}, args...)...)
+	query := exec.CommandContext(ctx, program, append([]string{"-G", "-N"}, args...)...)
 	log := new(log)
 	query.Stderr, query.WaitDelay = log, time.Second
 	settings, err := query.Output()

@@ -1,0 +1,205 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whylag/whylag/internal/secret"
+	"github.com/whylag/whylag/model"
+)
+
+// Request says what to fill, and from where.
+type Request struct {
+	// Path and Context are as typed, or empty.
+	Path, Context string
+	// Flags are the running command's, parsed.
+	Flags *pflag.FlagSet
+	// Names are the flags, of any command, that a key or variable may fill.
+	Names []string
+	// Admit decides on each flag that has no value yet, and is offered one.
+	Admit func(Offer) bool
+}
+
+// Offer is a value for a flag, from a variable or a key.
+type Offer struct {
+	Flag string
+	// Above lists the flags that were set by something that beats this offer.
+	Above []string
+	// ByDefault marks a key of a file whose context the user has not named.
+	ByDefault bool
+	// InFile gives what the file says for another flag, even if that was beaten.
+	InFile func(flag string) []string
+}
+
+// Rules are the parts of the file that no flag stands for.
+type Rules struct {
+	Alerts    model.AlertRules
+	Overrides []model.Override
+	Links     []model.Subject
+}
+
+// Variable is the name of the variable that fills a flag.
+func Variable(flag string) string {
+	return "WHYLAG_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+const originNote = "origin"
+
+// Origin is the variable, or the file and line, that filled a flag. It is empty for any other flag.
+func Origin(flag *pflag.Flag) string { return strings.Join(flag.Annotations[originNote], "") }
+
+// InFile says whether the file filled a flag.
+func InFile(flag *pflag.Flag) bool { return Origin(flag) != "" && Origin(flag) != Variable(flag.Name) }
+
+func getenv(flag string) string { return strings.TrimSpace(os.Getenv(Variable(flag))) }
+
+// Fill gives each flag that was not typed the value of its variable, or else of its key in the
+// context, or else of its key at the top of the file.
+func Fill(r Request) (Rules, error) {
+	r.Context = cmp.Or(r.Context, getenv("context"))
+	f, err := r.load()
+	if err != nil {
+		return Rules{}, err
+	}
+	context, err := f.context(r.Context)
+	if err != nil {
+		return Rules{}, err
+	}
+	if err := r.fillFromVariables(); err != nil {
+		return Rules{}, err
+	}
+	rules := rulesOf(f.shared, context, r.given())
+	return rules, r.fillFromKeys(context, f.shared)
+}
+
+func (r Request) load() (_ *file, err error) {
+	path := secret.ExpandHome(cmp.Or(r.Path, getenv("config")))
+	if path == "" {
+		if path, err = usualPath(); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case path == "" && r.Context != "":
+		return nil, fmt.Errorf("the context %q needs a config file: write ~/.config/whylag/config.yaml, or give --config FILE", r.Context)
+	case path == "":
+		return new(file), nil
+	}
+	content, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, content, r.Names)
+}
+
+func (r Request) given() (names []string) {
+	r.Flags.VisitAll(func(f *pflag.Flag) {
+		if f.Changed {
+			names = append(names, f.Name)
+		}
+	})
+	return names
+}
+
+func (r Request) fillFromVariables() error {
+	typed := r.given()
+	for _, name := range r.Names {
+		flag, text := r.Flags.Lookup(name), getenv(name)
+		if flag == nil || flag.Changed || text == "" || !r.Admit(Offer{Flag: name, Above: typed}) {
+			continue
+		}
+		texts := []string{text}
+		if _, err := secret.Parse(text); err != nil && flag.Value.Type() == SecretType {
+			// Unlike a flag, a variable may hold the secret itself.
+			texts[0] = secret.Source{Kind: secret.Env, Place: Variable(name)}.String()
+		} else if isList(flag) {
+			texts = strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '\r' })
+		}
+		if err := r.fill(flag, texts, Variable(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Request) fillFromKeys(context, shared section) error {
+	keys := slices.Concat(context.flags, shared.flags)
+	first := func(name string) int { return slices.IndexFunc(keys, func(e entry) bool { return e.key == name }) }
+	inFile := func(name string) (texts []string) {
+		if at, flag := first(name), r.Flags.Lookup(name); at >= 0 && flag != nil && !keys[at].value.isBlank() {
+			texts, _ = keys[at].texts(flag) // A bad value is reported if it is used.
+		}
+		return texts
+	}
+	var above []string
+	for i, e := range keys {
+		if i == 0 || i == len(context.flags) {
+			above = r.given()
+		}
+		// A blank key in a context hides the one at the top.
+		flag := r.Flags.Lookup(e.key)
+		if flag == nil || flag.Changed || first(e.key) < i || e.value.isBlank() ||
+			!r.Admit(Offer{Flag: e.key, Above: above, ByDefault: r.Context == "", InFile: inFile}) {
+			continue
+		}
+		texts, err := e.texts(flag)
+		if err == nil {
+			err = r.fill(flag, texts, e.place())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Request) fill(flag *pflag.Flag, texts []string, origin string) error {
+	for _, text := range texts {
+		if err := set(flag, text); err != nil && strings.ContainsAny(text, "@/") {
+			return fmt.Errorf("%s: %s: %w", origin, flag.Name, err) // A URL may hold a secret.
+		} else if err != nil {
+			return fmt.Errorf("%s: %s is %q: %w", origin, flag.Name, text, err)
+		}
+	}
+	return r.Flags.SetAnnotation(flag.Name, originNote, []string{origin})
+}
+
+// rulesOf leaves out of the overrides whatever a flag or variable has set.
+func rulesOf(shared, context section, given []string) Rules {
+	rules := Rules{Overrides: slices.Concat(shared.overrides, context.overrides), Links: slices.Concat(context.links, shared.links)}
+	for i := range rules.Overrides {
+		for _, k := range overrideKeys(&rules.Overrides[i]) {
+			if slices.Contains(given, k.name) {
+				k.clear()
+			}
+		}
+	}
+	for _, alerts := range []model.AlertRules{shared.alerts, context.alerts} {
+		for name, rule := range alerts {
+			if rules.Alerts == nil {
+				rules.Alerts = model.AlertRules{}
+			}
+			base := rules.Alerts[name]
+			rules.Alerts[name] = model.AlertRule{
+				Off: cmp.Or(rule.Off, base.Off), For: cmp.Or(rule.For, base.For), Clear: cmp.Or(rule.Clear, base.Clear),
+				Share: cmp.Or(rule.Share, base.Share), Margin: cmp.Or(rule.Margin, base.Margin),
+			}
+		}
+	}
+	if link := (model.Subject{Group: context.textOf("group"), Job: context.textOf("job")}); link.Group != "" && link.Job != "" {
+		rules.Links = append(rules.Links, link)
+	}
+	return rules
+}
+
+func (s section) textOf(key string) (text string) {
+	if at := slices.IndexFunc(s.flags, func(e entry) bool { return e.key == key }); at >= 0 {
+		text, _ = s.flags[at].text() // A bad value is reported if it is used.
+	}
+	return text
+}
