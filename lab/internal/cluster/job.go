@@ -101,6 +101,30 @@ func (j *Job) SetKnobs(knobs Knobs) error {
 // Rescale sets every vertex's parallelism through the adaptive scheduler, and waits for it. As in
 // production, the job reads again from its last checkpoint.
 func (j *Job) Rescale(ctx context.Context, parallelism int) error {
+	if err := j.request(ctx, parallelism); err != nil {
+		return err
+	}
+	j.Spec.Parallelism = parallelism
+	return j.awaitRunning(ctx, 0)
+}
+
+// RequestRescale is Rescale for a program that has not started the cluster. It does not wait.
+func RequestRescale(ctx context.Context, url, jobID string, parallelism int) error {
+	return (&Job{ID: jobID, cluster: &Cluster{URL: url}}).request(ctx, parallelism)
+}
+
+// Parallelism is that of the widest vertex, as Flink has it now. It is 0 unless the job runs.
+func (j *Job) Parallelism(ctx context.Context) (widest int, err error) {
+	job, err := j.describe(ctx)
+	for _, vertex := range job.Vertices {
+		if job.State == "RUNNING" {
+			widest = max(widest, vertex.Parallelism)
+		}
+	}
+	return widest, err
+}
+
+func (j *Job) request(ctx context.Context, parallelism int) error {
 	job, err := j.describe(ctx)
 	if err != nil {
 		return err
@@ -117,11 +141,8 @@ func (j *Job) Rescale(ctx context.Context, parallelism int) error {
 	for _, vertex := range job.Vertices {
 		byVertex[vertex.ID] = wanted
 	}
-	if _, err := send[struct{}](ctx, j.cluster, http.MethodPut, j.path()+"/resource-requirements", byVertex); err != nil {
-		return err
-	}
-	j.Spec.Parallelism = parallelism
-	return j.awaitRunning(ctx, 0)
+	_, err = send[struct{}](ctx, j.cluster, http.MethodPut, j.path()+"/resource-requirements", byVertex)
+	return err
 }
 
 // FailOnce makes the map throw at its next record or checkpoint, and waits for the restart.

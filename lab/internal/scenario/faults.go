@@ -98,7 +98,7 @@ func (f Fault) setting(opts Options) setting {
 		rate: opts.Rate,
 		mix:  opts.mix(),
 		knobs: cluster.Knobs{
-			MapWait: gapFor(opts.Rate / float64(opts.Parallelism) / healthyLoad),
+			MapWait: gapFor(opts.Rate / float64(opts.Parallelism) / opts.Load),
 			SinkGap: gapFor(25 * opts.Rate),
 		},
 	}

@@ -1,0 +1,89 @@
+package drill
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Check is one thing that a drill must show, and what was seen of it.
+type Check struct {
+	What, Seen string
+	OK         bool
+}
+
+// Checks holds the Result against the drill's aims. Times count from the start of the burst.
+func (r Result) Checks() []Check {
+	if len(r.Readings) == 0 || len(r.Sizes) == 0 || r.BurstEnded.IsZero() {
+		return []Check{{"the drill ran", "it ended before the burst did", false}}
+	}
+	scaling := r.scaledUpOnce()
+	if r.SlowSink {
+		scaling = r.scaledNothing()
+	}
+	return []Check{r.inputDoubled(), r.firedOnce(), scaling, r.drained(), r.summarised()}
+}
+
+func (r Result) inputDoubled() Check {
+	from, to := r.reading(r.BurstBegan), r.reading(r.BurstEnded)
+	factor := float64(to.Written-from.Written) / to.At.Sub(from.At).Seconds() / rate
+	return Check{"input doubled", fmt.Sprintf("%.2f× normal for %s", factor, r.into(r.BurstEnded)), math.Abs(factor-2) < 0.1}
+}
+
+func (r Result) firedOnce() Check {
+	c, fired := Check{What: "the alert fired once"}, r.posts("firing", "behind")
+	if c.Seen = fmt.Sprintf("%d times", len(fired)); len(fired) == 1 {
+		c.Seen, c.OK = "at "+r.into(fired[0].At).String(), fired[0].At.After(r.BurstBegan)
+	}
+	return c
+}
+
+func (r Result) sizesSeen() string {
+	seen := fmt.Sprint("parallelism ", r.Sizes[0].Parallelism)
+	for _, size := range r.Sizes[1:] {
+		seen += fmt.Sprintf(", %d at %s", size.Parallelism, r.into(size.At))
+	}
+	return seen + fmt.Sprintf("; %d resize events, %d failed commands", len(r.posts("resize", "")), len(r.posts("failed", "")))
+}
+
+func (r Result) scaledUpOnce() Check {
+	s := r.sizes()
+	upThenDown := (len(s) == 2 || len(s) == 3 && s[2] < s[1]) && s[1] > s[0]
+	// The drill may end between a scale-down's event and its effect.
+	asked := len(r.posts("resize", ""))
+	return Check{"one scale-up, at most one down", r.sizesSeen(), upThenDown && asked >= len(s)-1 && asked <= 2 && len(r.posts("failed", "")) == 0}
+}
+
+func (r Result) scaledNothing() Check {
+	return Check{"nothing was scaled", r.sizesSeen(), len(r.Sizes) == 1 && len(r.posts("resize", "")) == 0}
+}
+
+func (r Result) peak() Reading {
+	return slices.MaxFunc(r.Readings, func(a, b Reading) int { return cmp.Compare(a.Lag, b.Lag) })
+}
+
+// drained wants the lag gone while the burst still lasts, where it is a scale-up that is to drain it.
+func (r Result) drained() Check {
+	low, peak, last := int64(rate*slo.Seconds()), r.peak(), r.Readings[len(r.Readings)-1]
+	c := Check{What: "the lag drained", Seen: fmt.Sprintf("by the commits, a peak of %d at %s", peak.Lag, r.into(peak.At))}
+	if i := slices.IndexFunc(r.Readings, func(x Reading) bool { return x.At.After(peak.At) && x.Lag < low }); i >= 0 {
+		c.Seen += fmt.Sprintf(", under %d at %s", low, r.into(r.Readings[i].At))
+		c.OK = last.Lag < low && (r.SlowSink || r.Readings[i].At.Before(r.BurstEnded))
+	}
+	c.Seen += fmt.Sprintf(", %d at the end", last.Lag)
+	return c
+}
+
+// summarised allows for the commits, which trail the job's position by up to a checkpoint and more.
+func (r Result) summarised() Check {
+	c, resolved := Check{What: "the summary was posted"}, r.posts("resolved", "behind")
+	if c.Seen = fmt.Sprintf("%d times", len(resolved)); len(resolved) != 1 {
+		return c
+	}
+	alert, peak := resolved[0].Alert, float64(r.peak().Lag)
+	c.Seen = fmt.Sprintf("at %s: %s", r.into(resolved[0].At), resolved[0].Text)
+	c.OK = alert.DrainTime != nil && *alert.DrainTime > 0 && float64(alert.PeakLag) > 0.6*peak && float64(alert.PeakLag) < 1.1*peak &&
+		(alert.Cause == "source_spike" || (r.SlowSink && alert.Cause == "slow_sink"))
+	return c
+}
