@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/whylag/whylag/internal/exporter"
+	"github.com/whylag/whylag/internal/runbook"
+)
+
+func newServeCommand() *cobra.Command {
+	var flags serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Watch many groups and jobs with no screen: metrics, alerts and a runbook",
+		Long: `Watch every group and job, or those named, until stopped. Serve /metrics for Prometheus
+and /healthz. When an alert fires or resolves, or the recommended parallelism changes, log it,
+post it to a webhook and run your command.
+
+It goes on through an outage of Kafka or Flink, also one at its start.`,
+		Example: `  whylag serve -b kafka:9092 --flink http://flink:8081
+  whylag serve -b kafka:9092 -g billing -g search --webhook file:/run/secrets/slack
+  whylag serve -b kafka:9092 -g billing --run ./scale.sh --run-on resize --dry-run`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
+	}
+	flags.register(cmd.Flags())
+	return cmd
+}
+
+func (s *serveFlags) run(cmd *cobra.Command) error {
+	focus, err := s.resolve()
+	if err != nil {
+		return err
+	}
+	logger := log.New(cmd.ErrOrStderr(), "", log.LstdFlags|log.LUTC)
+	actions, err := s.runbookFlags.config(cmd.Context())
+	if err != nil {
+		return err
+	}
+	actions.Cluster, actions.Repeat, actions.Log = s.cluster, s.settings.Autoscale.Cooldown, logger
+	listener, err := listen(s.listen)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }() // The server may have closed it already.
+
+	return s.watch(cmd, focus, func(ctx context.Context, l live) error {
+		book := runbook.Start(actions)
+		defer book.Close()
+		metrics := exporter.New(exporter.Config{
+			Cluster: s.cluster, Version: version(), MaxPartitionSeries: s.maxPartitionSeries,
+			StaleAfter: max(30*time.Second, 5*s.settings.Interval), Tallies: book.Tallies, Log: logger,
+		})
+		metrics.Publish(l.Overview())
+		ctx, stop := serveHTTP(ctx, listener, metrics.Handler(), logger)
+		health := healthLog{log: logger}
+		l.until(ctx, func() bool {
+			overview := l.Overview()
+			metrics.Publish(overview)
+			book.Observe(overview)
+			health.observe(overview)
+			return false
+		})
+		return stop()
+	})
+}
+
+func listen(address string) (net.Listener, error) {
+	if _, _, err := net.SplitHostPort(address); err != nil {
+		return nil, fmt.Errorf("--listen is %q: give host:port, such as 127.0.0.1:9777", address)
+	}
+	listener, err := net.Listen("tcp", address)
+	if failed, ok := errors.AsType[*net.OpError](err); ok {
+		return nil, fmt.Errorf("cannot listen on %q (%w): choose another address with --listen", address, failed.Err)
+	}
+	return listener, err
+}
+
+// serveHTTP gives a context that also ends if the server breaks down, and then stop says why.
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler, logger *log.Logger) (_ context.Context, stop func() error) {
+	server := &http.Server{
+		Handler: handler, ErrorLog: logger,
+		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 5 * time.Minute,
+	}
+	logger.Printf("serving http://%s/metrics", listener.Addr())
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+		logger.Print("that address is not loopback and has no login: whoever reaches it sees the names of groups, topics and hosts")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	served := make(chan error, 1)
+	go func() {
+		served <- server.Serve(listener)
+		cancel()
+	}()
+	return ctx, func() error {
+		closed := server.Close()
+		if err := <-served; !errors.Is(err, http.ErrServerClosed) {
+			return fmt.Errorf("serving stopped: %w", err)
+		}
+		return closed
+	}
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/whylag/whylag/internal/runbook"
+	"github.com/whylag/whylag/internal/units"
+	"github.com/whylag/whylag/model"
+)
+
+type serveFlags struct {
+	watchFlags
+	runbookFlags
+	groups, jobs                 []string
+	listen, cluster              string
+	diagnose, maxPartitionSeries int
+	alertFor, alertClear         []string
+}
+
+func (s *serveFlags) register(flags *pflag.FlagSet) {
+	s.watchFlags.register(flags)
+	repeatable(flags.Lookup("group"), &s.groups, "consumer `group`; may be repeated (default: every group and job)")
+	repeatable(flags.Lookup("job"), &s.jobs, "Flink job, by `name` or id; may be repeated")
+	flags.StringVar(&s.listen, "listen", "127.0.0.1:9777", "`address` of /metrics and /healthz")
+	flags.StringVar(&s.cluster, "cluster-name", runbook.DefaultCluster, "`name` of the cluster in metrics and events")
+	flags.IntVar(&s.diagnose, "diagnose", 50, "with nothing named, how many groups and jobs get a verdict, the worst first")
+	flags.IntVar(&s.maxPartitionSeries, "max-partition-series", 50_000, "most series with a partition label; 0 for none")
+	flags.StringSliceVar(&s.alertFor, "alert-for", nil, "how long a condition holds before it fires, as `alert=duration`; a bare duration is for all")
+	flags.StringSliceVar(&s.alertClear, "alert-clear", nil, "how long it is gone before it resolves, as `alert=duration` or a bare duration")
+
+	a := &s.settings.Autoscale
+	a.DownAfter, a.Cooldown = time.Hour, 5*time.Minute
+	flags.Var(lengthFlag{durationFlag{&a.UpAbove}}, "scale-up-above", "time behind from which more parallelism may be recommended (default: the SLO)")
+	flags.Var(lengthFlag{durationFlag{&a.DownBelow}}, "scale-down-below", "time behind under which less may be (default: a tenth of --scale-up-above)")
+	flags.Var(lengthFlag{durationFlag{&a.DownAfter}}, "scale-down-after", "how long it must have been under that")
+	flags.Var(lengthFlag{durationFlag{&a.Cooldown}}, "scale-cooldown", "least time between two changes")
+	s.runbookFlags.register(flags)
+}
+
+// repeatable makes a flag that other commands take once into a list.
+func repeatable(flag *pflag.Flag, values *[]string, usage string) {
+	var scratch pflag.FlagSet
+	scratch.StringArrayVar(values, flag.Name, nil, usage)
+	list := scratch.Lookup(flag.Name)
+	flag.Value, flag.DefValue, flag.Usage = list.Value, list.DefValue, usage
+}
+
+// resolve checks the flags, completes the settings and says what to watch.
+func (s *serveFlags) resolve() (model.Focus, error) {
+	if slices.Contains(s.groups, "") || slices.Contains(s.jobs, "") {
+		return model.Focus{}, errors.New("-g or --job is empty: give a name, or leave both out to watch everything")
+	}
+	focus := s.focus()
+	if err := s.validate(); err != nil {
+		return focus, err
+	}
+	switch a := s.settings.Autoscale; {
+	case s.diagnose < 1:
+		return focus, errors.New("--diagnose must be 1 or more")
+	case s.maxPartitionSeries < 0:
+		return focus, errors.New("--max-partition-series must be 0 or more")
+	case s.cluster == "":
+		return focus, errors.New("--cluster-name is empty: give a name")
+	case a.DownBelow >= a.UpAbove && a.UpAbove > 0, a.DownBelow >= s.settings.SLO && a.UpAbove == 0:
+		return focus, errors.New("--scale-down-below must be under --scale-up-above, which is the SLO unless given")
+	}
+	if err := s.setHolds("--alert-for", s.alertFor, func(r *model.AlertRule, d time.Duration) { r.For = model.Some(d) }); err != nil {
+		return focus, err
+	}
+	return focus, s.setHolds("--alert-clear", s.alertClear, func(r *model.AlertRule, d time.Duration) { r.Clear = model.Some(d) })
+}
+
+// focus takes one group and one job for one subject, as every command does.
+func (s *serveFlags) focus() model.Focus {
+	var each []model.Subject
+	for _, s.group = range slices.Compact(slices.Sorted(slices.Values(s.groups))) {
+		each = append(each, model.Subject{Group: s.group})
+	}
+	for _, s.job = range slices.Compact(slices.Sorted(slices.Values(s.jobs))) {
+		each = append(each, model.Subject{Job: s.job})
+	}
+	switch one := s.subject(); {
+	case len(s.groups) > 1 || len(s.jobs) > 1:
+		return model.Focus{Watched: each}
+	case one != model.Subject{}:
+		return model.Focus{Watched: []model.Subject{one}}
+	default:
+		return model.Focus{Fleet: true, Diagnose: s.diagnose}
+	}
+}
+
+// setHolds lets an alert that is named beat a bare duration, wherever that stands.
+func (s *serveFlags) setHolds(flag string, choices []string, set func(*model.AlertRule, time.Duration)) error {
+	all := slices.Sorted(maps.Keys(model.DefaultAlertRules()))
+	if s.settings.Alerts == nil && len(choices) > 0 {
+		s.settings.Alerts = model.AlertRules{}
+	}
+	choices = slices.Clone(choices)
+	slices.SortStableFunc(choices, func(a, b string) int { return strings.Count(a, "=") - strings.Count(b, "=") })
+	for _, choice := range choices {
+		names, length := all, choice
+		if name, rest, named := strings.Cut(choice, "="); named {
+			names, length = []model.AlertName{model.AlertName(strings.ToLower(strings.TrimSpace(name)))}, rest
+			if !slices.Contains(all, names[0]) {
+				return fmt.Errorf("%s: no alert is named %q; they are %v", flag, name, all)
+			}
+		}
+		hold, err := units.ParseDuration(length)
+		if err != nil {
+			return fmt.Errorf("%s is %q: %w, alone or as in behind=30s", flag, choice, err)
+		}
+		for _, name := range names {
+			rule := s.settings.Alerts[name]
+			set(&rule, hold)
+			s.settings.Alerts[name] = rule
+		}
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+// Package exporter serves the latest Overview as Prometheus metrics, and says whether polling goes on.
+// A figure that is unknown has no series.
+package exporter
+
+import (
+	"fmt"
+	"log"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/whylag/whylag/internal/runbook"
+	"github.com/whylag/whylag/internal/subjects"
+	"github.com/whylag/whylag/model"
+)
+
+// Config is an Exporter's settings. Only Tallies may be nil.
+type Config struct {
+	Cluster, Version string
+	// MaxPartitionSeries caps the series that have a partition label.
+	MaxPartitionSeries int
+	// StaleAfter is the time without an Overview from which polling counts as hung.
+	StaleAfter time.Duration
+	Tallies    func() (posts, runs runbook.Tally)
+	Log        *log.Logger
+}
+
+// Exporter is safe for concurrent use. A scrape reads from no cluster.
+type Exporter struct {
+	config Config
+	latest atomic.Pointer[published]
+	// capped says that the last scrape hit the cap.
+	capped atomic.Bool
+}
+
+type published struct {
+	overview *model.Overview
+	at       time.Time
+}
+
+// New returns an Exporter that has no Overview yet.
+func New(config Config) *Exporter { return &Exporter{config: config} }
+
+// Publish replaces the Overview.
+func (e *Exporter) Publish(overview *model.Overview) {
+	e.latest.Store(&published{overview, time.Now()})
+}
+
+// current is nil while polling hangs: old figures would pass for new ones.
+func (e *Exporter) current() *model.Overview {
+	if latest := e.latest.Load(); latest != nil && time.Since(latest.at) <= e.config.StaleAfter {
+		return latest.overview
+	}
+	return nil
+}
+
+// Handler serves /metrics and /healthz.
+func (e *Exporter) Handler() http.Handler {
+	const scrapesAtOnce = 8
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector{e}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		ErrorHandling: promhttp.ContinueOnError, ErrorLog: e.config.Log, MaxRequestsInFlight: scrapesAtOnce,
+	}))
+	routes.HandleFunc("GET /healthz", e.health)
+	routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintln(w, "whylag serves /metrics and /healthz")
+	})
+	return routes
+}
+
+// health is well through an outage of the sources, which a restart of whylag would not mend.
+func (e *Exporter) health(w http.ResponseWriter, _ *http.Request) {
+	overview := e.current()
+	if overview == nil {
+		http.Error(w, "polling has stopped", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = fmt.Fprintf(w, "polling\nkafka: %s\nflink: %s\n", overview.Sources.Kafka.State, overview.Sources.Flink.State)
+}
+
+// collector describes nothing in advance, since which series exist depends on what is known.
+type collector struct{ *Exporter }
+
+func (collector) Describe(chan<- *prometheus.Desc) {}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	s := newScrape(out, c.config.Cluster)
+	overview := c.current()
+	s.ownHealth(c.config, overview)
+	if overview == nil {
+		return
+	}
+	reports := subjects.Distinct(overview.Reports)
+	s.series().gauge("whylag_subjects", "Groups and jobs that are watched.", float64(len(reports)))
+	for _, report := range reports {
+		s.subject(report)
+	}
+	omitted := s.groups(reports, c.config.MaxPartitionSeries)
+	s.series().gauge("whylag_partition_series_omitted", "Series per partition that the cap leaves out.", float64(omitted))
+	if was := c.capped.Swap(omitted > 0); omitted > 0 && !was {
+		c.config.Log.Printf("%d series per partition are left out of /metrics: raise --max-partition-series, or name fewer groups", omitted)
+	}
+}

@@ -1,0 +1,90 @@
+package exporter
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/whylag/whylag/model"
+)
+
+// The metrics in this file have kafka-lag-exporter's names and labels.
+
+// groups writes totals for every group, and series per partition for as many as fit under the cap.
+// A group has all of those or none, so that a sum over them is never short. It counts the rest.
+func (s *scrape) groups(reports []*model.Report, limit int) (omitted int) {
+	logs, seen := map[partitionID]bool{}, map[string]bool{}
+	for _, report := range troubledFirst(reports) {
+		if report.Group != "" && seen[report.Group] {
+			continue // Two jobs commit for one group.
+		}
+		seen[report.Group] = true
+		if report.Group != "" {
+			s.series().with("group", report.Group).totals(report.Partitions)
+		}
+		figures := partitionFigures(report, logs)
+		if len(figures) > limit {
+			omitted += len(figures)
+			continue
+		}
+		limit -= len(figures)
+		s.partitions(report.Group, figures, logs)
+	}
+	return omitted
+}
+
+// troubledFirst is otherwise by name, so that the same groups have series from one scrape to the next.
+func troubledFirst(reports []*model.Report) []*model.Report {
+	return slices.SortedStableFunc(slices.Values(reports), func(a, b *model.Report) int {
+		return cmp.Or(cmp.Compare(max(b.Status, model.StatusOK), max(a.Status, model.StatusOK)),
+			cmp.Compare(a.Group, b.Group), cmp.Compare(a.Subject.Job, b.Subject.Job))
+	})
+}
+
+// total is of partitions' lags. It is spoiled if one of them cannot be read, since these metrics have
+// no way to say that they cover only a part.
+type total struct {
+	sum, most     int64
+	behind        float64
+	live, spoiled bool
+	ageUnknown    bool
+}
+
+func (t *total) add(p *model.Partition) {
+	switch p.State {
+	case model.PartitionLive:
+		t.live, t.sum, t.most = true, t.sum+p.Lag.Value, max(t.most, p.Lag.Value)
+		t.behind = max(t.behind, p.Behind.Value.Seconds())
+		t.ageUnknown = t.ageUnknown || !p.Behind.Known
+	case model.PartitionStale, model.PartitionUnknown:
+		t.spoiled = true
+	}
+}
+
+func (t *total) known() bool { return t.live && !t.spoiled }
+
+func (s series) totals(partitions []model.Partition) {
+	var all total
+	topics := map[string]*total{}
+	for i := range partitions {
+		p := &partitions[i]
+		if topics[p.Topic] == nil {
+			topics[p.Topic] = &total{}
+		}
+		all.add(p)
+		topics[p.Topic].add(p)
+	}
+	for _, name := range slices.Sorted(maps.Keys(topics)) {
+		if topic := topics[name]; topic.known() {
+			s.with("topic", name).gauge("kafka_consumergroup_group_topic_sum_lag", "A group's lag in a topic.", float64(topic.sum))
+		}
+	}
+	if !all.known() {
+		return
+	}
+	s.gauge("kafka_consumergroup_group_sum_lag", "A group's lag.", float64(all.sum))
+	s.gauge("kafka_consumergroup_group_max_lag", "A group's highest lag in one partition.", float64(all.most))
+	if !all.ageUnknown {
+		s.gauge("kafka_consumergroup_group_max_lag_seconds", "Age of a group's oldest unread record.", all.behind)
+	}
+}

@@ -1,0 +1,96 @@
+package runbook
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/whylag/whylag/internal/subjects"
+	"github.com/whylag/whylag/model"
+)
+
+func words(text string) model.Text { return model.Text{{Kind: model.SpanWords, String: text}} }
+func named(name string) model.Text { return model.Text{{Kind: model.SpanName, String: name}} }
+
+func subjectText(report *model.Report) model.Text {
+	switch name := subjects.Of(report); {
+	case name.Job == "":
+		return named(name.Group)
+	case name.Group == "":
+		return slices.Concat(words("job "), named(name.Job))
+	default:
+		return slices.Concat(named(name.Group), words(" (job "), named(name.Job), words(")"))
+	}
+}
+
+func alertText(kind Kind, report *model.Report, c *course) model.Text {
+	head := slices.Concat(words(fmt.Sprintf("%s %s on ", strings.ToUpper(string(kind)), c.Name)), subjectText(report))
+	switch kind {
+	case Firing:
+		return slices.Concat(head, words(": "), sentence(c.Evidence), diagnosis(report, c.Evidence))
+	case Resolved:
+		return slices.Concat(head, words(summary(report, c)))
+	default:
+		return slices.Concat(head, words(": it is no longer followed, and was not seen to resolve."))
+	}
+}
+
+func sentence(text model.Text) model.Text {
+	if strings.HasSuffix(text.String(), ".") {
+		return text
+	}
+	return slices.Concat(text, words("."))
+}
+
+func diagnosis(report *model.Report, evidence model.Text) model.Text {
+	v := report.Verdict
+	if v.Cause == model.CauseHealthy {
+		return nil // The alert is about something that the causes do not cover, such as a watermark.
+	}
+	text := words(fmt.Sprintf(" Cause: %s. ", v.Cause))
+	if v.Summary.String() != evidence.String() {
+		text = slices.Concat(text, v.Summary, words(" "))
+	}
+	return slices.Concat(text, words(fmt.Sprintf("Scaling: %s. ", v.Scaling)), v.Advice)
+}
+
+// summary leaves out what is unknown.
+func summary(report *model.Report, c *course) string {
+	var style model.Style
+	var figures []string
+	if lag, ok := c.PeakLag.Get(); ok {
+		figures = append(figures, "peak lag "+style.Count(float64(lag))+" records")
+	}
+	if behind, ok := c.PeakBehind.Get(); ok {
+		figures = append(figures, "at worst "+style.Duration(behind)+" behind")
+	}
+	if drain, ok := c.DrainTime.Get(); ok {
+		figures = append(figures, "drain time "+style.Duration(drain))
+	}
+	text := " after " + style.Duration(c.Resolved.Value.Sub(c.Began))
+	if len(figures) > 0 {
+		text += ": " + strings.Join(figures, ", ")
+	}
+	text += "."
+	if c.cause != "" {
+		text += fmt.Sprintf(" The cause was %s.", c.cause)
+	}
+	if now := report.Sizing.Current; now.Known && c.parallelism.Known && now != c.parallelism {
+		text += fmt.Sprintf(" Parallelism went from %d to %d.", c.parallelism.Value, now.Value)
+	}
+	return text
+}
+
+func resizeText(report *model.Report) model.Text {
+	s := report.Sizing
+	return slices.Concat(words("RESIZE "), subjectText(report),
+		words(fmt.Sprintf(": %d is recommended in place of %d. ", s.Recommended.Value, s.Current.Value)), s.Reason)
+}
+
+// failure tells of a command that failed on an Event. What it printed stays in the log, since it may
+// hold the command's own secrets.
+func (e Event) failure(err error) Event {
+	e.text = slices.Concat(words("FAILED: the command "+err.Error()+". It was run for "), e.text)
+	e.Kind, e.ID, e.Message, e.Recommended, e.repeat = Failed, e.ID+"-failed", e.text.String(), model.Opt[int]{}, false
+	return e
+}

@@ -1,0 +1,91 @@
+package runbook
+
+import (
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+// The waits between attempts double from a second up to a minute, so a post is tried for about five.
+const (
+	retries                = 10
+	firstWait, longestWait = time.Second, time.Minute
+	attemptLimit           = 10 * time.Second
+)
+
+// Webhook is an address to post to. All of it is a secret, so no error repeats any of it.
+type Webhook struct {
+	address string
+	client  *retryablehttp.Client
+}
+
+// NewWebhook contacts nobody.
+func NewWebhook(address string) (*Webhook, error) {
+	address = strings.TrimSpace(strings.TrimPrefix(address, "\ufeff"))
+	if u, err := url.Parse(address); err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
+		return nil, errors.New("the webhook is not a URL: give one that begins with https:// or http://")
+	}
+	client := retryablehttp.NewClient()
+	client.Logger, client.ErrorHandler = nil, retryablehttp.PassthroughErrorHandler
+	client.RetryMax, client.RetryWaitMin, client.RetryWaitMax = retries, firstWait, longestWait
+	client.Backoff = func(least, most time.Duration, attempt int, response *http.Response) time.Duration {
+		return min(retryablehttp.DefaultBackoff(least, most, attempt, response), most) // Retry-After has no bound of its own.
+	}
+	client.HTTPClient.Timeout = attemptLimit
+	// A redirect would lose the body, and hand the address on as the referrer.
+	client.HTTPClient.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Webhook{address, client}, nil
+}
+
+func (w *Webhook) post(ctx context.Context, e Event) error {
+	body, err := json.Marshal(newPost(e))
+	if err != nil {
+		return err
+	}
+	request, err := retryablehttp.NewRequestWithContext(ctx, http.MethodPost, w.address, body)
+	if err != nil {
+		return errors.New("its URL cannot be used")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("User-Agent", "whylag")
+	response, err := w.client.Do(request)
+	if response == nil {
+		return errors.New(nameless(err))
+	}
+	_ = response.Body.Close() // Only the status matters.
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return nil
+}
+
+// nameless says why a request failed without saying where to.
+func nameless(err error) string {
+	_, unresolved := errors.AsType[*net.DNSError](err)
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	network, _ := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return "whylag was stopped first"
+	case unresolved:
+		return "its host name cannot be resolved"
+	case untrusted:
+		return "its certificate is not trusted"
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return "the connection was refused"
+	case network != nil && network.Timeout():
+		return "no answer in time"
+	default:
+		return "the connection failed"
+	}
+}

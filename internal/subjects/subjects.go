@@ -1,0 +1,35 @@
+// Package subjects names the Reports of an Overview, the same way for metrics and for events.
+package subjects
+
+import "github.com/whylag/whylag/model"
+
+// Name is a group, a Flink job or both. Either may be empty, and both are untrusted text.
+type Name struct{ Group, Job string }
+
+// Of names a job as it was asked for or listed, which is by id where jobs share a name.
+func Of(report *model.Report) Name {
+	name := Name{Group: report.Group, Job: report.Subject.Job}
+	if name.Job == "" && report.Job != nil {
+		name.Job = report.Job.Name
+	}
+	return name
+}
+
+// Distinct leaves out a Report that repeats an earlier one, as when a group and its job were both
+// asked for.
+func Distinct(reports []*model.Report) []*model.Report {
+	type identity struct{ group, jobID string }
+	names, identities := map[Name]bool{}, map[identity]bool{}
+	distinct := make([]*model.Report, 0, len(reports))
+	for _, report := range reports {
+		name, id := Of(report), identity{group: report.Group}
+		if report.Job != nil {
+			id.jobID = report.Job.ID
+		}
+		if !names[name] && (id.jobID == "" || !identities[id]) {
+			distinct = append(distinct, report)
+		}
+		names[name], identities[id] = true, true
+	}
+	return distinct
+}
