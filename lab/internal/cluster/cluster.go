@@ -7,10 +7,12 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"embed"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 
@@ -60,6 +62,8 @@ type Options struct {
 	// Config holds further lines for config.yaml, such as "metrics.fetcher.update-interval: 1s".
 	// They may not repeat a key that the lab sets.
 	Config []string
+	// TLS is for the lab's own calls, where Config turns on SSL for the REST API.
+	TLS *tls.Config
 	// Log takes progress, and may be nil.
 	Log *slog.Logger
 }
@@ -72,6 +76,7 @@ type Cluster struct {
 	scratch                 *jvm.Scratch
 	jobManager, taskManager *jvm.Process
 	jarID                   string
+	client                  *http.Client
 }
 
 // Start returns once the cluster can take jobs. The context bounds only the start.
@@ -102,7 +107,10 @@ func (c *Cluster) start(ctx context.Context, opts Options, jars jvm.Jars) error 
 		return err
 	}
 	dir := c.scratch.Path
-	c.URL = "http://" + jvm.Loopback(ports[0])
+	c.URL, c.client = "http://"+jvm.Loopback(ports[0]), http.DefaultClient
+	if opts.TLS != nil {
+		c.URL, c.client = "https://"+jvm.Loopback(ports[0]), &http.Client{Transport: &http.Transport{TLSClientConfig: opts.TLS}}
+	}
 	if err := os.WriteFile(filepath.Join(dir, "config.yaml"), configYAML(opts, ports[0], ports[1], dir), 0o600); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (c *Cluster) call(ctx context.Context, method, path, contentType string, bo
 		return nil, err
 	}
 	request.Header.Set("Content-Type", contentType)
-	response, err := http.DefaultClient.Do(request)
+	response, err := c.client.Do(request)
 	if err != nil {
 		return nil, err
 	}
