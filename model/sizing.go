@@ -28,6 +28,7 @@ type sizingTrack struct {
 	changedAt Opt[time.Duration]
 	// wanted is a recommendation that has not been carried out yet, or 0.
 	wanted    int
+	reason    Text
 	calmSince Opt[time.Duration]
 	// capacity is a Workload as last measured while the readers worked flat out.
 	capacity Workload
@@ -66,21 +67,37 @@ func (s *sizingTrack) observe(f *facts, verdict Verdict, plan *Plan, scaling *sc
 	if want > width {
 		want = max(min(want, partitions), width)
 	}
-	switch sameWay := s.wanted > 0 && s.wanted != width && (want > width) == (s.wanted > width); {
-	case sameWay && (want != width || f.unsettled()) && s.cooling(now, rules):
-		want = s.wanted
+	switch {
+	case s.stands(f, rules, verdict, want):
+		want, reason = s.wanted, s.reason
 	case want != width && s.cooling(now, rules):
 		want, reason = width, say("Cooling down after the last change, until {}.", clock(f.now.wallAt(s.changedAt.Value+rules.Cooldown)))
 	case want != width && want != s.wanted:
 		s.changedAt = Some(now)
 	}
-	if s.wanted = want; want == width {
+	if s.wanted, s.reason = want, reason; want == width {
 		s.wanted = 0
 	}
 	if want > partitions {
 		return Sizing{Current: Some(width), Reason: say("There are more readers than the {} partitions, so no number is safe to apply.", exact(partitions))}
 	}
 	return Sizing{Some(width), Some(want), reason}
+}
+
+// stands says that a recommendation which has not been carried out outweighs this tick's. It lasts
+// through the restart that applies it, and a rise lasts long enough to be scraped, unless it is refuted.
+func (s *sizingTrack) stands(f *facts, rules Autoscale, verdict Verdict, want int) bool {
+	cooling := s.cooling(f.now.elapsed, rules)
+	switch {
+	case s.wanted == 0:
+		return false
+	case s.wanted < s.width:
+		return (want < s.width && cooling) || (f.unsettled() && f.behind <= rules.UpAbove && !f.dropped)
+	case f.unsettled():
+		return true
+	default:
+		return cooling && verdict.Scaling != ScalingWasted && (f.behind >= rules.DownBelow || !f.whole())
+	}
 }
 
 func (s *sizingTrack) cooling(now time.Duration, rules Autoscale) bool {

@@ -88,3 +88,30 @@ func TestADeadConsumerIsStartedAgain(t *testing.T) {
 	s.kafkaDown = true
 	assert.False(t, s.run(time.Minute).Sizing.Recommended.Known)
 }
+
+func outgrownGroup(t *testing.T) *sim {
+	s := newSim(t)
+	s.settings.Autoscale.Cooldown = 90 * time.Second
+	s.addTopic("orders", 24, time.Hour, steady(2400)).fallBehind(5 * time.Minute)
+	members(s, 300, 300, 300, 300)
+	require.Equal(t, Some(8), s.run(time.Minute).Sizing.Recommended)
+	return s
+}
+
+// An autoscaler that read the old size while the new members join would take them away again.
+func TestARiseStandsThroughTheRebalanceThatItCauses(t *testing.T) {
+	t.Parallel()
+	s := outgrownGroup(t)
+	s.state = "PreparingRebalance"
+	for range 100 {
+		sizing := s.run(time.Second).Sizing
+		require.Equal(t, Some(8), sizing.Recommended, sizing.Reason.String())
+	}
+}
+
+func TestARiseIsTakenBackOnceTheLagIsGone(t *testing.T) {
+	t.Parallel()
+	s := outgrownGroup(t)
+	copy(s.capacity, slices.Repeat([]float64{1e6}, 4))
+	assert.Equal(t, Some(4), s.run(15*time.Second).Sizing.Recommended)
+}
