@@ -36,6 +36,8 @@ type Probe struct {
 	// TLSVersion is 0 without TLS. The certificates are those that were shown, accepted or not.
 	TLSVersion                           uint16
 	ServerCertificate, ClientCertificate *x509.Certificate
+	// Unverified says that the Config turns off the usual check of the broker's certificate.
+	Unverified bool
 	// Mechanism is empty without SASL.
 	Mechanism string
 }
@@ -83,7 +85,7 @@ func (r *Reader) probe(ctx context.Context, probe *Probe) []model.Broker {
 	}
 	seen := conn.Handshake()
 	probe.TLSVersion, probe.ServerCertificate, probe.ClientCertificate = seen.Version, seen.Server, seen.Client
-	probe.Dialled = r.dialled
+	probe.Dialled, probe.Unverified = r.dialled, r.options.TLS != nil && r.options.TLS.InsecureSkipVerify
 	if r.options.Login != nil {
 		probe.Mechanism = r.options.Login.Name()
 	}

@@ -50,7 +50,7 @@ func (p password) Refused(string) string {
 		return "the user or password was refused; check them in the client properties"
 	}
 	// Kafka keeps a separate password for each hash.
-	return "the user or password was refused; check them, and that the user was made for " + p.Name()
+	return "the user or password was refused; check both, and that the user was made for " + p.Name()
 }
 
 func (password) Close() {}

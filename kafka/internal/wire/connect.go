@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"strings"
+	"time"
 
 	"github.com/IBM/sarama"
 
@@ -96,7 +97,7 @@ func (c *Conn) tlsFault(ctx context.Context, err error) *Fault {
 		fault := c.fault(Connecting, model.FailureTimeout, "timed out in the TLS handshake")
 		fault.Step = StepTLS
 		return fault
-	case c.handshake.asked:
+	case c.doubtsCertificate():
 		detail = c.handshake.clientDetail()
 	case !c.options.Memory.hasAnswered(c.address) && c.speaksPlaintext(ctx):
 		detail = "this port does not use TLS; use the TLS port, or a security.protocol without SSL"
@@ -127,13 +128,15 @@ func (c *Conn) startFault(s *session, err error) *Fault {
 			fault.Step = StepLogin
 		}
 		return fault
-	case s.loggingIn:
+	case s.loggingIn && !c.options.Memory.hasAnswered(c.address):
 		return c.failedAt(StepLogin, detailClosed+" during the login; check the credentials")
 	case s.socket.beganWithTLSAlert():
 		return c.failedAt(StepTLS, detailExpectsTLS)
+	case misframed(err) != "" && c.options.Memory.hasAnswered(c.address):
+		return c.failedAt(StepKafka, misframed(err))
 	case garbled, errors.Is(err, errNotKafka):
 		return c.failedAt(StepKafka, detailNotKafka)
-	case c.handshake.asked && !s.socket.greeted():
+	case c.doubtsCertificate() && !s.socket.greeted():
 		return c.failedAt(StepTLS, c.handshake.clientDetail())
 	case c.options.Memory.hasAnswered(c.address) || s.socket.greeted():
 		return c.failedAt(StepKafka, detailClosed)
@@ -141,6 +144,13 @@ func (c *Conn) startFault(s *session, err error) *Fault {
 		return c.failedAt(StepKafka, detailClosed+" without a word; the port may expect TLS, or lead nowhere")
 	}
 	return c.failedAt(StepKafka, detailClosed+" without a word; the port may lead nowhere")
+}
+
+// doubtsCertificate says whether a hang-up is to be put down to the client certificate. One that has
+// worked before is not blamed for a dying broker, unless it has expired since.
+func (c *Conn) doubtsCertificate() bool {
+	expired := c.handshake.Client != nil && time.Now().After(c.handshake.Client.NotAfter)
+	return c.handshake.asked && (expired || !c.options.Memory.hasAnswered(c.address))
 }
 
 // speaksPlaintext asks for the API versions without TLS, which gives nothing away. A plaintext

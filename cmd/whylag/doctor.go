@@ -1,0 +1,92 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/whylag/whylag/internal/doctor"
+	"github.com/whylag/whylag/internal/poller"
+)
+
+func newDoctorCommand() *cobra.Command {
+	// Doctor has no flags for judging lag, but shares the check that they are in range.
+	var flags watchFlags
+	flags.settings.Interval, flags.settings.SLO = time.Second, time.Minute
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Test each step of connecting, and each right",
+		Long: `Test the name, TCP, TLS and login, each advertised broker, each right, Flink's
+metrics and the clocks. Say what failed, what that costs and how to mend it.
+
+The exit code is 0 if all is well, 1 if some figures will be missing, 2 if lag
+cannot be read in full, and 3 for bad usage or if no source answers.`,
+		Example: `  whylag doctor -b kafka:9093 --command-config client.properties -g billing
+  whylag doctor --context prod`,
+		Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, &flags) },
+	}
+	flags.kafkaFlags.register(cmd.Flags())
+	flags.flinkFlags.register(cmd.Flags())
+	return cmd
+}
+
+func runDoctor(cmd *cobra.Command, flags *watchFlags) error {
+	if err := flags.validate(); err != nil {
+		return err
+	}
+	connection, err := flags.connect(cmd)
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+
+	d := doctor.Doctor{Out: cmd.OutOrStdout(), Width: doctorWidth(cmd), Clock: poller.NewClock()}
+	// Both readers are made first, so that bad usage comes before any output.
+	var examinations []func()
+	if len(flags.bootstrap) > 0 {
+		reader, err := connection.openKafka(d.Clock)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		examinations = append(examinations, func() { d.Kafka(cmd.Context(), reader, flags.group) })
+	}
+	if flags.flink != "" {
+		reader, err := connection.openFlink(d.Clock)
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		examinations = append(examinations, func() { d.Flink(cmd.Context(), reader, flags.subject().Job) })
+	}
+	for _, examine := range examinations {
+		if examine(); cmd.Context().Err() != nil {
+			return cmd.Context().Err()
+		}
+	}
+	if err := d.Conclude(); err != nil {
+		return err
+	}
+	switch {
+	case !d.Answered():
+		return exitStatus(exitUnknown)
+	case d.Worst() == doctor.Failed:
+		return exitStatus(exitCritical)
+	case d.Worst() == doctor.Warned:
+		return exitStatus(exitWarn)
+	}
+	return nil
+}
+
+// doctorWidth is the terminal's, within what reads well.
+func doctorWidth(cmd *cobra.Command) int {
+	if file, ok := cmd.OutOrStdout().(*os.File); ok {
+		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+			return min(max(width, 60), 120)
+		}
+	}
+	return 80
+}

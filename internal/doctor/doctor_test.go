@@ -1,0 +1,74 @@
+package doctor
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+)
+
+// fakeFlink stages what the lab's Flink cannot: missing metrics, a wrong clock and a refusing proxy.
+type fakeFlink struct {
+	failure *model.Failure
+	lead    time.Duration
+	clock   func() time.Duration
+}
+
+func (f fakeFlink) Poll(_ context.Context, ids []string) model.Sample {
+	sample := model.Sample{JobList: &model.JobList{Failure: f.failure, Jobs: []model.JobEntry{{ID: "1", Name: "enrich\x1b[2J", State: "RUNNING"}}}}
+	for range ids {
+		sample.Jobs = append(sample.Jobs, model.JobReading{
+			At: f.clock(), NowMillis: time.Now().Add(f.lead).UnixMilli(), Checkpoints: &model.CheckpointReading{Disabled: true},
+			Metrics: &model.JobMetrics{Vertices: []model.VertexMetrics{{Subtasks: []model.SubtaskReading{{BusyMillis: model.Some(int64(5))}}}}},
+		})
+	}
+	return sample
+}
+
+func examine(t *testing.T, flink fakeFlink) (d *Doctor, text string) {
+	synctest.Test(t, func(t *testing.T) {
+		var out strings.Builder
+		began := time.Now()
+		flink.clock = func() time.Duration { return time.Since(began) }
+		d = &Doctor{Out: &out, Width: 80, Clock: flink.clock}
+		d.Flink(t.Context(), flink, "")
+		require.NoError(t, d.Conclude())
+		text = out.String()
+	})
+	return d, text
+}
+
+func TestMissingMetricsAndAWrongClockAreWarnedOf(t *testing.T) {
+	d, text := examine(t, fakeFlink{lead: -5 * time.Minute})
+
+	assert.Equal(t, Warned, d.Worst())
+	for _, line := range []string{
+		`  ok    job          Found enrich\x1b[2J running.`,
+		"  ok    task metrics Flink reports busy and back-pressured time.",
+		"  WARN  positions    Flink does not report the source's offset in each",
+		"                     Cost: Lag is known only as of the last commit.",
+		"  WARN  JVM metrics  Flink does not report the TaskManagers' CPU time.",
+		"  note  checkpoints  The job takes none.",
+		"  WARN  clock        Flink's is 5m behind this machine's.",
+		"whylag will work, with 3 warnings.",
+	} {
+		assert.Contains(t, strings.Split(text, "\n"), line)
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		assert.LessOrEqual(t, len(line), 80, line)
+	}
+}
+
+func TestRefusingFlinkFails(t *testing.T) {
+	d, text := examine(t, fakeFlink{failure: &model.Failure{Kind: model.FailureForbidden, Address: "flink:443", Detail: "HTTP 403: access is denied"}})
+
+	assert.False(t, d.Answered())
+	assert.Contains(t, text, "FAIL  REST API     At flink:443: HTTP 403: access is denied.")
+	assert.Contains(t, text, "Fix:  Check the login.")
+}
