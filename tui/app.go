@@ -1,11 +1,14 @@
 package tui
 
 import (
+	"fmt"
+	"runtime/debug"
 	"time"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/ink"
 	"github.com/whylag/whylag/tui/internal/view"
 )
@@ -15,14 +18,20 @@ const (
 	leastRefresh = 50 * time.Millisecond
 	// progressPace is how often the screen moves while there is nothing to draw.
 	progressPace = 250 * time.Millisecond
+	// flashTime is how long the footer says what a key has done.
+	flashTime = 6 * time.Second
 )
 
 // app is the state of the screen.
 type app struct {
 	done    <-chan struct{}
 	source  Source
+	player  Player // Nil unless the source is a replay.
+	options Options
 	painter ink.Painter
+	display *display.Display
 	screen  view.Screen
+	choices view.Choices
 
 	// subject is unknown while the list is shown.
 	subject model.Opt[model.Subject]
@@ -32,58 +41,86 @@ type app struct {
 	monitor monitor
 	hotKeys hotKeys
 	// helpScroll is known while help is open.
-	helpScroll   model.Opt[int]
-	waitingSince time.Time
+	helpScroll            model.Opt[int]
+	waitingSince, flashed time.Time
 
 	picture view.Picture
-	painted string
+	// background is work that keys have asked for, and that bubbletea has yet to be given.
+	background []tea.Cmd
+	// broke is the panic that has ended the screen, if one has.
+	broke error
 }
 
 // refreshMsg says that it is time to look at the source again.
 type refreshMsg struct{}
 
-func newApp(done <-chan struct{}, source Source, options Options, painter ink.Painter) *app {
-	return &app{
-		done:    done,
-		source:  source,
-		painter: painter,
-		screen:  view.Screen{Label: options.Label, Style: model.Style{ASCII: options.ASCII, Location: options.Location}},
+func newApp(done <-chan struct{}, source Source, options Options, painter ink.Painter, out *display.Display) *app {
+	a := &app{
+		done: done, source: source, options: options, painter: painter, display: out,
+		screen:  view.Screen{Style: model.Style{ASCII: options.ASCII, Location: options.Location}},
 		subject: options.Subject,
 		hasList: !options.Subject.Known,
 	}
+	a.player, _ = source.(Player)
+	if options.Redact {
+		a.screen.Style.Mask, a.list.mask = options.Mask, options.Mask
+	}
+	return a
 }
 
 func (a *app) Init() tea.Cmd {
 	a.focus(a.subject)
-	return a.refresh()
+	return func() tea.Msg { return refreshMsg{} }
 }
 
-func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+// Update turns a panic into an orderly end, so that the caller can close what it has open.
+func (a *app) Update(msg tea.Msg) (self tea.Model, command tea.Cmd) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a.broke = fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack())
+			self, command = a, tea.Quit
+		}
+	}()
 	switch msg := msg.(type) {
 	case refreshMsg:
 		return a, a.refresh()
+	case tea.KeyMsg:
+		commands := append([]tea.Cmd{a.press(msg)}, a.background...)
+		a.background = nil
+		return a, tea.Batch(commands...)
 	case tea.WindowSizeMsg:
 		a.resize(msg.Width, msg.Height)
-	case tea.KeyMsg:
-		command := a.press(msg)
-		return a, tea.Batch(command, a.hotKeys.takeStart())
 	case sampledMsg:
 		a.hotKeys.receive(msg)
-		a.draw()
+	case savedMsg:
+		a.saved(msg)
+	default:
+		return a, nil
 	}
+	a.draw()
+	a.show(true)
 	return a, nil
 }
 
-// View is called after every message, so it only hands over what draw has made.
-func (a *app) View() string { return a.painted }
+// View leaves the drawing to the Display.
+func (a *app) View() string { return display.Placeholder }
 
 func (a *app) resize(width, height int) {
 	if width == 0 && height == 0 { // A terminal that does not know its size, such as a serial line.
 		width, height = 80, 24
 	}
 	a.screen.Width, a.screen.Height = width, height
-	a.draw()
 }
+
+func (a *app) suspend() {
+	if hasJobControl() {
+		a.background = append(a.background, tea.Suspend)
+	} else {
+		a.flash("There is no shell to suspend to.")
+	}
+}
+
+func (a *app) flash(words string) { a.screen.Flash, a.flashed = words, time.Now() }
 
 // focus turns to a subject, or to the list.
 func (a *app) focus(subject model.Opt[model.Subject]) {
@@ -118,8 +155,14 @@ func (a *app) waiting() bool {
 // refresh draws what is new, and returns the command that waits for more.
 func (a *app) refresh() tea.Cmd {
 	changed := a.source.Changed() // Before reading, so that no change falls between the two.
-	if a.read() || a.waiting() {
+	faded := a.screen.Flash != "" && time.Since(a.flashed) > flashTime
+	if faded {
+		a.screen.Flash = ""
+	}
+	wasWaiting := a.waiting()
+	if a.read() || a.waiting() || faded || a.screen.Label != a.label() {
 		a.draw()
+		a.show(a.monitor.following || wasWaiting != a.waiting())
 	}
 	done := a.done
 	return func() tea.Msg {
@@ -135,18 +178,24 @@ func (a *app) refresh() tea.Cmd {
 }
 
 func (a *app) draw() {
-	a.screen.Hints = a.hints()
+	a.screen.Hints, a.screen.Label = a.hints(), a.label()
 	switch {
 	case a.helpScroll.Known:
 		a.picture = a.screen.Help(keyHelp(), a.helpScroll.Value)
 	case a.waiting():
 		a.picture = a.screen.Waiting(view.Waiting{Subject: a.subject, Overview: a.list.overview, Elapsed: time.Since(a.waitingSince)})
 	case a.hotKeys.open:
-		a.picture = a.screen.HotKeys(a.monitor.shown, a.monitor.view().Paused, a.hotKeys.HotKeys)
+		a.picture = a.screen.HotKeys(a.monitor.view(a.choices), a.hotKeys.HotKeys)
 	case a.subject.Known:
-		a.picture = a.screen.Monitor(a.monitor.view())
+		a.picture = a.screen.Monitor(a.monitor.view(a.choices))
 	default:
 		a.picture = a.screen.List(a.list.view())
 	}
-	a.painted = a.painter.Paint(a.picture.Lines)
 }
+
+func (a *app) frame() display.Frame {
+	return display.Frame{Width: a.screen.Width, Height: a.screen.Height, Text: a.painter.Paint(a.picture.Lines)}
+}
+
+// show sends the last picture drawn. An urgent one is what the user is waiting for.
+func (a *app) show(urgent bool) { a.display.Show(a.frame(), urgent) }

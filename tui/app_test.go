@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -48,7 +49,7 @@ func (f *fakeSource) pass(seconds int) {
 }
 
 func start(source Source, subject model.Opt[model.Subject]) *app {
-	a := newApp(nil, source, Options{Subject: subject}, ink.Painter{})
+	a := newApp(nil, source, Options{Subject: subject}, ink.Painter{}, display.New(nil))
 	a.Init()
 	a.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	return a
@@ -59,6 +60,8 @@ func watching(seconds int) (*app, *fakeSource) {
 	source.pass(seconds)
 	return start(source, model.Some(model.Subject{Group: "orders-enricher"})), source
 }
+
+func (a *app) text() string { return a.frame().Text }
 
 // typed sends text as one message, as fast typing does.
 func (a *app) typed(text string) tea.Cmd {
@@ -74,22 +77,22 @@ func (a *app) hit(key tea.KeyType) tea.Cmd {
 func TestChoosingFromTheList(t *testing.T) {
 	source := &fakeSource{}
 	a := start(source, model.Opt[model.Subject]{})
-	assert.Contains(t, a.View(), "Looking for groups and jobs")
+	assert.Contains(t, a.text(), "Looking for groups and jobs")
 
 	source.overview = incident.Fleet()
 	a.Update(refreshMsg{})
 	a.typed("jjjk")
-	assert.Contains(t, a.View(), "▶ search-indexer")
+	assert.Contains(t, a.text(), "▶ search-indexer")
 
 	source.overview = incident.Fleet()
 	slices.Reverse(source.overview.Subjects[:3])
 	a.Update(refreshMsg{})
-	assert.Contains(t, a.View(), "▶ search-indexer", "the cursor follows its subject")
+	assert.Contains(t, a.text(), "▶ search-indexer", "the cursor follows its subject")
 
 	a.hit(tea.KeyEnter)
-	assert.Contains(t, a.View(), "Waiting for the first reading")
+	assert.Contains(t, a.text(), "Waiting for the first reading")
 	a.hit(tea.KeyEsc)
-	assert.Contains(t, a.View(), "▶ search-indexer")
+	assert.Contains(t, a.text(), "▶ search-indexer")
 	assert.Equal(t, []model.Focus{{Fleet: true}, {Watched: []model.Subject{{Group: "search-indexer"}}}, {Fleet: true}}, source.focused)
 }
 
@@ -97,46 +100,46 @@ func TestFiltering(t *testing.T) {
 	source := &fakeSource{overview: incident.Fleet()}
 	a := start(source, model.Opt[model.Subject]{})
 	assert.Nil(t, a.typed("/BILq"), "q is a letter here")
-	assert.Contains(t, a.View(), "Nothing matches")
+	assert.Contains(t, a.text(), "Nothing matches")
 	a.hit(tea.KeyEnter)
 	assert.Len(t, source.focused, 1)
 
 	a.hit(tea.KeyBackspace)
-	assert.Contains(t, a.View(), "▶ billing")
-	assert.NotContains(t, a.View(), "search-indexer")
+	assert.Contains(t, a.text(), "▶ billing")
+	assert.NotContains(t, a.text(), "search-indexer")
 	a.hit(tea.KeyEsc)
-	assert.Contains(t, a.View(), "search-indexer")
+	assert.Contains(t, a.text(), "search-indexer")
 }
 
 func TestEscapeNeverLeavesAGivenSubject(t *testing.T) {
 	a, source := watching(1)
 	a.hit(tea.KeyEsc)
-	assert.Contains(t, a.View(), "SOURCE SPIKE")
+	assert.Contains(t, a.text(), "SOURCE SPIKE")
 	assert.Len(t, source.focused, 1)
 }
 
 func TestZoomDetailsAndHelp(t *testing.T) {
 	a, _ := watching(1)
-	panes := a.View()
+	panes := a.text()
 	a.typed("4")
-	assert.Contains(t, a.View(), "TaskManager")
-	assert.NotContains(t, a.View(), "Questions")
+	assert.Contains(t, a.text(), "TaskManager")
+	assert.NotContains(t, a.text(), "Questions")
 	a.typed("4")
-	assert.Equal(t, panes, a.View())
+	assert.Equal(t, panes, a.text())
 
 	a.hit(tea.KeyEnter)
-	top := a.View()
+	top := a.text()
 	a.typed("G")
-	assert.Contains(t, a.View(), "Input rose")
-	bottom := a.View()
+	assert.Contains(t, a.text(), "Input rose")
+	bottom := a.text()
 	a.typed("jjjk")
-	assert.NotEqual(t, bottom, a.View(), "scrolling stops at the end")
+	assert.NotEqual(t, bottom, a.text(), "scrolling stops at the end")
 	a.typed("g?")
-	assert.Contains(t, a.View(), "Zoom a pane")
+	assert.Contains(t, a.text(), "Zoom a pane")
 	a.hit(tea.KeyEsc)
-	assert.Equal(t, top, a.View())
+	assert.Equal(t, top, a.text())
 	a.hit(tea.KeyEsc)
-	assert.Equal(t, panes, a.View())
+	assert.Equal(t, panes, a.text())
 }
 
 func TestPausingAndStepping(t *testing.T) {
@@ -144,15 +147,15 @@ func TestPausingAndStepping(t *testing.T) {
 	a.typed("p")
 	source.pass(100)
 	a.Update(refreshMsg{})
-	assert.Contains(t, a.View(), "PAUSED -1m40s")
+	assert.Contains(t, a.text(), "PAUSED -1m40s")
 	for _, step := range []struct{ keys, time string }{
 		{"", "14:32:07"}, {"h", "14:32:07"}, {"lll", "14:32:10"}, {"h", "14:32:09"}, {"]", "14:33:09"},
 		{"]l", "14:33:47"}, {"[", "14:32:47"}, {"[", "14:32:07"}, {"p", "14:33:47"},
 	} {
 		a.typed(step.keys)
-		assert.Contains(t, a.View(), step.time, "after %q", step.keys)
+		assert.Contains(t, a.text(), step.time, "after %q", step.keys)
 	}
-	assert.NotContains(t, a.View(), "PAUSED")
+	assert.NotContains(t, a.text(), "PAUSED")
 }
 
 func TestEveryKeyIsSafeBeforeThereIsData(t *testing.T) {
@@ -162,7 +165,7 @@ func TestEveryKeyIsSafeBeforeThereIsData(t *testing.T) {
 				a := start(&fakeSource{}, subject)
 				a.dispatch(key)
 				a.draw()
-				assert.Contains(t, a.View(), "whylag", "after %q", key)
+				assert.Contains(t, a.text(), "whylag", "after %q", key)
 			}
 		}
 	}

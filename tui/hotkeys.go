@@ -18,8 +18,6 @@ type hotKeys struct {
 	// asked numbers the requests, so that an answer to any but the last is dropped.
 	asked  int
 	cancel context.CancelFunc
-	// start is a request that bubbletea has yet to be given.
-	start tea.Cmd
 }
 
 // sampledMsg answers the request with this number.
@@ -29,8 +27,8 @@ type sampledMsg struct {
 	err    error
 }
 
-// openHotKeys samples the worst partition on show. It takes the whole topic if nothing lags, or if
-// the hot key is one of the job's, which may be in every partition.
+// openHotKeys samples the partition under the cursor, or else the worst. It takes the whole topic
+// if nothing lags, or if the hot key is one of the job's, which may be in every partition.
 func (a *app) openHotKeys() {
 	report, h := a.monitor.shown, &a.hotKeys
 	if report == nil {
@@ -46,6 +44,10 @@ func (a *app) openHotKeys() {
 		h.Unavailable = "Keys are read from Kafka: start whylag with -b BROKERS."
 	case !found:
 		h.Unavailable = "No partition is known yet, so there is nothing to sample."
+	case a.picture.At.Partition.Known:
+		chosen := a.picture.At.Partition.Value
+		h.partition, h.Query.Topics, h.Query.Partition = chosen.Partition, []string{chosen.Topic}, model.Some(chosen.Partition)
+		a.sampleKeys()
 	default:
 		h.partition, h.Query.Topics = worst.Partition, []string{worst.Topic}
 		h.Query.Partition = model.Opt[int32]{Value: worst.Partition, Known: worst.Lag.Or(0) > 0 && report.Verdict.Cause != model.CauseHotKey}
@@ -66,10 +68,10 @@ func (a *app) sampleKeys() {
 	h.cancel, h.Sample, h.Err, h.Scroll = cancel, nil, nil, 0
 	asked, query := h.asked, h.Query
 	query.Top = view.MostKeys
-	h.start = func() tea.Msg {
+	a.background = append(a.background, func() tea.Msg {
 		sample, err := sampler.SampleKeys(ctx, query)
 		return sampledMsg{asked, sample, err}
-	}
+	})
 }
 
 func (a *app) switchKeyScope() {
@@ -79,7 +81,9 @@ func (a *app) switchKeyScope() {
 }
 
 func (a *app) editField() {
-	a.hotKeys.Draft = model.Opt[string]{Value: a.hotKeys.Query.Field, Known: a.canSampleKeys()}
+	if a.hotKeys.Draft.Known = a.canSampleKeys(); a.screen.Style.Mask == nil {
+		a.hotKeys.Draft.Value = a.hotKeys.Query.Field
+	}
 }
 
 func (a *app) applyField() {
@@ -104,19 +108,13 @@ func (h *hotKeys) receive(msg sampledMsg) {
 	}
 }
 
-func (h *hotKeys) takeStart() tea.Cmd {
-	start := h.start
-	h.start = nil
-	return start
-}
-
 // stop ends the request under way, if there is one.
 func (h *hotKeys) stop() {
 	if h.cancel != nil {
 		h.cancel()
 	}
 	h.asked++
-	h.cancel, h.start = nil, nil
+	h.cancel = nil
 }
 
 func (h *hotKeys) close() {

@@ -37,35 +37,35 @@ func watchingHotPartition() (*app, *samplingSource) {
 func TestHotKeysAreSampledInTheBackground(t *testing.T) {
 	a, source := watchingHotPartition()
 	sample := a.typed("s")
-	assert.Contains(t, a.View(), "Sampling recent records")
+	assert.Contains(t, a.text(), "Sampling recent records")
 	assert.Empty(t, source.wanted, "a key press reads nothing itself")
 	a.Update(sample())
-	assert.Contains(t, a.View(), "top:payments/17:")
-	assert.Contains(t, a.View(), `"\x1b[2Jxxx`)
+	assert.Contains(t, a.text(), "top:payments/17:")
+	assert.Contains(t, a.text(), `"\x1b[2Jxxx`)
 
 	a.Update(a.typed("t")())
-	assert.Contains(t, a.View(), "top:payments:")
+	assert.Contains(t, a.text(), "top:payments:")
 
 	assert.Nil(t, a.typed("fsku.qtyy"), "letters go to the field")
 	a.hit(tea.KeyBackspace)
 	a.Update(a.hit(tea.KeyEnter)())
-	assert.Contains(t, a.View(), "top:payments:sku.qty ")
+	assert.Contains(t, a.text(), "top:payments:sku.qty ")
 
 	for width := 1; width < 130; width += 7 {
 		a.Update(tea.WindowSizeMsg{Width: width, Height: width / 3})
-		for line := range strings.SplitSeq(a.View(), "\n") {
+		for line := range strings.SplitSeq(a.text(), "\n") {
 			require.LessOrEqual(t, ansi.StringWidth(line), width)
 		}
 	}
 	a.hit(tea.KeyEsc)
-	assert.Contains(t, a.View(), "Questions")
+	assert.Contains(t, a.text(), "Questions")
 }
 
 func TestAJobsHotKeyIsSoughtInTheWholeTopic(t *testing.T) {
 	a, source := watchingHotPartition()
 	source.reports[0].Verdict.Cause = model.CauseHotKey
 	a.Update(a.typed("s")())
-	assert.Contains(t, a.View(), "top:payments:")
+	assert.Contains(t, a.text(), "top:payments:")
 }
 
 func TestAnOvertakenSampleIsCancelledAndDropped(t *testing.T) {
@@ -73,27 +73,27 @@ func TestAnOvertakenSampleIsCancelledAndDropped(t *testing.T) {
 	first, second := a.typed("s"), a.hit(tea.KeyTab)
 	a.Update(second())
 	a.Update(first())
-	assert.Contains(t, a.View(), "top:payments:")
+	assert.Contains(t, a.text(), "top:payments:")
 
 	third := a.typed("s")
 	a.hit(tea.KeyEsc)
 	a.Update(third())
 	assert.Equal(t, []bool{true, false, false}, source.wanted)
-	assert.NotContains(t, a.View(), "top:")
+	assert.NotContains(t, a.text(), "top:")
 }
 
 func TestHotKeysSayWhyTheyCannotBeHad(t *testing.T) {
 	replay, _ := watching(1)
 	assert.Nil(t, replay.typed("stfs"))
-	assert.Contains(t, replay.View(), "cannot be sampled in a replay")
+	assert.Contains(t, replay.text(), "cannot be sampled in a replay")
 
 	a, source := watchingHotPartition()
 	source.refusal = model.KeysUnreadable(model.KeyQuery{Topics: []string{"payments"}}, model.Failure{Detail: "needs Read on the topic"})
 	a.Update(a.typed("s")())
-	assert.Contains(t, a.View(), "cannot read payments: needs Read on the topic")
+	assert.Contains(t, a.text(), "cannot read payments: needs Read on the topic")
 
 	a, source = watchingHotPartition()
 	source.reports[0].Sources.Kafka.State = model.SourceOff
 	assert.Nil(t, a.typed("s"))
-	assert.Contains(t, a.View(), "start whylag with -b")
+	assert.Contains(t, a.text(), "start whylag with -b")
 }

@@ -11,20 +11,29 @@ import (
 )
 
 // place is a set of the places in which a key works.
-type place uint8
+type place uint16
 
 const (
 	inList place = 1 << iota
 	inFilter
 	inPanes
-	inZoom
+	inPresenter
+	inMap
+	inTable
+	inJob
+	inSubtasks
+	inEvents
+	inRates
+	inOtherZoom
 	inHelp
 	inHotKeys
 	inField
 
-	inSubject  = inPanes | inZoom
+	inZoom     = inMap | inTable | inJob | inSubtasks | inEvents | inRates | inOtherZoom
+	inSubject  = inPanes | inPresenter | inZoom
 	inText     = inFilter | inField
 	everywhere = inList | inText | inSubject | inHelp | inHotKeys
+	notTyping  = everywhere &^ inText
 )
 
 // binding is a row of the key table, which drives dispatch, the footer, help and the docs.
@@ -37,121 +46,139 @@ type binding struct {
 	command tea.Cmd
 	// help is its row in help, and hint its entry in the footer; either may be empty.
 	help, hint view.Hint
-	// hintIf, if set, limits the hint to when the key is of use.
+	// hintIn and hintIf, if set, limit the hint to where and when the key is of most use.
+	hintIn place
 	hintIf func(a *app) bool
 }
 
 // farthest is a number of rows that takes any cursor to its end.
 const farthest = 1 << 30
 
-// bindings is the key table. Where the first key of a pair goes back, the second goes forward.
+func say(keys, does string) view.Hint { return view.Hint{Keys: keys, Does: does} }
+
+// sign is -1 for the first key of a pair, which goes back, and 1 for the second.
+func sign(key int) int { return key%2*2 - 1 }
+
+func just(action func(*app)) func(*app, int) { return func(a *app, _ int) { action(a) } }
+
+// bindings is the key table. The first row that fits takes a key, and a narrow footer drops hints
+// from the end, but for the last two.
 func bindings() []binding {
-	say := func(keys, does string) view.Hint { return view.Hint{Keys: keys, Does: does} }
-	sign := func(key int) int { return key%2*2 - 1 }
+	return slices.Concat(movingKeys(), paneKeys(), timeKeys(), hotKeyKeys(), roomKeys(), leavingKeys())
+}
+
+func movingKeys() []binding {
 	const moving = inList | inZoom | inHelp | inHotKeys
+	down := func(a *app, key int) { a.move(0, sign(key)) }
 	return []binding{
-		{keys: []string{"k", "j", "up", "down"}, in: moving, do: func(a *app, key int) { a.move(sign(key)) },
-			help: say("j k down up", "Move in the list, or scroll"), hint: say("j/k", "move"),
+		{keys: []string{"k", "j", "up", "down"}, in: moving | inPanes, do: down,
+			help: say("j k down up", "Move or scroll. Among the panes: open the questions"), hint: say("j/k", "move"), hintIn: moving &^ (inMap | inRates),
 			hintIf: func(a *app) bool { return a.place() != inHotKeys || a.canSampleKeys() }},
-		{keys: []string{"up", "down"}, in: inFilter, do: func(a *app, key int) { a.move(sign(key)) }},
-		{keys: []string{"pgup", "pgdown"}, in: moving, do: func(a *app, key int) { a.move(sign(key) * a.picture.Page) },
+		{keys: []string{"up", "down"}, in: inFilter, do: down},
+		{keys: []string{"h", "l", "left", "right"}, in: inMap, do: func(a *app, key int) { a.move(sign(key), 0) }, hint: say("hjkl", "cursor")},
+		{keys: []string{"pgup", "pgdown"}, in: moving, do: func(a *app, key int) { a.move(0, sign(key)*a.picture.Page) },
 			help: say("pgdown pgup", "Move by a page")},
-		{keys: []string{"g", "G", "home", "end"}, in: moving, do: func(a *app, key int) { a.move(sign(key) * farthest) },
+		{keys: []string{"g", "G", "home", "end"}, in: moving, do: func(a *app, key int) { a.move(0, sign(key)*farthest) },
 			help: say("g G home end", "Go to the top or the bottom")},
-		{keys: []string{"enter"}, in: inList | inFilter, do: func(a *app, _ int) { a.open() },
-			help: say("enter", "In the list: watch the chosen group or job"), hint: say("enter", "watch")},
+		{keys: []string{"enter"}, in: inList | inFilter, do: just((*app).open),
+			help: say("enter", "Open the chosen group, operator or event; elsewhere, details"), hint: say("enter", "watch")},
+		{keys: []string{"enter"}, in: inJob, do: func(a *app, _ int) { a.descend(view.PaneSubtasks) }, hint: say("enter", "subtasks")},
+		{keys: []string{"enter"}, in: inEvents, do: just((*app).goToEvent), hint: say("enter", "go to then")},
 		{keys: []string{"/"}, in: inList, do: func(a *app, _ int) { a.list.typing = true },
 			help: say("/", "Filter the list by name"), hint: say("/", "filter")},
 		{keys: []string{"backspace", "ctrl+h"}, in: inFilter, do: func(a *app, _ int) { a.list.eraseRune() }},
-		{keys: []string{"1", "2", "3", "4", "5", "6", "7"}, in: inSubject, do: func(a *app, key int) { a.monitor.toggleZoom(view.Pane(key + 1)) },
-			help: say("1-7", "Zoom a pane, shown or not; again to go back"), hint: say("1-7", "zoom")},
+		{keys: []string{"o", "O"}, in: inList | inTable | inSubtasks, do: func(a *app, key int) { a.sort(key == 1) },
+			help: say("o O", "Sort a table by the next column; reverse it"), hint: say("o", "sort")},
+	}
+}
+
+func paneKeys() []binding {
+	shortcuts := view.Shortcuts()
+	var keys, digits []string
+	for _, shortcut := range shortcuts {
+		if keys = append(keys, shortcut.Key); shortcut.Key <= "9" {
+			digits = append(digits, shortcut.Key)
+		}
+	}
+	allDigits := slices.Min(digits) + "-" + slices.Max(digits)
+	return []binding{
+		{keys: keys, in: inSubject, do: func(a *app, key int) { a.monitor.toggleZoom(shortcuts[key].Pane) },
+			help: say(allDigits, "Zoom a pane, shown or not; again to go back"), hint: say(allDigits, "zoom"), hintIn: inPanes | inRates | inOtherZoom},
 		{keys: []string{"enter"}, in: inSubject, do: func(a *app, _ int) { a.monitor.toggleZoom(view.PaneDetails) },
-			help: say("enter", "Details: every sentence and figure in full"), hint: say("enter", "details"),
-			hintIf: func(a *app) bool { return a.monitor.zoom == 0 }},
+			hint: say("enter", "details"), hintIn: inPanes},
+		{keys: []string{"m"}, in: inPanes | inMap, do: func(a *app, _ int) { a.choices.Metric = a.choices.Metric.Next() },
+			help: say("m", "Heatmap: time behind, lag, input or processing"), hint: say("m", "metric"), hintIn: inMap},
+		{keys: []string{"b"}, in: inPanes | inMap, do: func(a *app, _ int) { a.choices.Grouping = a.choices.Grouping.Next() },
+			help: say("b", "Heatmap: group by topic, owner or broker"), hint: say("b", "group"), hintIn: inMap},
+		{keys: []string{"v"}, in: inPanes | inMap, do: func(a *app, _ int) { a.choices.OverTime = !a.choices.OverTime },
+			help: say("v", "Heatmap: now, or against time"), hint: say("v", "now/time"), hintIn: inMap},
+		{keys: []string{"t"}, in: inPanes | inMap, do: func(a *app, _ int) { a.descend(view.PanePartitionTable) },
+			help: say("t", "The partition table. In Flink: the TaskManagers"), hint: say("t", "table"), hintIn: inMap},
+		{keys: []string{"t"}, in: inTable, do: just((*app).back)},
+		{keys: []string{"t"}, in: inJob, do: func(a *app, _ int) { a.descend(view.PaneWorkers) }, hint: say("t", "TaskManagers")},
+	}
+}
+
+func timeKeys() []binding {
+	paused := func(a *app) bool { return a.monitor.paused }
+	return []binding{
 		{keys: []string{"p", " "}, in: inSubject, do: func(a *app, _ int) { a.monitor.togglePause() },
-			help: say("p space", "Pause the picture, or resume; sampling goes on"), hint: say("p", "pause"),
-			hintIf: func(a *app) bool { return !a.monitor.paused }},
-		{in: inSubject, hint: say("p", "resume"), hintIf: func(a *app) bool { return a.monitor.paused }},
-		{keys: []string{"h", "l", "left", "right"}, in: inSubject, do: func(a *app, key int) { a.step(sign(key), time.Nanosecond) },
-			help: say("h l left right", "Pause, and step back or forward by one reading"), hint: say("h/l", "step"),
-			hintIf: func(a *app) bool { return a.monitor.paused }},
+			help: say("p space", "Pause the picture, or resume; sampling goes on"), hint: say("p", "pause"), hintIn: inSubject &^ inMap,
+			hintIf: func(a *app) bool { return !paused(a) }},
+		{in: inSubject, hint: say("p", "resume"), hintIf: paused},
+		{keys: []string{",", ".", "h", "l", "left", "right"}, in: inSubject, do: func(a *app, key int) { a.step(sign(key), time.Nanosecond) },
+			help: say(", .", "Pause, and step back or forward by one reading"), hint: say(",/.", "step"), hintIf: paused},
+		{help: say("h l left right", "The same. In the heatmap: move the cursor")},
 		{keys: []string{"[", "]"}, in: inSubject, do: func(a *app, key int) { a.step(sign(key), time.Minute) },
-			help: say("[ ]", "The same by a minute")},
-		{keys: []string{"s"}, in: inSubject, do: func(a *app, _ int) { a.openHotKeys() },
-			help: say("s", "Hot keys: sample recent records of the worst partition"), hint: say("s", "hot keys")},
-		{keys: []string{"tab", "t"}, in: inHotKeys, do: func(a *app, _ int) { a.switchKeyScope() },
+			help: say("[ ]", "Step by a minute")},
+		{keys: []string{"<", ">"}, in: notTyping, do: func(a *app, key int) { a.changeSpeed(sign(key)) },
+			help: say("< >", "In a replay: slower, faster"), hint: say("</>", "speed"), hintIn: inPanes | inPresenter | inList,
+			hintIf: func(a *app) bool { return a.player != nil && !paused(a) }},
+		{keys: []string{"W", "w"}, in: inSubject, do: func(a *app, key int) { a.changeWindow(sign(key)) },
+			help: say("w W", "The next longer or shorter window: auto, 5 min to 24 h"), hint: say("w", "window"), hintIn: inPanes | inRates | inEvents},
+	}
+}
+
+func hotKeyKeys() []binding {
+	return []binding{
+		{keys: []string{"s"}, in: inSubject, do: just((*app).openHotKeys),
+			help: say("s", "Hot keys: sample the worst partition, or the cursor's"), hint: say("s", "hot keys"), hintIn: inPanes | inMap,
+			hintIf: func(a *app) bool { return a.player == nil }},
+		{keys: []string{"tab", "t"}, in: inHotKeys, do: just((*app).switchKeyScope),
 			help: say("t tab", "In hot keys: switch between the partition and its topic"), hint: say("t", "topic"),
 			hintIf: func(a *app) bool { return a.canSampleKeys() && a.hotKeys.Query.Partition.Known }},
 		{in: inHotKeys, hint: say("t", "partition"),
 			hintIf: func(a *app) bool { return a.canSampleKeys() && !a.hotKeys.Query.Partition.Known }},
-		{keys: []string{"f"}, in: inHotKeys, do: func(a *app, _ int) { a.editField() },
+		{keys: []string{"f"}, in: inHotKeys, do: just((*app).editField),
 			help: say("f", "In hot keys: type a JSON field to count"), hint: say("f", "field"), hintIf: (*app).canSampleKeys},
-		{keys: []string{"s"}, in: inHotKeys, do: func(a *app, _ int) { a.sampleKeys() }, hint: say("s", "again"), hintIf: (*app).canSampleKeys},
-		{keys: []string{"enter"}, in: inField, do: func(a *app, _ int) { a.applyField() }, hint: say("enter", "sample")},
+		{keys: []string{"s"}, in: inHotKeys, do: just((*app).sampleKeys), hint: say("s", "again"), hintIf: (*app).canSampleKeys},
+		{keys: []string{"enter"}, in: inField, do: just((*app).applyField), hint: say("enter", "sample")},
 		{keys: []string{"backspace", "ctrl+h"}, in: inField, do: func(a *app, _ int) { a.hotKeys.eraseRune() }},
-		{keys: []string{"esc"}, in: everywhere, do: func(a *app, _ int) { a.back() },
+	}
+}
+
+func roomKeys() []binding {
+	const overview = inPanes | inPresenter | inList
+	return []binding{
+		{keys: []string{"P"}, in: inSubject, do: just((*app).togglePresenter),
+			help: say("P", "Presenter mode: the verdict in large type"), hint: say("P", "present"), hintIn: inPanes},
+		{keys: []string{"c"}, in: notTyping, do: just((*app).share),
+			help: say("c", "Copy a short status, and save it to a file"), hint: say("c", "copy"), hintIn: overview},
+		{keys: []string{"r"}, in: notTyping, do: just((*app).toggleMask),
+			help: say("r", "Redact: mask names, hosts and keys, or show them again"), hint: say("r", "redact"), hintIn: overview},
+		{keys: []string{"u"}, in: notTyping, do: just((*app).toggleZone), help: say("u", "Times in UTC or local")},
+	}
+}
+
+func leavingKeys() []binding {
+	return []binding{
+		{keys: []string{"esc"}, in: everywhere, do: just((*app).back),
 			help: say("esc", "Go back, or clear the filter"), hint: say("esc", "back"), hintIf: (*app).canGoBack},
-		{keys: []string{"?"}, in: everywhere &^ inText, do: func(a *app, _ int) { a.helpScroll = model.Opt[int]{Known: !a.helpScroll.Known} },
+		{keys: []string{"?"}, in: notTyping, do: func(a *app, _ int) { a.helpScroll = model.Opt[int]{Known: !a.helpScroll.Known} },
 			help: say("?", "Show or hide help"), hint: say("?", "help")},
-		{keys: []string{"ctrl+z"}, in: everywhere, command: tea.Suspend, help: say("ctrl+z", "Suspend")},
-		{keys: []string{"q"}, in: everywhere &^ inText, command: tea.Quit, help: say("q ctrl+c", "Quit"), hint: say("q", "quit")},
+		{keys: []string{"ctrl+l"}, in: everywhere, do: func(a *app, _ int) { a.display.Redraw() }, help: say("ctrl+l", "Draw the whole screen again")},
+		{keys: []string{"ctrl+z"}, in: everywhere, do: just((*app).suspend), help: say("ctrl+z", "Suspend")},
+		{keys: []string{"q"}, in: notTyping, command: tea.Quit, help: say("q ctrl+c", "Quit"), hint: say("q", "quit")},
 		{keys: []string{"ctrl+c"}, in: everywhere, command: tea.Quit},
 	}
-}
-
-// press handles a key message, which holds several keys after fast typing or a paste.
-func (a *app) press(msg tea.KeyMsg) tea.Cmd {
-	defer a.draw()
-	if msg.Type != tea.KeyRunes || msg.Alt {
-		return a.dispatch(msg.String())
-	}
-	if msg.Paste && a.place()&inText == 0 {
-		return nil
-	}
-	for _, r := range msg.Runes {
-		if command := a.dispatch(string(r)); command != nil {
-			return command
-		}
-	}
-	return nil
-}
-
-func (a *app) dispatch(key string) tea.Cmd {
-	here := a.place()
-	for _, b := range bindings() {
-		if i := slices.Index(b.keys, key); i >= 0 && b.in&here != 0 {
-			if b.do != nil {
-				b.do(a, i)
-			}
-			return b.command
-		}
-	}
-	switch {
-	case len([]rune(key)) != 1:
-	case here == inFilter:
-		a.list.setFilter(a.list.filter + key)
-	case here == inField:
-		a.hotKeys.Draft.Value += key
-	}
-	return nil
-}
-
-func (a *app) hints() []view.Hint {
-	var hints []view.Hint
-	for _, b := range bindings() {
-		if b.in&a.place() != 0 && b.hint.Keys != "" && (b.hintIf == nil || b.hintIf(a)) {
-			hints = append(hints, b.hint)
-		}
-	}
-	return hints
-}
-
-func keyHelp() []view.Hint {
-	var rows []view.Hint
-	for _, b := range bindings() {
-		if b.help.Keys != "" {
-			rows = append(rows, b.help)
-		}
-	}
-	return rows
 }

@@ -18,6 +18,9 @@ type list struct {
 	chosen model.Opt[model.Subject]
 	filter string
 	typing bool
+	order  view.Order
+	// mask, while it is set, makes the filter go by the aliases on show.
+	mask func(model.SpanKind, string) string
 }
 
 func (l *list) show(overview *model.Overview) {
@@ -33,12 +36,20 @@ func (l *list) setFilter(filter string) {
 	if l.overview != nil {
 		wanted := strings.ToLower(filter)
 		for _, row := range l.overview.Subjects {
-			if strings.Contains(strings.ToLower(row.Subject.Group+"\n"+row.Subject.Job), wanted) {
+			if strings.Contains(strings.ToLower(l.shownName(row.Subject.Group)+"\n"+l.shownName(row.Subject.Job)), wanted) {
 				l.rows = append(l.rows, row)
 			}
 		}
 	}
+	view.SortList(l.rows, l.order)
 	l.cursor = max(slices.IndexFunc(l.rows, func(row model.Summary) bool { return model.Some(row.Subject) == l.chosen }), 0)
+}
+
+func (l *list) shownName(name string) string {
+	if l.mask == nil || name == "" {
+		return name
+	}
+	return l.mask(model.SpanName, name)
 }
 
 func (l *list) eraseRune() {
@@ -55,5 +66,5 @@ func (l *list) move(by int) {
 }
 
 func (l *list) view() view.List {
-	return view.List{Overview: l.overview, Rows: l.rows, Cursor: l.cursor, Filter: l.filter, Typing: l.typing}
+	return view.List{Overview: l.overview, Rows: l.rows, Order: l.order, Cursor: l.cursor, Filter: l.filter, Typing: l.typing}
 }

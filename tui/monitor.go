@@ -12,19 +12,28 @@ type monitor struct {
 	// shown is latest, except while paused.
 	shown, latest *model.Report
 	paused        bool
-	zoom          view.Pane
-	scroll        int
+	// following keeps up with a paused replay that has been stepped past its latest Report.
+	following bool
+	stop
+	// parent is where Esc leads, if not to the panes.
+	parent model.Opt[stop]
+}
+
+// stop is a zoomed pane, or none, and the user's place in it.
+type stop struct {
+	zoom view.Pane
+	at   view.Position
 }
 
 func (m *monitor) show(report *model.Report) {
 	m.latest = report
-	if !m.paused {
+	if !m.paused || m.following && report != nil {
 		m.shown = report
 	}
 }
 
 func (m *monitor) togglePause() {
-	m.paused = !m.paused && m.shown != nil
+	m.paused, m.following = !m.paused && m.shown != nil, false
 	m.show(m.latest)
 }
 
@@ -32,14 +41,11 @@ func (m *monitor) toggleZoom(pane view.Pane) {
 	if m.zoom == pane {
 		pane = 0
 	}
-	m.zoom, m.scroll = pane, 0
+	m.stop, m.parent = stop{zoom: pane}, model.Opt[stop]{}
 }
 
 // stepBack pauses, and goes back by a time, or as far as Reports are kept if that is less.
 func (m *monitor) stepBack(source Source, by time.Duration) {
-	if m.shown == nil {
-		return
-	}
 	m.paused = true
 	for stride := by; stride > 0 && by > 0; {
 		earlier := source.ReportAt(m.shown.Time.Add(-min(stride, by)))
@@ -66,8 +72,8 @@ func (m *monitor) stepForward(source Source, by time.Duration) {
 	m.shown = m.latest
 }
 
-func (m *monitor) view() view.Monitor {
-	v := view.Monitor{Report: m.shown, Zoom: m.zoom, Scroll: m.scroll}
+func (m *monitor) view(choices view.Choices) view.Monitor {
+	v := view.Monitor{Report: m.shown, Zoom: m.zoom, At: m.at, Choices: choices}
 	v.Paused.Known = m.paused
 	if m.latest != nil {
 		v.Paused.Value = m.latest.Time.Sub(m.shown.Time)

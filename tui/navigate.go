@@ -1,9 +1,8 @@
 package tui
 
 import (
-	"time"
-
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/view"
 )
 
 func (a *app) place() place {
@@ -14,47 +13,84 @@ func (a *app) place() place {
 		return inField
 	case a.hotKeys.open:
 		return inHotKeys
-	case a.subject.Known && a.monitor.zoom != 0:
-		return inZoom
-	case a.subject.Known:
-		return inPanes
-	case a.list.typing:
+	case !a.subject.Known && a.list.typing:
 		return inFilter
-	default:
+	case !a.subject.Known:
 		return inList
+	case a.monitor.zoom == 0 && a.choices.Presenting:
+		return inPresenter
+	}
+	switch a.monitor.zoom {
+	case 0:
+		return inPanes
+	case view.PanePartitions:
+		return inMap
+	case view.PanePartitionTable:
+		return inTable
+	case view.PaneFlink:
+		return inJob
+	case view.PaneSubtasks:
+		return inSubtasks
+	case view.PaneEvents:
+		return inEvents
+	case view.PaneRates:
+		return inRates
+	default:
+		return inOtherZoom
 	}
 }
 
-// move moves the cursor of the list, or scrolls whatever else is shown.
-func (a *app) move(rows int) {
-	scrolled := func(from int) int { return min(max(min(from, a.picture.MaxScroll)+rows, 0), a.picture.MaxScroll) }
-	switch a.place() {
-	case inHelp:
-		a.helpScroll.Value = scrolled(a.helpScroll.Value)
-	case inHotKeys:
-		a.hotKeys.Scroll = scrolled(a.hotKeys.Scroll)
-	case inZoom:
-		a.monitor.scroll = scrolled(a.monitor.scroll)
+// move moves the cursor of whatever is shown, or scrolls it.
+func (a *app) move(across, down int) {
+	switch here := a.place(); {
+	case here == inList || here == inFilter:
+		a.list.move(down)
+	case here == inPanes:
+		a.monitor.toggleZoom(view.PaneQuestions)
+	case a.picture.Move == nil:
+	case here == inHelp:
+		a.helpScroll.Value = a.picture.Move(across, down).Scroll
+	case here == inHotKeys:
+		a.hotKeys.Scroll = a.picture.Move(across, down).Scroll
 	default:
-		a.list.move(rows)
+		a.monitor.at = a.picture.Move(across, down)
 	}
 }
 
 func (a *app) open() {
-	if len(a.list.rows) == 0 {
-		return
+	switch {
+	case len(a.list.rows) == 0:
+	case a.player != nil:
+		a.flash("This recording holds only the list.")
+	default:
+		a.list.typing = false
+		a.list.move(0)
+		a.focus(a.list.chosen)
 	}
-	a.list.typing = false
-	a.list.move(0)
-	a.focus(a.list.chosen)
 }
 
-func (a *app) step(direction int, by time.Duration) {
-	if direction < 0 {
-		a.monitor.stepBack(a.source, by)
-	} else {
-		a.monitor.stepForward(a.source, by)
+// descend opens a pane on what the cursor is on. Esc comes back to here.
+func (a *app) descend(pane view.Pane) {
+	m := &a.monitor
+	m.parent = model.Some(stop{m.zoom, a.picture.At})
+	m.stop = stop{pane, view.Position{Row: a.picture.At.Row}}
+}
+
+func (a *app) sort(reverse bool) {
+	order := &a.list.order
+	switch a.place() {
+	case inTable:
+		order = &a.choices.PartitionOrder
+	case inSubtasks:
+		order = &a.choices.SubtaskOrder
 	}
+	if reverse {
+		order.Reversed = !order.Reversed
+	} else {
+		*order = view.Order{Turns: order.Turns + 1}
+	}
+	a.monitor.at.Scroll, a.list.chosen = 0, model.Opt[model.Subject]{}
+	a.list.setFilter(a.list.filter)
 }
 
 func (a *app) canGoBack() bool {
@@ -68,7 +104,7 @@ func (a *app) canGoBack() bool {
 	}
 }
 
-// back undoes the innermost of help, field, hot keys, zoom, pause, subject and filter.
+// back undoes the innermost of help, field, hot keys, zoom, presenter mode, pause, subject and filter.
 func (a *app) back() {
 	switch here := a.place(); {
 	case here == inHelp:
@@ -77,8 +113,10 @@ func (a *app) back() {
 		a.hotKeys.Draft = model.Opt[string]{}
 	case here == inHotKeys:
 		a.hotKeys.close()
-	case here == inZoom:
-		a.monitor.toggleZoom(0)
+	case here&inZoom != 0:
+		a.monitor.stop, a.monitor.parent = a.monitor.parent.Or(stop{}), model.Opt[stop]{}
+	case here == inPresenter:
+		a.togglePresenter()
 	case here != inPanes:
 		a.list.typing = false
 		a.list.setFilter("")

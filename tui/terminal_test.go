@@ -5,17 +5,18 @@ package tui
 import (
 	"bufio"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/charmbracelet/x/term"
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -25,58 +26,146 @@ import (
 
 const asProgram = "WHYLAG_TUI_TEST_PROGRAM"
 
+// fragile panics on the screen's goroutine when it is asked for the past, and on another when asked for keys.
+type fragile struct{ *fakeSource }
+
+func (fragile) ReportAt(time.Time) *model.Report { panic("a fault in the screen") }
+
+func (fragile) SampleKeys(ctx context.Context, _ model.KeyQuery) (model.KeySample, error) {
+	go func() { panic("a fault in a library") }()
+	<-ctx.Done()
+	return model.KeySample{}, ctx.Err()
+}
+
 // TestMain lets the test binary stand in for a program that shows the screen, because what happens
-// before main can only be seen from outside.
+// before main, or after a crash, can only be seen from outside.
 func TestMain(m *testing.M) {
 	if os.Getenv(asProgram) == "" {
 		m.Run()
 		return
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	source := &fakeSource{}
+	source := fragile{&fakeSource{}}
 	source.pass(1)
-	before, _ := term.GetState(os.Stdin.Fd())
+	fmt.Printf("pid=%d;", os.Getpid())
 	err := Run(ctx, source, Options{Subject: model.Some(model.Subject{})})
-	after, _ := term.GetState(os.Stdin.Fd())
-	fmt.Printf("TERM=%s error=%v restored=%t;", os.Getenv("TERM"), err, *before == *after)
+	fmt.Printf("TERM=%s error=%v;", os.Getenv("TERM"), err)
 }
 
-func TestOnATerminalThatNeverAnswers(t *testing.T) {
-	for name, end := range map[string]func(*os.File, *os.Process) error{
-		"q":       func(terminal *os.File, _ *os.Process) error { _, err := terminal.WriteString("q"); return err },
-		"ctrl+c":  func(terminal *os.File, _ *os.Process) error { _, err := terminal.WriteString("\x03"); return err },
-		"context": func(_ *os.File, process *os.Process) error { return process.Signal(syscall.SIGTERM) },
+// shell runs the program from a script, on a terminal that answers no query.
+type shell struct {
+	t        *testing.T
+	terminal *os.File
+	reader   *bufio.Reader
+	pid      int
+}
+
+// openShell's script has $0 for the program, and can call report to print whether the mode is as it was.
+func openShell(t *testing.T, flags, script string) *shell {
+	const report = `before=$(stty -g); report() { [ "$before" = "$(stty -g)" ] && echo "mode=sane;" || echo "mode=broken;"; }; `
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	program := exec.CommandContext(ctx, "sh", flags, report+script, os.Args[0])
+	program.Dir = t.TempDir()
+	program.Env = []string{asProgram + "=1", "TERM=xterm-256color", "PATH=" + os.Getenv("PATH")} // With CI set there is no query to stop.
+	terminal, err := pty.StartWithSize(program, &pty.Winsize{Cols: 80, Rows: 24})
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		defer cancel()
+		assert.NoError(t, program.Wait())
+		assert.NoError(t, terminal.Close())
+	})
+	s := &shell{t: t, terminal: terminal, reader: bufio.NewReader(terminal)}
+	start := s.await("quit")
+	assert.Contains(t, start, "SOURCE SPIKE")
+	assert.NotContains(t, start, "\x1b]11;?", "the background colour was asked for")
+	_, err = fmt.Sscanf(start, "pid=%d;", &s.pid)
+	require.NoError(t, err)
+	return s
+}
+
+// await returns what was written up to a text.
+func (s *shell) await(text string) string {
+	s.t.Helper()
+	var output strings.Builder
+	for !strings.HasSuffix(output.String(), text) {
+		b, err := s.reader.ReadByte()
+		require.NoError(s.t, err, "waiting for %q in %q", text, output.String())
+		output.WriteByte(b)
+	}
+	return output.String()
+}
+
+func (s *shell) press(keys string) {
+	_, err := s.terminal.WriteString(keys)
+	require.NoError(s.t, err)
+}
+
+// awaitSanity returns what was left on the normal screen.
+func (s *shell) awaitSanity() string {
+	s.t.Helper()
+	leaving := s.await(ansi.ResetModeAltScreenSaveCursor)
+	left := s.await("mode=")
+	assert.Equal(s.t, "sane;", s.await(";"))
+	assert.Contains(s.t, leaving+left, ansi.ShowCursor)
+	assert.Contains(s.t, leaving+left, ansi.ResetModeBracketedPaste)
+	return left
+}
+
+func TestEveryEndLeavesTheTerminalSane(t *testing.T) {
+	const verdict = `(?s)CRITICAL +BEHIND 1h30m.*SOURCE SPIKE: .*TERM=xterm-256color error=<nil>;`
+	for name, c := range map[string]struct {
+		keys   string
+		signal syscall.Signal
+		left   string
+	}{
+		"q":                            {keys: "q", left: verdict},
+		"ctrl+c":                       {keys: "\x03", left: verdict},
+		"SIGTERM":                      {signal: syscall.SIGTERM, left: verdict},
+		"SIGHUP":                       {signal: syscall.SIGHUP, left: verdict},
+		"a panic in the screen":        {keys: "h", left: `error=internal error, please report it: a fault in the screen\r\ngoroutine`},
+		"a panic in another goroutine": {keys: "s", left: `panic: a fault in a library\r\n\r\ngoroutine`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
-			defer cancel()
-			program := exec.CommandContext(ctx, os.Args[0])
-			program.Env = []string{asProgram + "=1", "TERM=xterm-256color"} // With CI set there is no query to stop.
-			terminal, err := pty.StartWithSize(program, &pty.Winsize{Cols: 80, Rows: 24})
-			require.NoError(t, err)
-			defer func() { assert.NoError(t, terminal.Close()) }()
-
-			var output strings.Builder
-			reader := bufio.NewReader(terminal)
-			await := func(text string) {
-				for !strings.HasSuffix(output.String(), text) {
-					b, err := reader.ReadByte()
-					require.NoError(t, err, "waiting for %q in %q", text, output.String())
-					output.WriteByte(b)
-				}
+			t.Parallel()
+			s := openShell(t, "-c", `"$0"; report`)
+			require.NoError(t, pty.Setsize(s.terminal, &pty.Winsize{Cols: 200, Rows: 50}))
+			s.await("Figures")
+			if s.press(c.keys); c.signal != 0 {
+				require.NoError(t, syscall.Kill(s.pid, c.signal))
 			}
-			await("quit")
-			assert.Contains(t, output.String(), "SOURCE SPIKE")
-			assert.NotContains(t, output.String(), "\x1b]11;?", "the background colour was asked for")
-
-			require.NoError(t, pty.Setsize(terminal, &pty.Winsize{Cols: 200, Rows: 50}))
-			await("Figures")
-
-			require.NoError(t, end(terminal, program.Process))
-			await(ansi.ResetModeAltScreenSaveCursor)
-			await("TERM=xterm-256color error=<nil> restored=true;")
-			require.NoError(t, program.Wait())
+			assert.Regexp(t, c.left, s.awaitSanity())
 		})
 	}
+}
+
+func TestSuspendingAndResuming(t *testing.T) {
+	s := openShell(t, "-mc", `"$0"; report; read -r line; fg; report`)
+	s.press("\x1a")
+	assert.NotContains(t, s.awaitSanity(), "error=")
+	s.press("\n")
+	s.await(ansi.SetModeAltScreenSaveCursor)
+	assert.Contains(t, s.await("quit"), "SOURCE SPIKE")
+	s.press("q")
+	assert.Contains(t, s.awaitSanity(), "error=<nil>")
+}
+
+func TestSuspendingWithNoShellToResumeFromIsRefused(t *testing.T) {
+	s := openShell(t, "-c", `"$0"; report`)
+	s.press("\x1a")
+	s.await("suspend")
+	s.press("q")
+	s.awaitSanity()
+}
+
+func TestCopyingReachesTheTerminal(t *testing.T) {
+	s := openShell(t, "-c", `"$0"; report`)
+	s.press("c")
+	encoded := regexp.MustCompile(`\x1b]52;c;(.*)\a`).FindStringSubmatch(s.await("\a"))
+	require.NotNil(t, encoded)
+	status, err := base64.StdEncoding.DecodeString(encoded[1])
+	require.NoError(t, err)
+	assert.Contains(t, string(status), "\nSOURCE SPIKE: Input has been")
+	s.press("q")
+	s.awaitSanity()
 }

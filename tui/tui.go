@@ -7,6 +7,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -14,6 +15,8 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/display"
+	"github.com/whylag/whylag/tui/internal/guard"
 	"github.com/whylag/whylag/tui/internal/hush"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -41,6 +44,23 @@ type KeySampler interface {
 	SampleKeys(context.Context, model.KeyQuery) (model.KeySample, error)
 }
 
+// Player is what a Source adds if it plays a recording. None of its methods may block.
+type Player interface {
+	Playback() Playback
+	SetSpeed(speed float64)
+	// Hold stops the recording where it is, or lets it play on.
+	Hold(held bool)
+	// Skip plays some more at once, held or not, and at least up to the next Report.
+	Skip(time.Duration)
+}
+
+// Playback is how a recording is being played.
+type Playback struct {
+	// Speed is how many times faster than life.
+	Speed float64
+	Ended bool
+}
+
 // Options are the choices that a user makes before the screen opens.
 type Options struct {
 	// Subject is what to watch. If it is unknown, the screen opens on a list to choose from.
@@ -48,27 +68,52 @@ type Options struct {
 	// ASCII keeps to characters that every terminal has.
 	ASCII bool
 	Color Color
+	// ColorBlind keeps to colours that can be told apart without red and green.
+	ColorBlind bool
 	// Label is a word for the header, such as REPLAY.
 	Label string
 	// Location is the zone of the times shown; nil means UTC.
 	Location *time.Location
+	// Mask is as in [model.Style]. A key turns it on and off, and with Redact it starts on.
+	Mask   func(kind model.SpanKind, name string) string
+	Redact bool
 }
 
-// framesPerSecond bounds how often the terminal is written to. More only costs idle CPU.
+// framesPerSecond is how often bubbletea looks for a need to draw afresh. More only costs idle CPU.
 const framesPerSecond = 20
 
 // Run shows the screen on standard output, which must be a terminal, until the user quits or ctx
-// ends. It then restores the terminal and returns nil. Signals are left to the caller.
+// ends. It then restores the terminal, prints the last verdict and returns nil. Signals are left to
+// the caller.
+//
+// On Unix it starts a second copy of the program, which runs no main and only restores the terminal
+// after a crash. Until Run returns, what is written to standard error does not reach the terminal.
 func Run(ctx context.Context, source Source, options Options) error {
+	if options.Redact && options.Mask == nil {
+		return errors.New("show the screen: Redact needs a Mask")
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	painter := ink.NewPainter(options.Color.profile(os.Getenv), ink.Standard, options.ASCII)
-	screen := newApp(ctx.Done(), source, options, painter)
+	if release, err := guard.Start(os.Stdout); err == nil { // A screen with no guard is better than none.
+		defer release()
+	}
+	palette := ink.Standard
+	if options.ColorBlind {
+		palette = ink.ColorBlind
+	}
+	out := display.New(os.Stdout)
+	go out.Run(ctx.Done())
+	screen := newApp(ctx.Done(), source, options, ink.NewPainter(options.Color.profile(os.Getenv), palette, options.ASCII), out)
 	defer screen.hotKeys.stop()
-	program := tea.NewProgram(screen,
-		tea.WithAltScreen(), tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
-	if _, err := program.Run(); err != nil && ctx.Err() == nil {
+	_, err := tea.NewProgram(screen, tea.WithOutput(out), tea.WithAltScreen(), tea.WithFPS(framesPerSecond),
+		tea.WithoutSignalHandler(), tea.WithoutCatchPanics()).Run()
+	switch last := screen.monitor.latest; {
+	case screen.broke != nil:
+		return screen.broke
+	case err != nil && ctx.Err() == nil:
 		return fmt.Errorf("show the screen: %w", err)
+	case last == nil || len(last.Missing) == 0:
+		_, _ = os.Stdout.WriteString(screen.status(last)) // After SIGHUP there may be no terminal to tell.
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func TestSeriesWeighsPointsByTimeAndKeepsGaps(t *testing.T) {
 
 func TestTheWindowShowsTheOnsetAndEnlargesWhatWasWatched(t *testing.T) {
 	report := incident.Spike()
-	timeline := NewTimeline(report, 30)
+	timeline := NewTimeline(report, 0, 30)
 	onset, shown := timeline.Column(report.Rates.Onset.Value)
 	require.True(t, shown)
 	assert.Positive(t, onset)
@@ -42,7 +42,7 @@ func TestTheWindowHoldsStillBetweenSteps(t *testing.T) {
 	starts := map[time.Time]bool{}
 	for range 60 {
 		report.Time = report.Time.Add(time.Second)
-		starts[NewTimeline(report, 30).Start(0)] = true
+		starts[NewTimeline(report, 0, 30).Start(0)] = true
 	}
 	assert.LessOrEqual(t, len(starts), 5)
 }

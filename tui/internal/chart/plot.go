@@ -56,6 +56,15 @@ func (p Plot) Moment(column int) {
 	}
 }
 
+// Between shades the rows by which one series is above another.
+func (p Plot) Between(upper, lower Series, tone ink.Tone) {
+	for x := range min(len(upper), len(lower), p.width) {
+		for y := p.Row(upper[x].Value) + 1; upper[x].Known && lower[x].Known && y < p.Row(lower[x].Value); y++ {
+			p.cells[y][x] = cell{'·', tone}
+		}
+	}
+}
+
 // Line draws a series, and breaks off at its gaps.
 func (p Plot) Line(series Series, tone ink.Tone) {
 	grid := graph.NewBrailleGrid(p.width, len(p.cells), 0, 1, 0, 1)

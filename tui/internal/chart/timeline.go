@@ -30,12 +30,15 @@ const (
 	longestWatched = time.Hour
 )
 
-// NewTimeline picks a window that ends at the Report's time, and shows the onset if there is one.
-func NewTimeline(report *model.Report, columns int) Timeline {
-	columns = max(columns, 1)
+// NewTimeline ends at the Report's time. A window that is given has an even scale. Without one it
+// picks its own, which shows the onset if there is one.
+func NewTimeline(report *model.Report, window time.Duration, columns int) Timeline {
 	now := report.Time
+	if window > 0 {
+		return even(now, window, columns)
+	}
 	watched := now.Sub(report.Started)
-	window := windowFor(report)
+	window = windowFor(report)
 	if fine := columns / 3; fine > 0 && watched > 0 && watched < window/3 && window-watched > shortestWindow {
 		grain := grainFor(window, columns)
 		past := divide(now.Add(-window).Truncate(grain).Add(grain), report.Started, columns-fine)
@@ -44,6 +47,19 @@ func NewTimeline(report *model.Report, columns int) Timeline {
 		edges[columns] = now
 		return Timeline{edges: edges, Break: columns - fine}
 	}
+	return even(now, window, columns)
+}
+
+// Watched is an even Timeline. Without a window it covers the time since watching began.
+func Watched(report *model.Report, window time.Duration, columns int) Timeline {
+	if window <= 0 {
+		window = roundWindow(report.Time.Sub(report.Started), 30*time.Second, 45*time.Second, time.Minute, 90*time.Second)
+	}
+	return even(report.Time, window, columns)
+}
+
+func even(now time.Time, window time.Duration, columns int) Timeline {
+	columns = max(columns, 1)
 	end := now.Truncate(grainFor(window, columns))
 	edges := divide(end.Add(-window), end, columns)
 	edges[columns] = now
@@ -61,12 +77,20 @@ func windowFor(report *model.Report) time.Duration {
 	}
 	first := report.History[0]
 	recorded := max(report.Time.Sub(first.Time.Add(-first.Span)), shortestWindow)
-	for _, minutes := range []int{2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
-		if window := time.Duration(minutes) * time.Minute; window >= wanted {
-			return min(window, recorded)
+	return min(roundWindow(wanted), recorded)
+}
+
+// roundWindow is the shortest round window that holds a time, from two minutes or from shorter ones given.
+func roundWindow(wanted time.Duration, windows ...time.Duration) time.Duration {
+	for _, minutes := range []int{2, 3, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
+		windows = append(windows, time.Duration(minutes)*time.Minute)
+	}
+	for _, window := range windows {
+		if window >= wanted {
+			return window
 		}
 	}
-	return min(24*time.Hour, recorded)
+	return 24 * time.Hour
 }
 
 // grainFor is the step in which a window moves: under a column's time. Between steps only the last
@@ -102,6 +126,12 @@ func (t Timeline) Column(at time.Time) (int, bool) {
 		return 0, false
 	}
 	return min(t.firstEndingAfter(at), t.Columns()-1), true
+}
+
+// Covered is the columns, from one up to another, that hold some of the span that ends at a time.
+func (t Timeline) Covered(end time.Time, span time.Duration) (from, to int) {
+	from = t.firstEndingAfter(end.Add(-max(span, 1)))
+	return from, sort.Search(t.Columns(), func(i int) bool { return !t.edges[i].Before(end) })
 }
 
 func (t Timeline) firstEndingAfter(at time.Time) int {

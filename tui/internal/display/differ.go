@@ -2,6 +2,7 @@ package display
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/colorprofile"
@@ -34,24 +35,51 @@ func (d *Differ) Changes(frame Frame) []byte {
 	}
 	rows := make([]string, frame.Height)
 	copy(rows, strings.Split(frame.Text, "\n"))
+	var whole []int
 	for y, row := range rows {
-		if row != d.rows[y] {
-			uv.NewStyledString(row).Draw(d.cells, uv.Rect(0, y, frame.Width, 1))
+		if row == d.rows[y] {
+			continue
 		}
+		// The renderer erases one row too many when the last row turns blank, so it never sees that one.
+		if isForeign(row) || y == len(rows)-1 {
+			whole, row = append(whole, y), standIn
+		} else if isForeign(d.rows[y]) {
+			d.rewrite(y, standIn)
+		}
+		uv.NewStyledString(row).Draw(d.cells, uv.Rect(0, y, frame.Width, 1))
 	}
 	d.rows = rows
 	d.out.Reset()
 	d.renderer.Render(d.cells.RenderBuffer)
+	for _, y := range whole {
+		d.rewrite(y, rows[y])
+	}
 	_ = d.renderer.Flush() // A Buffer takes all.
 	return d.out.Bytes()
 }
 
+// standIn is what the renderer takes a row that is sent whole to hold. It may erase rows that it thinks blank.
+const standIn = "."
+
+// isForeign finds characters that may not be one cell wide. Terminals disagree on those, so a row
+// that has any is sent whole.
+func isForeign(row string) bool {
+	return strings.ContainsFunc(row, func(r rune) bool {
+		return r >= '\u0300' && (r < '─' || r > '●') && (r < '⠀' || r > '⣿') && r != '…' && r != '✓' && r != '✗'
+	})
+}
+
+// rewrite goes behind the renderer's back, and leaves the cursor where the renderer thinks it is.
+func (d *Differ) rewrite(y int, row string) {
+	d.renderer.MoveTo(0, y)
+	_, _ = d.renderer.WriteString(ansi.EraseEntireLine + ansi.ResetModeAutoWrap + row + "\r" + ansi.SetModeAutoWrap)
+}
+
 func (d *Differ) reset(width, height int) {
-	// Told of no TERM, the renderer keeps to the sequences that every terminal has.
-	d.renderer = uv.NewTerminalRenderer(&d.out, nil)
+	// For plain xterm the renderer keeps to sequences that tmux, screen, PuTTY and Linux have too.
+	d.renderer = uv.NewTerminalRenderer(&d.out, []string{"TERM=xterm"})
 	d.renderer.SetColorProfile(colorprofile.TrueColor) // The Frame's colours already suit the terminal.
 	d.renderer.SetFullscreen(true)
 	d.renderer.Erase()
-	d.cells, d.rows = uv.NewScreenBuffer(width, height), make([]string, height)
-	d.cells.Method = ansi.GraphemeWidth
+	d.cells, d.rows = uv.NewScreenBuffer(width, height), slices.Repeat([]string{"\n"}, height) // No row is like that.
 }

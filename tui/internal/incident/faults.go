@@ -22,6 +22,8 @@ func Spike() *model.Report {
 		},
 	}
 	r.Questions.Source = answer(model.AnswerRed, "15.0k/s; normal for this hour is 5.0k/s")
+	r.Questions.Source.Threshold, r.Questions.Source.Actions = Words("Input is 1.5 times normal or more."), r.Verdict.Actions[:1]
+	r.Questions.Source.Gauge = model.Gauge{Label: "input against normal", Kind: model.SpanRatio, Limit: 1.5, Trend: Trend(1, 3)}
 	fallBehind(r, 81_000_000, 90*time.Minute, 15_000, 9375)
 	r.Lag.UntilLoss, r.Rates.Onset = model.Some(22*time.Hour), model.Some(onset)
 	r.Job.Operators = []model.Operator{
@@ -51,6 +53,7 @@ func fallBehind(r *model.Report, lag int64, behind time.Duration, input, process
 	r.Lag.Growth, r.Lag.Shape, r.Drain.State = model.Some(input-processing), model.ShapeGrowing, model.DrainNever
 	r.Job.WatermarkDelay, r.Job.Latency, r.Job.LatencyP95 = model.Some(behind), model.Some(behind), model.Some(behind)
 	r.Partitions = Partitions("orders", 12, lag/12, behind)
+	r.Steps = Steps(r)
 	r.History = history(r, func(time.Time) float64 { return input })
 }
 
@@ -104,9 +107,23 @@ func HotPartition() *model.Report {
 	r.Partitions[30].Behind = model.Some(40 * time.Second)
 	r.Partitions[5].State, r.Partitions[8].State = model.PartitionStale, model.PartitionStale
 	r.Partitions[53] = model.Partition{Topic: "refunds", Partition: 5, State: model.PartitionNoPosition}
+	r.Steps = Steps(r)
 	problem := Words("Broker 3 has not answered for 45s.")
 	r.Sources = model.Sources{Kafka: model.Source{State: model.SourcePartial, Age: model.Some(time.Second), Problem: problem}}
 	r.Problems, r.Notes = []model.Text{problem}, []model.Text{Words("refunds is compacted, so its lag is an upper bound.")}
+	return r
+}
+
+// Draining is the spike once it has ended.
+func Draining() *model.Report {
+	r := Spike()
+	fallBehind(r, 900_000, 3*time.Minute, 5000, 9375)
+	r.Lag.Shape, r.Drain = model.ShapeFalling, model.Drain{State: model.DrainClosing, ETA: model.Some(206 * time.Second)}
+	r.Questions, r.Rates.Onset, r.Events = Healthy().Questions, model.Opt[time.Time]{}, nil
+	r.Verdict = model.Verdict{
+		Cause: model.CauseDraining, Scaling: model.ScalingNotNeeded,
+		Summary: Words("Every reader is closing its gap."), Advice: Words("The backlog will be gone in 3m26s."),
+	}
 	return r
 }
 

@@ -67,7 +67,32 @@ func Healthy() *model.Report {
 		},
 	}
 	r.History = history(r, func(time.Time) float64 { return 5000 })
+	r.Steps = Steps(r)
 	return r
+}
+
+// Trend runs evenly from one value to another, over two minutes.
+func Trend(from, to float64) model.Trend {
+	trend := model.Trend{Every: 5 * time.Second}
+	for i := range 24 {
+		trend.Values = append(trend.Values, model.Some(from+(to-from)*float64(i)/23))
+	}
+	return trend
+}
+
+// Steps has each partition fall steadily behind, from nothing when watching began to where it is now.
+func Steps(r *model.Report) []model.Step {
+	const count = 24
+	span := r.Time.Sub(r.Started) / count
+	steps := make([]model.Step, count)
+	for i := range steps {
+		steps[i] = model.Step{Time: r.Started.Add(span * time.Duration(i+1)), Span: span}
+		for _, p := range r.Partitions {
+			p.Behind.Value, p.Lag.Value = p.Behind.Value/count*time.Duration(i+1), p.Lag.Value*int64(i+1)/count
+			steps[i].Partitions = append(steps[i].Partitions, model.NewPartitionStep(p))
+		}
+	}
+	return steps
 }
 
 // Partitions makes a topic whose live partitions are all about as far behind.
@@ -116,23 +141,4 @@ func history(r *model.Report, input func(time.Time) float64) []model.Point {
 		})
 	}
 	return points
-}
-
-// Fleet is a few groups and a job.
-func Fleet() *model.Overview {
-	group := func(name, state string, members int, lag int64, input, processing float64) model.Summary {
-		return model.Summary{
-			Subject: model.Subject{Group: name}, State: state, Members: model.Some(members),
-			Lag: model.Some(lag), Input: model.Some(input), Processing: model.Some(processing),
-		}
-	}
-	partial := group("billing", "PreparingRebalance", 3, 52_000, 800, 0)
-	partial.UnknownPartitions = 2
-	return &model.Overview{Time: Now(), Sources: Healthy().Sources, Subjects: []model.Summary{
-		group("orders-enricher", "Empty", 0, 81_000_000, 15_000, 9375),
-		partial,
-		group("search-indexer", "Stable", 12, 140, 2200, 2200),
-		{Subject: model.Subject{Group: "audit-export"}, State: "Empty"},
-		{Subject: model.Subject{Job: "enrich-orders"}, State: "RUNNING"},
-	}}
 }

@@ -9,9 +9,9 @@ type Strip struct {
 	tone Tone
 }
 
-// Add appends n of a glyph that is one cell wide. Spaces take no ink, so they join any run.
+// Add appends n of a glyph that is one cell wide. Spaces take no ink, so they join any run but a filled one.
 func (s *Strip) Add(glyph rune, tone Tone, n int) {
-	if tone != s.tone && glyph != ' ' {
+	if tone != s.tone && (glyph != ' ' || s.tone.filled()) {
 		s.line, s.tone = s.Line(), tone
 		s.run.Reset()
 	}

@@ -49,6 +49,7 @@ func (s scene) watching(width int) []ink.Line {
 	}
 	if s.Job != nil {
 		add("job", s.style.Name(s.Job.Name), s.word(s.Job.State))
+		add("id", s.name(s.Job.ID), "")
 	}
 	add("since", s.style.Clock(s.Started), "")
 	return lines

@@ -4,21 +4,65 @@ import (
 	"slices"
 	"time"
 
+	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
+
+func noEvents() content { return content{lines: []ink.Line{ink.Dim.Say("Nothing has changed yet.")}} }
 
 // events lists what has changed, the latest first.
 func (s scene) events(width, height int) content {
 	if len(s.Events) == 0 {
-		return content{lines: []ink.Line{ink.Dim.Say("Nothing has changed yet.")}}
+		return noEvents()
 	}
 	var lines []ink.Line
 	for _, event := range slices.Backward(s.Events) {
 		if len(lines) >= height {
 			break
 		}
-		at := ink.Dim.Say(s.style.In(event.Time).Format(time.TimeOnly) + " ")
-		lines = append(lines, ink.Hang(at, s.sentence(event.Text), width, height-len(lines))...)
+		lines = append(lines, ink.Hang(ink.Dim.Say(s.timeOfDay(event.Time)+" "), s.sentence(event.Text), width, height-len(lines))...)
 	}
-	return content{lines: lines}
+	return content{lines: lines, aside: s.zone()}
+}
+
+func (f format) timeOfDay(at time.Time) string { return f.style.In(at).Format(time.TimeOnly) }
+
+func (s scene) zone() ink.Line { return ink.Dim.Say(s.style.In(s.Time).Format("MST")) }
+
+// timeline is the zoomed pane: a row for each event, and all of the one under the cursor. The
+// cursor's Row is an index into Events.
+func (s scene) timeline(width, height int) content {
+	last := len(s.Events) - 1
+	if last < 0 {
+		return noEvents()
+	}
+	chosen := clamp(s.at.Row.Or(last), last)
+	draw := func(i, rows int) []ink.Line {
+		event, kind := s.Events[i], ink.Warn
+		if event.Kind == model.EventVerdict {
+			kind = ink.Key
+		}
+		label := ink.Concat(pointer(i == chosen), ink.Plain.Say(s.timeOfDay(event.Time)), ink.Gap(1))
+		if width >= 64 {
+			ago := ink.Dim.Say(s.style.Duration(s.Time.Sub(event.Time).Truncate(time.Second)) + " ago")
+			label = ink.Concat(label, ago.Right(10), ink.Gap(2), kind.Say(s.id(string(event.Kind))).Left(11))
+		}
+		return ink.Hang(label, s.sentence(event.Text), width, rows)
+	}
+	open := draw(chosen, max(height/2, 1))
+	shown := max(height-len(open)+1, 1)
+	from := follow(s.at.Scroll, last-chosen, shown, last+1)
+	c := content{aside: s.zone(), at: Position{Scroll: from, Row: model.Some(chosen)}}
+	for i := last - from; i >= 0 && i > last-from-shown; i-- {
+		if i == chosen {
+			c.lines = append(c.lines, open...)
+		} else {
+			c.lines = append(c.lines, draw(i, 1)...)
+		}
+	}
+	if shown <= last {
+		c.aside = ink.Join(2, ink.Dim.Say(span(from, shown, last+1)), c.aside)
+	}
+	c.move = func(_, down int) Position { return Position{Scroll: from, Row: model.Some(clamp(chosen-down, last))} }
+	return c
 }

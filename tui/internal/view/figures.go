@@ -2,23 +2,29 @@ package view
 
 import "github.com/whylag/whylag/tui/internal/ink"
 
+type namedFigure struct{ label, value, meaning string }
+
+func (s scene) namedFigures() []namedFigure {
+	lag := s.Lag
+	return []namedFigure{
+		{"wait", s.duration(lag.Wait), "How long a record written now will wait"},
+		{"lag in bytes", s.bytes(lag.Bytes), "From the mean stored size of a record"},
+		{"until loss", s.duration(lag.UntilLoss), "Until retention may delete a record still needed"},
+		{"lag max", s.count(lag.Max), "Records unread in the worst partition"},
+		{"lag p95", s.count(lag.P95), "19 partitions in 20 have no more than this"},
+		{"lost", s.count(lag.Lost), "Records deleted before they were read"},
+		{"capacity", s.rate(s.Rates.Capacity), "The most that it can process as it stands"},
+		{"normal input", s.rate(s.Rates.Normal), "At this time on other days, or before the change"},
+		{"held back", s.count(lag.HeldBack), "Records behind an open transaction"},
+		{"replay", s.count(lag.Replay), "Records that a restart would read again"},
+		{"lag shape", s.shape(), "How lag has moved while it was watched"},
+		{"watched for", s.style.Duration(s.watched()), "Only input is known from before that"},
+	}
+}
+
 // figures lists the numbers that the verdict has no room for, in as many columns as fit.
 func (s scene) figures(width, height int) content {
-	lag := s.Lag
-	figures := []struct{ label, value string }{
-		{"wait", s.duration(lag.Wait)},
-		{"lag in bytes", s.bytes(lag.Bytes)},
-		{"until loss", s.duration(lag.UntilLoss)},
-		{"lag max", s.count(lag.Max)},
-		{"lag p95", s.count(lag.P95)},
-		{"lost", s.count(lag.Lost)},
-		{"capacity", s.rate(s.Rates.Capacity)},
-		{"normal input", s.rate(s.Rates.Normal)},
-		{"held back", s.count(lag.HeldBack)},
-		{"replay", s.count(lag.Replay)},
-		{"lag shape", s.shape()},
-		{"watched for", s.style.Duration(s.watched())},
-	}
+	figures := s.namedFigures()
 	const leastCell, gap = 21, 4
 	columns := min(max((width+gap)/(leastCell+gap), 1), 6)
 	if columns == 5 {
@@ -30,4 +36,13 @@ func (s scene) figures(width, height int) content {
 		lines[i/columns] = ink.Join(gap, lines[i/columns], ink.Spread(ink.Dim.Say(f.label), figure(f.value, ink.Plain), cell))
 	}
 	return content{lines: first(lines, height)}
+}
+
+// explainedFigures is the zoomed pane, which says what each figure means.
+func (s scene) explainedFigures(width, _ int) content {
+	var lines []ink.Line
+	for _, f := range s.namedFigures() {
+		lines = append(lines, ink.Join(2, ink.Spread(ink.Plain.Say(f.label), figure(f.value, ink.Strong), min(width, 26)), ink.Dim.Say(f.meaning)))
+	}
+	return content{lines: lines}
 }

@@ -25,32 +25,28 @@ func loadBar(load model.Load, width int, busyTone ink.Tone) ink.Line {
 	return ink.Concat(busyTone.Repeat("■", busy), ink.Warn.Repeat("□", held), rest)
 }
 
-// subtaskMarks draws how busy each subtask is. Where they share a cell, one that is not running wins,
-// and then the busiest.
-func subtaskMarks(subtasks []model.Subtask, width int, tone ink.Tone) ink.Line {
-	if len(subtasks) == 0 || width <= 0 {
-		return nil
-	}
+// subtaskMarks draws how busy each subtask is, with gap cells after each mark. Where merged subtasks
+// share one, a subtask that is not running wins, and then the busiest.
+func subtaskMarks(subtasks []model.Subtask, merged, gap int, tone ink.Tone) ink.Line {
 	levels := []rune("▁▂▃▄▅▆▇")
-	gap := min(width/len(subtasks)/2, 1) // Apart, they can be counted.
-	var line ink.Line
-	for group := range slices.Chunk(subtasks, divideUp(len(subtasks), width)) {
+	var marks ink.Strip
+	for group := range slices.Chunk(subtasks, merged) {
 		busiest, stopped := -1.0, false
-		for _, subtask := range group {
-			stopped = stopped || !subtask.Running
-			if busy, known := subtask.Busy.Get(); known && chart.Finite(busy) {
+		for i := range group {
+			stopped = stopped || !group[i].Running
+			if busy, known := group[i].Busy.Get(); known && chart.Finite(busy) {
 				busiest = max(busiest, unit(busy))
 			}
 		}
 		switch {
 		case stopped:
-			line = append(line, ink.StrongWarn.Say("✗")...)
+			marks.Add('✗', ink.StrongWarn, 1)
 		case busiest < 0:
-			line = append(line, ink.Dim.Say(unknown)...)
+			marks.Add('?', ink.Dim, 1)
 		default:
-			line = append(line, tone.Say(string(levels[int(math.Round(busiest*float64(len(levels)-1)))]))...)
+			marks.Add(levels[int(math.Round(busiest*float64(len(levels)-1)))], tone, 1)
 		}
-		line = append(line, ink.Gap(gap)...)
+		marks.Add(' ', tone, gap)
 	}
-	return line
+	return marks.Line()
 }

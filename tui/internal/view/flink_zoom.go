@@ -1,53 +1,54 @@
 package view
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// wholeJob is the zoomed Flink pane: every operator, the workers, and the bottleneck's subtasks.
-func (s scene) wholeJob(width, _ int) content {
-	if s.Job == nil {
-		words := "No Flink job is known. With --flink URL, operators, back-pressure and checkpoints show here."
-		return content{lines: ink.Dim.Say(words).Wrap(width, unlimited)}
-	}
-	job := s.Job
-	facts := append(s.jobFacts(), fact("checkpoint interval", s.duration(job.Checkpoints.Interval)),
-		fact("pending", s.count(job.Pending)), fact("records-lag-max", s.count(job.RecordsLagMax)),
-		fact("sampled", s.duration(job.Age)+" ago"), fact("job id", s.style.Name(job.ID)))
-	lines := slices.Concat(s.operatorLines(job.Operators, width), []ink.Line{nil}, ink.Pack(width, 3, facts...))
-	if len(job.Workers) > 0 {
-		lines = append(append(lines, nil), s.workers(width, mostListed).lines...)
-	}
-	for _, operator := range job.Operators {
-		if operator.Bottleneck {
-			lines = append(append(lines, nil), s.subtaskTable(operator, width)...)
-		}
-	}
-	return s.fadeIfStale(content{lines: lines})
+func noJob(width int) content {
+	words := "No Flink job is known. With --flink URL, operators, back-pressure and checkpoints show here."
+	return content{lines: ink.Dim.Say(words).Wrap(width, unlimited)}
 }
 
-// subtaskTable lists an operator's subtasks, the busiest first.
-func (s scene) subtaskTable(operator model.Operator, width int) []ink.Line {
-	subtasks := slices.Clone(operator.Subtasks)
-	slices.SortStableFunc(subtasks, func(a, b model.Subtask) int { return cmp.Compare(b.Busy.Or(0), a.Busy.Or(0)) })
-	name := ink.Plain.Say(s.style.Name(operator.Name)).Cut(width / 4).String()
-	t := table{columns: []column{{title: name + " subtask"}, numeric("busy"), numeric("bp"), numeric("records/s"), {title: "host"}}}
-	for _, subtask := range first(subtasks, mostListed) {
-		bar := loadBar(subtask.Load, min(width/4, 30), ink.Input)
-		if !subtask.Running {
-			bar = ink.StrongWarn.Say("✗ not running")
-		}
-		host := unknown
-		if subtask.Host != "" {
-			host = s.style.Host(subtask.Host)
-		}
-		t.add(ink.Join(1, ink.Plain.Say(strconv.Itoa(subtask.Index)).Right(4), bar), ink.Plain,
-			s.share(subtask.Busy), s.share(subtask.Backpressured), number(subtask.Records, s.style.Count), host)
+// chosenOperator is the index under the cursor, which starts on the bottleneck.
+func (s scene) chosenOperator() int {
+	return clamp(s.at.Row.Or(s.bottleneck()), len(s.Job.Operators)-1)
+}
+
+// wholeJob is the zoomed Flink pane: the operators with a cursor and the job's figures, then the
+// TaskManagers and the chosen operator's subtasks as far as they fit.
+func (s scene) wholeJob(width, height int) content {
+	if s.Job == nil {
+		return noJob(width)
 	}
-	return t.lines(width)
+	job, chosen := s.Job, s.chosenOperator()
+	facts := first(ink.Pack(width, 3, append(s.jobFacts(),
+		fact("interval", s.duration(job.Checkpoints.Interval)), fact("pending", s.count(job.Pending)),
+		fact("records-lag-max", s.count(job.RecordsLagMax)), fact("sampled", s.duration(job.Age)+" ago"))...), height/4)
+	shown := clamp(len(job.Operators), max((height-len(facts))*3/4-1, 1))
+	from := follow(s.at.Scroll, chosen, shown, len(job.Operators))
+	if !s.at.Row.Known {
+		from = clamp(chosen-shown/2, len(job.Operators)-shown)
+	}
+	c := content{lines: slices.Concat(s.operatorLines(from, from+shown, chosen, width), facts), at: Position{Scroll: from, Row: model.Some(chosen)}}
+	c.move = func(_, down int) Position {
+		return Position{Scroll: from, Row: model.Some(clamp(chosen+down, len(job.Operators)-1))}
+	}
+	if shown < len(job.Operators) {
+		c.aside = ink.Dim.Say("operators " + span(from, shown, len(job.Operators)))
+	}
+	room := func() int { return height - len(c.lines) - 1 }
+	if rows := min(max(room()/3, 2), room()); len(job.Workers) > 0 && rows >= 2 {
+		c.lines = slices.Concat(c.lines, []ink.Line{nil}, s.workers(width, rows).lines)
+	}
+	if len(job.Operators) > 0 && room() >= 3 {
+		operator := job.Operators[chosen]
+		name := ink.Hang(ink.Dim.Say("subtasks of "), ink.Strong.Say(s.name(operator.Name)), width, max(room()/4, 1))
+		subtasks, by := s.sortedSubtasks(operator)
+		c.lines = slices.Concat(c.lines, []ink.Line{nil}, name, s.subtaskTable(first(subtasks, room()-len(name)-1), by, width))
+	}
+	c.lines = first(c.lines, height)
+	return c
 }

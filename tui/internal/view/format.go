@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
@@ -37,6 +39,42 @@ func (f format) duration(d model.Opt[time.Duration]) string {
 		return unknown
 	}
 	return f.style.Duration(d.Value)
+}
+
+// age is a time behind, or else its lower bound.
+func (f format) age(behind, atLeast model.Opt[time.Duration]) string {
+	if !behind.Known && atLeast.Known {
+		return ">" + f.duration(atLeast)
+	}
+	return f.duration(behind)
+}
+
+// exact keeps every digit, as an offset or an id needs.
+func exact[N int | int32 | int64](n model.Opt[N]) string {
+	if !n.Known {
+		return unknown
+	}
+	return strconv.FormatInt(int64(n.Value), 10)
+}
+
+// shorten cuts the middle out of a name, since names often differ only at one end.
+func shorten(name string, width int) string {
+	line := ink.Plain.Say(name)
+	name, over := line.String(), line.Width()-width
+	if over <= 0 || width < 12 {
+		return line.Cut(width).String()
+	}
+	head := ansi.Truncate(name, width*3/5, "")
+	tail := ansi.TruncateLeft(name, line.Width()-(width-ansi.StringWidth(head)-1), "")
+	return ink.Plain.Say(head + "…" + tail).Cut(width).String()
+}
+
+// pointer is the cursor of a list, or the room that it would take.
+func pointer(chosen bool) ink.Line {
+	if chosen {
+		return ink.Key.Say("▶ ")
+	}
+	return ink.Gap(2)
 }
 
 func (f format) sentence(text model.Text) ink.Line { return ink.Plain.Say(f.style.Text(text)) }

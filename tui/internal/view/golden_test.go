@@ -2,8 +2,10 @@ package view
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,46 +27,101 @@ func plain(s Screen, picture Picture) string {
 	return ink.NewPainter(termenv.Ascii, ink.Standard, s.Style.ASCII).Paint(picture.Lines)
 }
 
-func TestGoldenScreens(t *testing.T) {
-	monitor := func(report *model.Report, zoom Pane) func(Screen) Picture {
-		return func(s Screen) Picture { return s.Monitor(Monitor{Report: report, Zoom: zoom}) }
+func requireGolden(t *testing.T, name, got string) {
+	t.Helper()
+	path := filepath.Join("testdata", name+".txt")
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(got+"\n"), 0o600))
 	}
-	ascii := screen(80, 24)
-	ascii.Style.ASCII, ascii.Label = true, "REPLAY"
+	want, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, string(want), got+"\n", "if the change is meant, run go test ./tui/internal/view -update")
+}
+
+func TestGoldenScreens(t *testing.T) {
+	choose := func(report *model.Report, zoom Pane, choices Choices) func(Screen) Picture {
+		return func(s Screen) Picture { return s.Monitor(Monitor{Report: report, Zoom: zoom, Choices: choices}) }
+	}
+	monitor := func(report *model.Report, zoom Pane) func(Screen) Picture { return choose(report, zoom, Choices{}) }
 	fleet := incident.Fleet()
+	list := func(s Screen) Picture { return s.List(List{Overview: fleet, Rows: fleet.Subjects, Cursor: 1}) }
+	small := screen(80, 24)
+	ascii, masked, local := small, small, small
+	ascii.Style.ASCII, ascii.Label = true, "REPLAY"
+	masked.Style.Mask = func(_ model.SpanKind, name string) string { return fmt.Sprint("name-", len(name)) }
+	local.Style.Location = time.FixedZone("JST", 9*60*60)
+	spike, hot, sql, stale := incident.Spike(), incident.HotPartition(), incident.SQL(), incident.Spike()
+	stale.Sources = model.Sources{Kafka: model.Source{State: model.SourceDown, Age: model.Some(45 * time.Second)}}
 	for name, c := range map[string]struct {
 		screen Screen
 		draw   func(Screen) Picture
 	}{
-		"healthy-80x24":        {screen(80, 24), monitor(incident.Healthy(), 0)},
-		"spike-80x24":          {screen(80, 24), monitor(incident.Spike(), 0)},
-		"spike-200x50":         {screen(200, 50), monitor(incident.Spike(), 0)},
-		"spike-44x12":          {screen(44, 12), monitor(incident.Spike(), 0)},
-		"spike-ascii":          {ascii, monitor(incident.Spike(), 0)},
-		"slow-sink-80x24":      {screen(80, 24), monitor(incident.SlowSink(), 0)},
+		"healthy-80x24":        {small, monitor(incident.Healthy(), 0)},
+		"spike-80x24":          {small, monitor(spike, 0)},
+		"spike-200x50":         {screen(200, 50), monitor(spike, 0)},
+		"spike-300x80":         {screen(300, 80), monitor(spike, 0)},
+		"spike-44x12":          {screen(44, 12), monitor(spike, 0)},
+		"spike-ascii":          {ascii, monitor(spike, 0)},
+		"spike-masked":         {masked, monitor(spike, 0)},
+		"slow-sink-80x24":      {small, monitor(incident.SlowSink(), 0)},
 		"slow-sink-120x40":     {screen(120, 40), monitor(incident.SlowSink(), 0)},
-		"hot-partition-80x24":  {screen(80, 24), monitor(incident.HotPartition(), 0)},
-		"hot-partition-120x40": {screen(120, 40), monitor(incident.HotPartition(), 0)},
-		"starting-80x24":       {screen(80, 24), monitor(incident.Starting(), 0)},
-		"zoom-rates":           {screen(80, 24), monitor(incident.Spike(), PaneRates)},
-		"zoom-partitions":      {screen(80, 24), monitor(incident.HotPartition(), PanePartitions)},
-		"zoom-flink":           {screen(80, 30), monitor(incident.Spike(), PaneFlink)},
-		"details":              {screen(80, 50), monitor(incident.HotPartition(), PaneDetails)},
-		"list": {screen(80, 12), func(s Screen) Picture {
-			return s.List(List{Overview: fleet, Rows: fleet.Subjects, Cursor: 1})
+		"hot-partition-80x24":  {small, monitor(hot, 0)},
+		"hot-partition-120x40": {screen(120, 40), monitor(hot, 0)},
+		"starting-80x24":       {small, monitor(incident.Starting(), 0)},
+		"stale":                {small, monitor(stale, 0)},
+		"question":             {small, monitor(spike, PaneQuestions)},
+		"zoom-rates":           {small, monitor(spike, PaneRates)},
+		"rates-24h":            {small, choose(spike, PaneRates, Choices{Window: 24 * time.Hour})},
+		"rates-draining":       {small, monitor(incident.Draining(), PaneRates)},
+		"zoom-partitions":      {small, monitor(hot, PanePartitions)},
+		"heatmap-few":          {small, monitor(spike, PanePartitions)},
+		"heatmap-10000":        {small, monitor(incident.Crowd(4321), PanePartitions)},
+		"heatmap-over-time":    {small, choose(hot, PanePartitions, Choices{OverTime: true})},
+		"heatmap-lag-broker":   {small, choose(hot, PanePartitions, Choices{Metric: MetricLag, Grouping: ByBroker})},
+		"heatmap-input-owner":  {small, choose(hot, PanePartitions, Choices{Metric: MetricInput, Grouping: ByOwner})},
+		"heatmap-processing":   {small, choose(hot, PanePartitions, Choices{Metric: MetricProcessing})},
+		"partition-table":      {small, choose(hot, PanePartitionTable, Choices{PartitionOrder: Order{Turns: 1}})},
+		"zoom-flink":           {screen(80, 30), monitor(spike, PaneFlink)},
+		"flink-sql":            {screen(120, 40), monitor(sql, PaneFlink)},
+		"subtasks":             {small, monitor(sql, PaneSubtasks)},
+		"task-managers":        {small, monitor(sql, PaneWorkers)},
+		"figures":              {small, monitor(spike, PaneFigures)},
+		"actions":              {small, monitor(spike, PaneActions)},
+		"events-local":         {local, monitor(spike, PaneEvents)},
+		"details":              {screen(80, 50), monitor(hot, PaneDetails)},
+		"presenter":            {small, choose(spike, 0, Choices{Presenting: true})},
+		"presenter-ascii":      {ascii, choose(incident.Healthy(), 0, Choices{Presenting: true})},
+		"presenter-120x40":     {screen(120, 40), choose(incident.Draining(), 0, Choices{Presenting: true})},
+		"list":                 {screen(80, 12), list},
+		"list-160x24":          {screen(160, 24), list},
+		"paused": {small, func(s Screen) Picture {
+			return s.Monitor(Monitor{Report: spike, Paused: model.Some(100 * time.Second)})
+		}},
+		"hot-keys": {small, func(s Screen) Picture {
+			query := model.KeyQuery{Topics: []string{"payments"}}
+			keys := []model.KeyShare{{Key: model.Key{Start: "acme"}, Share: .7, Count: 7, Partitions: []model.KeyPartition{{Partition: 17}}}}
+			return s.HotKeys(Monitor{Report: hot}, HotKeys{Query: query, Sample: &model.KeySample{Query: query, Records: 10, Keys: keys}})
+		}},
+		"help":   {small, func(s Screen) Picture { return s.Help(s.Hints, 0) }},
+		"status": {small, func(s Screen) Picture { return Picture{Lines: s.Status(hot)} }},
+		"status-list": {small, func(s Screen) Picture {
+			return Picture{Lines: s.ListStatus(List{Overview: fleet, Rows: fleet.Subjects})}
 		}},
 		"waiting": {screen(80, 6), func(s Screen) Picture {
 			return s.Waiting(Waiting{Subject: model.Some(model.Subject{Group: "billing"}), Elapsed: 2 * time.Second})
 		}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			got, path := plain(c.screen, c.draw(c.screen))+"\n", filepath.Join("testdata", name+".txt")
-			if *update {
-				require.NoError(t, os.WriteFile(path, []byte(got), 0o600))
-			}
-			want, err := os.ReadFile(path)
-			require.NoError(t, err)
-			require.Equal(t, string(want), got, "if the change is meant, run go test ./tui/internal/view -update")
-		})
+		t.Run(name, func(t *testing.T) { requireGolden(t, name, plain(c.screen, c.draw(c.screen))) })
+	}
+}
+
+func TestGoldenColours(t *testing.T) {
+	lines := screen(80, 24).Monitor(Monitor{Report: incident.HotPartition()}).Lines
+	for name, painter := range map[string]ink.Painter{
+		"colours-256":   ink.NewPainter(termenv.ANSI256, ink.Standard, false),
+		"colours-16":    ink.NewPainter(termenv.ANSI, ink.Standard, false),
+		"colours-blind": ink.NewPainter(termenv.ANSI256, ink.ColorBlind, false),
+	} {
+		requireGolden(t, name, strings.ReplaceAll(painter.Paint(lines), "\x1b", "␛"))
 	}
 }

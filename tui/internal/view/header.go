@@ -58,7 +58,7 @@ func (f format) name(name string) string {
 	return f.style.Name(name)
 }
 
-// header gives up detail in this order: the date, the job's name, the time, the sources.
+// header gives up detail in this order: the date, the job's name, the sources' names, the time.
 func (s Screen) header(h heading) ink.Line {
 	f, width := format{s.Style}, s.Width-2
 	badges := badge(ink.BadgeInfo, f.word(s.Label))
@@ -76,11 +76,12 @@ func (s Screen) header(h heading) ink.Line {
 		dated = ink.Join(1, ink.Dim.Say(local.Format(time.DateOnly)), clock)
 	}
 	sources := ink.Join(2, f.source("kafka", h.sources.Kafka), f.source("flink", h.sources.Flink))
+	initials := ink.Join(2, f.source("K", h.sources.Kafka), f.source("F", h.sources.Flink))
 
 	const leastTitle = 10
 	right := ink.Join(3, sources, dated)
 	if ink.Join(1, badges, h.titles[0]).Width()+right.Width()+8 > width {
-		right = ink.FirstFit(width-badges.Width()-leastTitle-3, ink.Join(2, sources, clock), sources, clock, nil)
+		right = ink.FirstFit(width-badges.Width()-leastTitle-3, ink.Join(2, sources, clock), ink.Join(2, initials, clock), sources, initials, nil)
 	}
 	title := ink.FirstFit(width-ink.Join(2, badges, right).Width()-2, h.titles...)
 	return ink.Concat(ink.Gap(1), ink.Spread(ink.Join(1, badges, title), right, width))

@@ -9,12 +9,32 @@ import (
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
+// Metric is what a heatmap measures.
+type Metric uint8
+
+// The metrics.
+const (
+	MetricBehind Metric = iota
+	MetricLag
+	MetricInput
+	MetricProcessing
+	metricCount
+)
+
+// Next goes round the metrics.
+func (m Metric) Next() Metric { return (m + 1) % metricCount }
+
+func (m Metric) String() string {
+	return [...]string{"time behind", "lag in records", "input", "processing"}[m]
+}
+
 // heat is how a partition is drawn. Where partitions share a cell the highest wins, so one that
 // cannot be read hides those that are fine, but never one that is far behind.
 type heat uint8
 
 const (
-	heatAbandoned heat = iota
+	heatGap heat = iota // Nothing was read at that time.
+	heatAbandoned
 	heatLowest
 	heatLow
 	heatNoPosition
@@ -22,14 +42,16 @@ const (
 	heatUnknown
 	heatHigh
 	heatHighest
+	// heatSlowest is the lowest level of processing, in a partition that has records waiting.
+	heatSlowest
+	heatCount
 )
 
-// heatScale sorts live partitions into four levels.
+// heatScale sorts live partitions into four levels. Only time behind says whether the SLO is met,
+// so the other metrics have no colours of health.
 type heatScale struct {
-	// byLag is set when the age of some partition's backlog is unknown. Records alone do not say
-	// whether the SLO is met, so that scale has no colours of health.
-	byLag bool
-	// limits are the tops of the three lower levels, in seconds or in records.
+	metric Metric
+	// limits are the tops of the three lower levels, in the metric's unit.
 	limits [3]float64
 }
 
@@ -37,81 +59,151 @@ type heatScale struct {
 const calmLag = 1000
 
 func (s scene) heatScale() heatScale {
-	ageUnknown, worstLag := false, int64(calmLag)
+	metric, slo := s.choices.Metric, s.SLO.Seconds()
+	if metric == MetricInput || metric == MetricProcessing {
+		usual := s.usualRate(heatScale{metric: metric})
+		return heatScale{metric, [3]float64{usual / 2, usual * 2, usual * 4}}
+	}
+	worstLag := 0.0
 	for i := range s.Partitions {
 		if p := &s.Partitions[i]; p.State == model.PartitionLive && p.Lag.Or(0) > 0 {
-			ageUnknown = ageUnknown || !p.Behind.Known
-			worstLag = max(worstLag, p.Lag.Value)
+			worstLag = max(worstLag, float64(p.Lag.Value))
+			// A lower bound within the SLO could be any age at all.
+			if !p.Behind.Known && p.BehindAtLeast.Or(0) <= s.SLO {
+				metric = MetricLag
+			}
 		}
 	}
-	if ageUnknown {
-		top := chart.Ceiling(float64(worstLag))
-		return heatScale{byLag: true, limits: [3]float64{top / 4, top / 2, top * 3 / 4}}
+	if metric == MetricBehind {
+		return heatScale{metric, [3]float64{slo / 4, slo, slo * 10}}
 	}
-	slo := s.SLO.Seconds()
-	return heatScale{limits: [3]float64{slo / 4, slo, slo * 10}}
+	arriving := s.Rates.Input.Or(0) * slo / float64(max(len(s.Partitions), 1))
+	if !chart.Finite(arriving) || s.choices.Metric == MetricBehind {
+		arriving = 0
+	}
+	top := chart.Ceiling(max(worstLag, calmLag, arriving))
+	return heatScale{metric, [3]float64{top / 4, top / 2, top * 3 / 4}}
+}
+
+// usualRate is the median, rounded so that the scale holds still. An even load is then one level.
+func (s scene) usualRate(scale heatScale) float64 {
+	rates := make([]float64, 0, len(s.Partitions))
+	for i := range s.Partitions {
+		if rate := scale.measure(&s.Partitions[i]); rate.Known && chart.Finite(rate.Value) {
+			rates = append(rates, rate.Value)
+		}
+	}
+	if len(rates) == 0 {
+		return 1
+	}
+	slices.Sort(rates)
+	return chart.Ceiling(rates[(len(rates)-1)/2] * 0.9)
 }
 
 // measure is a partition's place on the scale, in its unit.
 func (h heatScale) measure(p *model.Partition) model.Opt[float64] {
-	if h.byLag || !p.Behind.Known && p.Lag.Or(1) <= 0 {
+	switch {
+	case h.metric == MetricInput:
+		return p.Input
+	case h.metric == MetricProcessing:
+		return p.Processing
+	case h.metric == MetricLag || !p.Behind.Known && p.Lag.Or(1) <= 0:
 		return toFloat(p.Lag)
+	default:
+		return seconds(either(p.Behind, p.BehindAtLeast))
 	}
-	return model.Opt[float64]{Value: p.Behind.Value.Seconds(), Known: p.Behind.Known}
 }
 
 func (h heatScale) of(p *model.Partition) heat {
-	value, known := h.measure(p).Get()
 	switch {
+	case p.State == model.PartitionLive, p.State == model.PartitionNoPosition && h.metric == MetricInput:
+		return h.level(h.measure(p), p.Lag.Or(0) > 0)
 	case p.State == model.PartitionStale:
 		return heatStale
 	case p.State == model.PartitionNoPosition:
 		return heatNoPosition
 	case p.State == model.PartitionAbandoned:
 		return heatAbandoned
-	case p.State != model.PartitionLive || !known:
+	default:
 		return heatUnknown
-	case value <= h.limits[0]:
+	}
+}
+
+// ofStep is a partition's heat in the past.
+func (h heatScale) ofStep(step model.PartitionStep) heat {
+	switch h.metric {
+	case MetricInput:
+		return h.level(step.Input(), false)
+	case MetricProcessing:
+		return h.level(step.Processing(), step.Lag().Value > 0)
+	case MetricBehind:
+		if behind := step.Behind(); behind.Known || step.Lag().Or(1) > 0 {
+			return h.level(behind, false)
+		}
+	}
+	return h.level(step.Lag(), false)
+}
+
+func (h heatScale) level(value model.Opt[float64], waiting bool) heat {
+	switch {
+	case !value.Known:
+		return heatUnknown
+	case value.Value <= h.limits[0] && waiting && h.metric == MetricProcessing:
+		return heatSlowest
+	case value.Value <= h.limits[0]:
 		return heatLowest
-	case value <= h.limits[1]:
+	case value.Value <= h.limits[1]:
 		return heatLow
-	case value <= h.limits[2]:
+	case value.Value <= h.limits[2]:
 		return heatHigh
 	default:
 		return heatHighest
 	}
 }
 
-// tile draws a heat width cells wide. Height carries the level as well as colour does, and no glyph
-// touches the row above.
-func (h heatScale) tile(level heat, width int) ink.Line {
-	look := [...]ink.Span{
-		heatAbandoned:  {Text: "/", Tone: ink.Dim},
-		heatLowest:     {Text: "▁", Tone: ink.Good},
-		heatLow:        {Text: "▃", Tone: ink.Good},
-		heatNoPosition: {Text: "-", Tone: ink.Dim},
-		heatStale:      {Text: "~", Tone: ink.Warn},
-		heatUnknown:    {Text: unknown, Tone: ink.Dim},
-		heatHigh:       {Text: "▅", Tone: ink.Warn},
-		heatHighest:    {Text: "▇", Tone: ink.Bad},
-	}[level]
-	if h.byLag && slices.Contains([]heat{heatLowest, heatLow, heatHigh, heatHighest}, level) {
-		look.Tone = ink.Backlog
+// look is how a heat is drawn.
+type look struct {
+	glyph rune
+	tone  ink.Tone
+}
+
+// looks carry the level by height as well as by colour. No glyph touches the row above.
+func (h heatScale) looks() [heatCount]look {
+	calm, high, highest := ink.Good, ink.Warn, ink.Bad
+	if h.metric != MetricBehind {
+		high = [...]ink.Tone{MetricLag: ink.Backlog, MetricInput: ink.Input, MetricProcessing: ink.Output}[h.metric]
+		calm, highest = ink.Dim, high
 	}
-	return look.Tone.Repeat(look.Text, width)
+	return [heatCount]look{
+		heatGap: {' ', ink.Plain}, heatAbandoned: {'/', ink.Dim}, heatNoPosition: {'-', ink.Dim},
+		heatStale: {'~', ink.Warn}, heatUnknown: {'?', ink.Dim},
+		heatLowest: {'▁', calm}, heatLow: {'▃', calm}, heatHigh: {'▅', high}, heatHighest: {'▇', highest}, heatSlowest: {'▁', high},
+	}
+}
+
+func (h heatScale) tile(level heat) ink.Line {
+	look := h.looks()[level]
+	return look.tone.Say(string(look.glyph))
+}
+
+// inUnit draws a figure of a metric.
+func (f format) inUnit(metric Metric, value float64) string {
+	switch metric {
+	case MetricBehind:
+		return f.style.Duration(time.Duration(value * float64(time.Second)))
+	case MetricLag:
+		return f.style.Count(value)
+	default:
+		return f.style.Rate(value)
+	}
 }
 
 // legend explains the four levels, and each other heat that is on the map.
 func (s scene) legend(scale heatScale, heats []heat, width int) []ink.Line {
-	limit := func(i int) string {
-		if scale.byLag {
-			return "<" + s.style.Count(scale.limits[i])
-		}
-		return "<" + s.style.Duration(time.Duration(scale.limits[i]*float64(time.Second)))
-	}
-	entry := func(level heat, words string) ink.Line { return ink.Join(1, scale.tile(level, 1), ink.Dim.Say(words)) }
+	limit := func(i int) string { return "<" + s.inUnit(scale.metric, scale.limits[i]) }
+	entry := func(level heat, words string) ink.Line { return ink.Join(1, scale.tile(level), ink.Dim.Say(words)) }
 	levels := []ink.Line{entry(heatLowest, limit(0)), entry(heatLow, limit(1)), entry(heatHigh, limit(2)), entry(heatHighest, "more")}
-	entries := []ink.Line{ink.FirstFit(width, ink.Join(2, levels...), ink.Join(1, levels...))}
+	entries := []ink.Line{ink.FirstFit(width, ink.Join(2, levels...), ink.Join(1, levels...), ink.Join(1, levels[:3]...))}
 	for level, words := range [...]string{heatAbandoned: "abandoned", heatNoPosition: "no position", heatStale: "stale", heatUnknown: "unknown"} {
 		if words != "" && slices.Contains(heats, heat(level)) {
 			entries = append(entries, entry(heat(level), words))

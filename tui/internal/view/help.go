@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -8,29 +10,43 @@ import (
 // Help lists the keys, and says what the words on the screen mean.
 func (s Screen) Help(keys []Hint, scroll int) Picture {
 	top := []ink.Line{s.header(heading{titles: format{s.Style}.titles(model.Subject{}, nil)})}
-	return s.scrolling(top, pane{name: "Help", draw: func(width, _ int) content {
-		var lines []ink.Line
-		entry := func(term ink.Line, meaning string) {
-			lines = append(lines, ink.Hang(term.Left(min(16, width/3)), ink.Plain.Say(meaning), width, unlimited)...)
+	return s.zoom(top, pane{name: "Help", draw: func(width, _ int) content {
+		const sideBySide, gap = 150, 4
+		if width < sideBySide {
+			return content{lines: slices.Concat(entries(keys, ink.Key, width), []ink.Line{nil}, entries(glossary(), ink.Strong, width))}
 		}
-		for _, key := range keys {
-			entry(ink.Key.Say(key.Keys), key.Does)
-		}
-		lines = append(lines, nil)
-		for _, word := range []struct{ term, meaning string }{
-			{"behind", "Age of the oldest unread record. The SLO is set on this"},
-			{"wait", "How long a record written now will wait"},
-			{"ETA", "Time until the slowest reader has drained its backlog"},
-			{"in, out", "Records written and records processed, a second"},
-			{"watch", "When whylag began. Only input is known before it"},
-			{"bp", "Back-pressured: waiting for the next operator"},
-			{"replay", "Records that a restart of the job would read again"},
-			{"held back", "Records behind an open transaction"},
-			{"until loss", "Time until retention may delete a record still needed"},
-			{"?", "Not known. It does not mean zero, or fine"},
-		} {
-			entry(ink.Strong.Say(word.term), word.meaning)
+		left, right := entries(keys, ink.Key, width/2), entries(glossary(), ink.Strong, width-width/2-gap)
+		lines := make([]ink.Line, max(len(left), len(right)))
+		copy(lines, left)
+		for y, line := range right {
+			lines[y] = ink.Concat(lines[y].Left(width/2+gap), line)
 		}
 		return content{lines: lines}
-	}}, scroll)
+	}}, scroll, nil)
+}
+
+func entries(hints []Hint, tone ink.Tone, width int) []ink.Line {
+	var lines []ink.Line
+	for _, hint := range hints {
+		lines = append(lines, ink.Hang(tone.Say(hint.Keys).Left(min(16, width/3)), ink.Plain.Say(hint.Does), width, unlimited)...)
+	}
+	return lines
+}
+
+func glossary() []Hint {
+	return []Hint{
+		{"behind", "Age of the oldest unread record. The SLO is set on this"},
+		{"wait", "How long a record written now will wait"},
+		{"ETA", "Time until the slowest reader has drained its backlog"},
+		{"in, out", "Records written and records processed, a second"},
+		{"watch", "When whylag began. Only input is known before it"},
+		{"bp", "Back-pressured: waiting for the next operator"},
+		{"replay", "Records that a restart of the job would read again"},
+		{"held back", "Records behind an open transaction"},
+		{"until loss", "Time until retention may delete a record still needed"},
+		{">5m", "At least: the record is older than the history that was read"},
+		{"~5m", "In the list: a wait in place of an age, or a rough ETA"},
+		{"52k+?", "In the list: some partitions are unknown, and left out"},
+		{"?", "Not known. It does not mean zero, or fine"},
+	}
 }

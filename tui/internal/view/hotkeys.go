@@ -3,8 +3,6 @@ package view
 import (
 	"errors"
 	"fmt"
-	"math"
-	"time"
 
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
@@ -26,9 +24,8 @@ type HotKeys struct {
 }
 
 // HotKeys draws a sample of keys below the verdict, which stays live.
-func (s Screen) HotKeys(report *model.Report, paused model.Opt[time.Duration], h HotKeys) Picture {
-	sc := scene{format{s.Style}, report}
-	top := append([]ink.Line{s.header(sc.heading(paused))}, margin(sc.verdict(s.Width-2, s.Height))...)
+func (s Screen) HotKeys(m Monitor, h HotKeys) Picture {
+	sc, top := s.scene(m), s.top(m)
 	if h.Draft.Known {
 		top = append(top, ink.Concat(ink.Key.Say(" JSON field: "), ink.Strong.Say(sc.word(h.Draft.Value)), ink.Key.Say("_"),
 			ink.Dim.Say("  such as customer.id; empty for the record's key")))
@@ -37,16 +34,16 @@ func (s Screen) HotKeys(report *model.Report, paused model.Opt[time.Duration], h
 	if h.Unavailable == "" {
 		name += " in " + s.Style.Text(h.Query.Place())
 	}
-	return s.scrolling(top, pane{name: name, draw: func(width, _ int) content {
+	return s.zoom(top, pane{name: name, draw: func(width, _ int) content {
 		drawn := content{lines: sc.hotKeys(h, width)}
 		if h.Unavailable == "" {
 			drawn.aside = ink.Dim.Say("by record key")
 			if h.Query.Field != "" {
-				drawn.aside = ink.Join(1, ink.Dim.Say("by field"), ink.Strong.Say(sc.word(h.Query.Field)))
+				drawn.aside = ink.Join(1, ink.Dim.Say("by field"), ink.Strong.Say(sc.name(h.Query.Field)))
 			}
 		}
 		return drawn
-	}}, h.Scroll)
+	}}, h.Scroll, new(sc.pane(PanePartitions)))
 }
 
 func (f format) hotKeys(h HotKeys, width int) []ink.Line {
@@ -83,10 +80,9 @@ func (f format) keyTable(sample model.KeySample, width int) []ink.Line {
 	barWidth := min(width/6, 30)
 	t := table{columns: []column{numeric("share"), {}, numeric("count"), {title: "partitions"}}}
 	for _, key := range sample.Keys {
-		filled := int(math.Round(unit(key.Share) * float64(barWidth)))
 		t.rows = append(t.rows, []ink.Line{
 			ink.Strong.Say(fmt.Sprintf("%.1f%%", 100*unit(key.Share))),
-			ink.Concat(ink.Input.Repeat("■", filled), ink.Border.Repeat("·", barWidth-filled)),
+			meter(model.Some(key.Share), barWidth),
 			ink.Plain.Say(f.style.Count(float64(key.Count))),
 			f.sentence(sample.Where(key)),
 		})

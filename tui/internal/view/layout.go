@@ -1,10 +1,6 @@
 package view
 
-import (
-	"slices"
-
-	"github.com/whylag/whylag/model"
-)
+import "slices"
 
 // Screen widths from which panes go side by side.
 const (
@@ -48,64 +44,34 @@ func (s scene) layout(width, height int) []row {
 	return rows
 }
 
-// minorRank is the rank from which a band is shown only once the others have what they want.
-const minorRank = 3
+const (
+	// minorRank is the rank from which a band is shown only once the others have what they want.
+	minorRank = 3
+	// neverAlone is the rank of a pane that gets no band of its own.
+	neverAlone = -1
+)
 
 // bands arranges the panes that have something to show, from top to bottom.
 func (s scene) bands(width int) []*band {
-	var bands []*band
-	add := func(rank int, ids ...Pane) {
-		if ids = slices.DeleteFunc(ids, s.isEmpty); len(ids) > 0 {
-			bands = append(bands, s.band(rank, width, ids))
+	panes := slices.DeleteFunc(s.panes(), func(p pane) bool { return p.absent })
+	host := func(p pane) Pane {
+		if width >= p.besideFrom && slices.ContainsFunc(panes, func(other pane) bool { return other.id == p.beside }) {
+			return p.beside
 		}
+		return 0
 	}
-	if width >= wideWidth {
-		add(0, PaneQuestions, PaneFigures)
-	} else {
-		add(0, PaneQuestions)
-	}
-	if width >= twoChartsWidth {
-		add(1, PaneRates, PanePartitions)
-	} else {
-		add(1, PaneRates)
-		add(minorRank, PanePartitions)
-	}
-	if width >= wideWidth {
-		add(2, PaneFlink, paneWorkers)
-	} else {
-		add(2, PaneFlink)
-	}
-	actionsRank := minorRank
-	if s.Job == nil {
-		actionsRank = 2
-	}
-	if width >= twoTextsWidth {
-		add(actionsRank, PaneActions, PaneEvents)
-	} else {
-		add(actionsRank, PaneActions)
-		add(minorRank+2, PaneEvents)
-	}
-	if width < wideWidth {
-		add(minorRank+1, PaneFigures)
+	var bands []*band
+	for _, p := range panes {
+		if p.rank == neverAlone || host(p) != 0 {
+			continue
+		}
+		ids := []Pane{p.id}
+		if i := slices.IndexFunc(panes, func(guest pane) bool { return host(guest) == p.id }); i >= 0 {
+			ids = append(ids, panes[i].id)
+		}
+		bands = append(bands, s.band(p.rank, width, ids))
 	}
 	return bands
-}
-
-func (s scene) isEmpty(id Pane) bool {
-	switch id {
-	case PanePartitions:
-		return len(s.Partitions) == 0 && s.Sources.Kafka.State == model.SourceOff
-	case PaneFlink:
-		return s.Job == nil
-	case paneWorkers:
-		return s.Job == nil || len(s.Job.Workers) == 0
-	case PaneActions:
-		return len(s.Verdict.Actions) == 0
-	case PaneEvents:
-		return len(s.Events) == 0
-	default:
-		return false
-	}
 }
 
 // band takes one or two panes. The wall between two is in the same column in every band.
@@ -123,7 +89,7 @@ func (s scene) band(rank, width int, ids []Pane) *band {
 		switch {
 		case p.stretches:
 			b.stretches, b.wanted = true, comfortableChart
-		case id == PaneEvents || id == paneWorkers: // Long lists, of which the top is enough.
+		case p.isList:
 			b.wanted = max(b.wanted, len(p.draw(b.widths[i], 4).lines))
 		default:
 			b.wanted = max(b.wanted, len(p.draw(b.widths[i], 16).lines))

@@ -3,28 +3,48 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"strconv"
+	"slices"
+	"strings"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // List is the groups and jobs to choose from.
 type List struct {
 	Overview *model.Overview
-	// Rows are the subjects that pass Filter, and Cursor is the index of the chosen one.
+	// Rows are the subjects that pass Filter, as SortList left them. Cursor is the index of the chosen one.
 	Rows   []model.Summary
+	Order  Order
 	Cursor int
 	Filter string
 	// Typing says that keys go to the filter.
 	Typing bool
 }
 
-// List draws the page of the list that holds the cursor.
+func listSortings() []sorting[model.Summary] {
+	return []sorting[model.Summary]{
+		{title: worstFirst, compare: func(_, _ model.Summary) int { return 0 }}, // The model's own order.
+		{title: "behind", figure: func(s model.Summary) model.Opt[float64] { return seconds(either(s.Behind, s.BehindAtLeast)) }},
+		{title: "lag", figure: func(s model.Summary) model.Opt[float64] { return toFloat(s.Lag) }},
+		{title: "in", figure: func(s model.Summary) model.Opt[float64] { return s.Input }},
+		{title: "out", figure: func(s model.Summary) model.Opt[float64] { return s.Processing }},
+		{title: "name", compare: func(a, b model.Summary) int {
+			return cmp.Compare(cmp.Or(a.Subject.Group, a.Subject.Job), cmp.Or(b.Subject.Group, b.Subject.Job))
+		}},
+	}
+}
+
+// SortList sorts rows that are in the Overview's order.
+func SortList(rows []model.Summary, order Order) { sortRows(rows, listSortings(), order) }
+
+// List draws the page of the list that holds the cursor, and more on that row where there is room.
 func (s Screen) List(l List) Picture {
 	f, overview := format{s.Style}, l.Overview
 	top := []ink.Line{s.header(heading{titles: f.titles(model.Subject{}, nil), sources: overview.Sources, time: overview.Time})}
-	top = append(top, margin(f.noticeLines(f.problems(overview.Sources, overview.Problems), s.Width-2, 3))...)
+	top = append(top, margin(slices.Concat(
+		ink.Pack(s.Width-2, 2, f.tally(overview)...), f.noticeLines(f.problems(overview.Sources, overview.Problems), s.Width-2, 3)))...)
 	if l.Typing || l.Filter != "" {
 		line := ink.Concat(ink.Key.Say(" / "), ink.Strong.Say(f.word(l.Filter)))
 		if l.Typing {
@@ -32,55 +52,105 @@ func (s Screen) List(l List) Picture {
 		}
 		top = append(top, line)
 	}
-	picture := s.scrolling(top, pane{name: "Groups and jobs", draw: func(width, height int) content {
-		return f.list(l, width, height)
-	}}, 0)
-	picture.Page = max(picture.Page-1, 1)
+	fade := func(c content) content {
+		if age, silent := silence(overview.Sources); silent {
+			return faded(c, age)
+		}
+		return c
+	}
+	page := s.room(top) - 3
+	if page >= roomyHeight {
+		page -= page / 4
+	}
+	var chosen *pane
+	if len(l.Rows) > 0 {
+		row := l.Rows[l.Cursor]
+		chosen = &pane{name: f.subjectName(row.Subject).String(), draw: func(width, height int) content { return fade(f.preview(row, width, height)) }}
+	}
+	picture := s.zoom(top, pane{name: "Groups and jobs", draw: func(width, height int) content {
+		return fade(f.list(l, width, min(page+1, height)))
+	}}, 0, chosen)
+	picture.Page = max(page, 1)
 	return picture
+}
+
+// tally counts the subjects by status.
+func (f format) tally(overview *model.Overview) []ink.Line {
+	if len(overview.Subjects) == 0 {
+		return nil
+	}
+	var items []ink.Line
+	for _, status := range []model.Status{model.StatusCritical, model.StatusWarn, model.StatusUnknown, model.StatusOK} {
+		n := 0
+		for _, subject := range overview.Subjects {
+			if subject.Status == status {
+				n++
+			}
+		}
+		filled, _ := statusTones(status)
+		if _, silent := silence(overview.Sources); silent {
+			filled = ink.BadgeUnknown
+		}
+		if n > 0 {
+			items = append(items, badge(filled, fmt.Sprintf("%d %s", n, strings.ToUpper(status.String()))))
+		}
+	}
+	return append(items, ink.Dim.Say("(SLO "+f.style.Duration(overview.SLO)+")"))
+}
+
+// listColumns are the widths of the columns that give way. They do not depend on the page, so they stay put.
+type listColumns struct {
+	name, trend int
+	wide        bool
+}
+
+func (f format) listColumns(rows []model.Summary, width int) listColumns {
+	const figures, wideFigures = 50, 92
+	c := listColumns{wide: width >= 130}
+	room := width - figures
+	if c.wide {
+		room = width - wideFigures
+	}
+	for _, row := range rows {
+		c.name = max(c.name, f.subjectName(row.Subject).Width(), len("name"))
+	}
+	c.name = min(c.name, max(room-max(room/4, 6), min(width/3, 16)))
+	c.trend = min(max(room-c.name, 6), 60)
+	return c
 }
 
 func (f format) list(l List, width, height int) content {
 	if len(l.Rows) == 0 {
 		return content{lines: ink.Dim.Say(whyEmpty(l.Overview)).Wrap(width, height)}
 	}
-	page := max(height-1, 1)
+	page, c := max(height-1, 1), f.listColumns(l.Rows, width)
 	from := l.Cursor / page * page
-	// The names take what the figures leave, so that columns stay put from page to page.
-	nameWidth, stateWidth := min(max(width-48, min(width/2, 28)), 60), 10
-	if width >= 120 {
-		stateWidth = 20
-	}
-	t := table{columns: []column{
-		{title: "  name"}, numeric("lag"), numeric("in"), numeric("out"), {title: "state"}, numeric("members"), {title: "unknown"},
+	_, by := chosenSorting(listSortings(), l.Order)
+	t := table{sorted: by, indent: 2, tight: !c.wide, columns: []column{
+		{title: "name"}, {title: "status"}, numeric("behind"), numeric("lag"), {title: "trend"}, numeric("in"), numeric("out"), numeric("ETA"),
+		numeric("members"), {title: "state"},
 	}}
 	for i, row := range first(l.Rows[from:], page) {
-		cursor, tone := ink.Gap(2), ink.Plain
+		name := f.subjectName(row.Subject)
+		if name.Width() > c.name && row.Subject.Group != "" {
+			name = ink.Plain.Say(shorten(f.name(row.Subject.Group), c.name))
+		}
 		if from+i == l.Cursor {
-			cursor, tone = ink.Key.Say("▶ "), ink.Key
+			name = name.Tint(ink.Key)
 		}
-		name := tone.Say(f.name(cmp.Or(row.Subject.Group, row.Subject.Job)))
-		members := unknown
-		if row.Members.Known {
-			members = strconv.Itoa(row.Members.Value)
-		}
-		switch {
-		case row.Subject.Group == "":
-			name, members = ink.Join(1, ink.Dim.Say("job"), name), ""
-		case row.Subject.Job != "":
-			name = ink.Join(1, name, ink.Dim.Say("· job "+f.name(row.Subject.Job)))
-		}
-		lag, partial := f.count(row.Lag), ""
-		if row.UnknownPartitions > 0 {
-			partial = plural(row.UnknownPartitions, "partition")
-			if row.Lag.Known {
-				lag += "+" + unknown
-			}
-		}
-		t.add(ink.Concat(cursor, name).Left(nameWidth), tone,
-			lag, f.rate(row.Input), f.rate(row.Processing), ink.Plain.Say(f.word(row.State)).Cut(stateWidth).String(), members, partial)
+		t.rows = append(t.rows, []ink.Line{
+			ink.Concat(pointer(from+i == l.Cursor), name.Left(c.name)), statusMark(row.Status, c.wide), f.listedBehind(row).Right(7),
+			figure(f.listedLag(row), ink.Plain).Right(7), lagSpark(row, l.Overview, c.trend),
+			figure(f.rate(row.Input), ink.Plain).Right(7), figure(f.rate(row.Processing), ink.Plain).Right(7), f.listedETA(row),
+			figure(members(row), ink.Plain), ink.Plain.Say(f.word(row.State)).Cut(20),
+		})
 	}
 	lines := t.lines(width)
-	return content{lines: lines[max(len(lines)-height, 0):], aside: ink.Dim.Say(fmt.Sprintf("%d of %d", l.Cursor+1, len(l.Rows)))}
+	if len(l.Rows) > page { // A short last page is as tall as the rest.
+		lines = append(lines, make([]ink.Line, page+1-len(lines))...)
+	}
+	position := ink.Dim.Say(fmt.Sprintf("%d of %d", l.Cursor+1, len(l.Rows)))
+	return content{lines: lines[max(len(lines)-height, 0):], aside: ink.Join(2, by.words(), position)}
 }
 
 func whyEmpty(overview *model.Overview) string {
@@ -93,4 +163,10 @@ func whyEmpty(overview *model.Overview) string {
 	default:
 		return "No group or job has been found yet."
 	}
+}
+
+// lagSpark is on the scale of the rates pane's lag, so that a healthy group looks calm.
+func lagSpark(row model.Summary, overview *model.Overview, width int) ink.Line {
+	series, _ := chart.Stretch(row.LagTrend, width)
+	return chart.Spark(series, max(series.Peak(), row.Input.Or(0)*overview.SLO.Seconds()/4), 1, ink.Backlog)[0]
 }

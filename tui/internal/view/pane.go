@@ -1,12 +1,13 @@
 package view
 
 import (
-	"strconv"
+	"slices"
 
+	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// Pane is a part of the screen, numbered by the digit that zooms it.
+// Pane is a part of the screen.
 type Pane int
 
 // The panes.
@@ -18,71 +19,105 @@ const (
 	PaneFigures
 	PaneActions
 	PaneEvents
-	// PaneDetails has no digit, and is only ever zoomed.
+	PaneWorkers
 	PaneDetails
-	// paneWorkers sits beside PaneFlink on a wide screen, and is zoomed with it.
-	paneWorkers
+	PanePartitionTable
+	PaneSubtasks
 )
+
+// panes lists every pane, from the top of the screen down. To add one, give it a constant above and
+// a row here: the layout, its keys and their help follow from that.
+func (s scene) panes() []pane {
+	adviceRank := minorRank
+	if s.Job == nil {
+		adviceRank = 2
+	}
+	return []pane{
+		{id: PaneQuestions, keys: []string{"1"}, name: "Questions", draw: s.questions, whole: s.openQuestion, least: 4},
+		{id: PaneRates, keys: []string{"2"}, name: "Rates", draw: s.rates, whole: s.rates, least: 3, stretches: true, rank: 1},
+		{id: PanePartitions, keys: []string{"3"}, name: "Partitions", draw: s.partitions, whole: s.partitionsWithCursor,
+			least: 3, stretches: true, rank: minorRank, beside: PaneRates, besideFrom: twoChartsWidth,
+			absent: len(s.Partitions) == 0 && s.Sources.Kafka.State == model.SourceOff},
+		{id: PaneFlink, keys: []string{"4"}, name: "Flink", draw: s.flink, whole: s.wholeJob, least: s.leastFlinkRows(), rank: 2,
+			absent: s.Job == nil},
+		{id: PaneWorkers, name: "TaskManagers", draw: s.workers, whole: s.allWorkers, least: 2, isList: true,
+			rank: neverAlone, beside: PaneFlink, besideFrom: wideWidth, absent: s.Job == nil || len(s.Job.Workers) == 0},
+		{id: PaneActions, keys: []string{"6"}, name: "What to try", draw: s.actions, least: min(len(s.Verdict.Actions), 2),
+			rank: adviceRank, absent: len(s.Verdict.Actions) == 0},
+		{id: PaneEvents, keys: []string{"7"}, name: "Events", draw: s.events, whole: s.timeline, least: min(len(s.Events), 2), isList: true,
+			rank: minorRank + 2, beside: PaneActions, besideFrom: twoTextsWidth, absent: len(s.Events) == 0},
+		{id: PaneFigures, keys: []string{"5"}, name: "Figures", draw: s.figures, whole: s.explainedFigures, least: 3,
+			rank: minorRank + 1, beside: PaneQuestions, besideFrom: wideWidth},
+		{id: PaneDetails, name: "Details", draw: s.details, rank: neverAlone},
+		{id: PanePartitionTable, name: "Partition table", whole: s.allPartitions, rank: neverAlone},
+		{id: PaneSubtasks, name: "Subtasks", whole: s.subtasks, rank: neverAlone},
+	}
+}
 
 // pane is what the layout needs to know of a Pane.
 type pane struct {
-	digit Pane
-	name  string
+	id Pane
+	// keys zoom it. The first is a digit, and is shown in its title.
+	keys []string
+	name string
+	// draw fills at most height rows. whole draws it zoomed: it may give more rows, and then scrolls.
+	// Without whole, that is draw with all the rows that it wants.
+	draw, whole drawing
 	// least is the fewest rows in which it is worth drawing.
 	least int
-	// stretches marks a pane that can use any number of rows. The others are as long as their text.
-	stretches bool
-	// draw fills at most height rows; a zoomed pane may give more, and then scrolls.
-	draw func(width, height int) content
+	// A pane that stretches can use any number of rows, and of a list the top is enough. The others
+	// are as long as their text.
+	stretches, isList bool
+	// rank orders the claims on room: the highest is dropped first.
+	rank int
+	// beside is the pane whose row it shares, on a screen that is besideFrom wide or more.
+	beside     Pane
+	besideFrom int
+	// absent leaves it out of the layout, as it has nothing to show.
+	absent bool
 }
+
+type drawing func(width, height int) content
 
 // content is the inside of a pane, and a few words for its top border.
 type content struct {
 	lines []ink.Line
 	aside ink.Line
+	// A zoomed pane with a cursor, or with rows that stay put, sets these as in a Picture.
+	at   Position
+	move func(across, down int) Position
 }
 
 func (p pane) title() ink.Line {
-	if p.digit == 0 {
+	if len(p.keys) == 0 {
 		return ink.Strong.Say(p.name)
 	}
-	return ink.Join(1, ink.Key.Say(strconv.Itoa(int(p.digit))), ink.Strong.Say(p.name))
+	return ink.Join(1, ink.Key.Say(p.keys[0]), ink.Strong.Say(p.name))
 }
 
 func (s scene) pane(id Pane) pane {
-	switch id {
-	case PaneQuestions:
-		return pane{digit: id, name: "Questions", least: 4, draw: s.questions}
-	case PaneRates:
-		return pane{digit: id, name: "Rates", least: 3, stretches: true, draw: s.rates}
-	case PanePartitions:
-		return pane{digit: id, name: "Partitions", least: 3, stretches: true, draw: s.partitions}
-	case PaneFlink:
-		return pane{digit: id, name: "Flink", least: s.leastFlinkRows(), draw: s.flink}
-	case PaneFigures:
-		return pane{digit: id, name: "Figures", least: 3, draw: s.figures}
-	case PaneActions:
-		return pane{digit: id, name: "What to try", least: min(len(s.Verdict.Actions), 2), draw: s.actions}
-	case PaneEvents:
-		return pane{digit: id, name: "Events", least: min(len(s.Events), 2), draw: s.events}
-	case paneWorkers:
-		return pane{name: "Workers", least: 2, draw: s.workers}
-	default:
-		return pane{name: "Details", draw: s.details}
+	panes := s.panes()
+	p := panes[slices.IndexFunc(panes, func(p pane) bool { return p.id == id })]
+	if draw := p.draw; p.whole == nil {
+		p.whole = func(width, _ int) content { return draw(width, unlimited) }
 	}
+	p.draw, p.whole = s.fadedIfStale(id, p.draw), s.fadedIfStale(id, p.whole)
+	return p
 }
 
-// zoomed is a pane with all that it has to show.
-func (s scene) zoomed(id Pane) pane {
-	p := s.pane(id)
-	switch draw := p.draw; id {
-	case PaneRates:
-	case PanePartitions:
-		p.draw = s.allPartitions
-	case PaneFlink:
-		p.draw = s.wholeJob
-	default:
-		p.draw = func(width, _ int) content { return draw(width, unlimited) }
+// Shortcut is a key that zooms a pane.
+type Shortcut struct {
+	Key  string
+	Pane Pane
+}
+
+// Shortcuts lists the keys that zoom a pane, in the order of the panes.
+func Shortcuts() []Shortcut {
+	var shortcuts []Shortcut
+	for _, p := range (scene{Report: &model.Report{}}).panes() {
+		for _, key := range p.keys {
+			shortcuts = append(shortcuts, Shortcut{key, p.id})
+		}
 	}
-	return p
+	return shortcuts
 }

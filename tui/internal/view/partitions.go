@@ -10,112 +10,138 @@ import (
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// mostListed bounds a table of partitions or subtasks, which is formatted for every frame.
-const mostListed = 500
-
-// partitions is the heatmap and its legend, then as many of the worst partitions as fit.
-func (s scene) partitions(width, height int) content { return s.partitionsIn(width, height, height) }
-
-func (s scene) allPartitions(width, height int) content {
-	return s.partitionsIn(width, height, height+mostListed)
+func noPartitions(width, height int) content {
+	return content{lines: ink.Dim.Say("No partition is known yet.").Wrap(width, height)}
 }
 
-// partitionsIn sizes the map for a pane of height rows, and lets the table run on to row limit.
-func (s scene) partitionsIn(width, height, limit int) content {
+// partitions is the chosen map and its legend, then whatever else fits.
+func (s scene) partitions(width, height int) content {
 	if len(s.Partitions) == 0 {
-		return content{lines: ink.Dim.Say("No partition is known yet.").Wrap(width, height)}
+		return noPartitions(width, height)
 	}
-	scale := s.heatScale()
-	heats := make([]heat, len(s.Partitions))
-	for i := range s.Partitions {
-		heats[i] = scale.of(&s.Partitions[i])
+	m := s.heatmap()
+	legend := first(s.legend(m.scale, m.heats, width), max(height-2, 1))
+	rows := height - len(legend) - 1
+	if rows > 6 {
+		rows = max(rows*3/5, 5)
 	}
-	legend := first(s.legend(scale, heats, width), max(height-2, 1))
-	mapRows := height - len(legend) - 1
-	if mapRows > 6 {
-		mapRows = max(mapRows/2, 5)
-	}
-	lines, merged := s.heatmap(scale, heats, width, mapRows)
-	lines = append(lines, legend...)
+	drawn := m.chosenMap(width, rows, noCursor)
+	lines := slices.Concat(drawn.lines, legend)
+	return content{lines: append(lines, m.extras(width, height-len(lines), noCursor)...), aside: m.caption(drawn, width)}
+}
 
-	worst := s.worstFirst(scale, heats)
-	switch room := limit - len(lines); {
-	case room >= 5:
-		lines = append(append(lines, nil), s.partitionTable(first(worst, room-2), scale, width)...)
+// partitionsWithCursor is the zoomed pane: the map gets all the room that it can use.
+func (s scene) partitionsWithCursor(width, height int) content {
+	if len(s.Partitions) == 0 {
+		return noPartitions(width, height)
+	}
+	m := s.heatmap()
+	cursor := m.cursor()
+	legend := first(s.legend(m.scale, m.heats, width), max(height-2, 1))
+	detailRows := clamp(divideUp(200, width), height/3)
+	drawn := m.chosenMap(width, height-len(legend)-detailRows, cursor)
+	details := make([]ink.Line, detailRows) // Always as many, so that nothing jumps as the cursor moves.
+	copy(details, ink.Pack(width, 2, m.partitionFacts(cursor, width)...))
+	lines := slices.Concat(drawn.lines, legend, details)
+	return content{
+		lines: append(lines, m.extras(width, height-len(lines), cursor)...), aside: m.caption(drawn, width),
+		at:   Position{Partition: model.Some(idOf(m.partition(cursor)))},
+		move: func(across, down int) Position { return m.moved(drawn, cursor, across, down) },
+	}
+}
+
+func (m heatmap) chosenMap(width, height, cursor int) drawnMap {
+	if m.choices.OverTime {
+		return m.overTime(width, height, cursor)
+	}
+	return m.grid(width, height, cursor)
+}
+
+// mostInSpareMap bounds the partitions whose past is drawn unasked, since every frame goes through all of it.
+const mostInSpareMap = 1000
+
+// extras fills the rows below a map: with the partitions over time, and then the worst of them.
+func (m heatmap) extras(width, room, cursor int) []ink.Line {
+	const leastTable, leastMap = 5, 6
+	var lines []ink.Line
+	if !m.choices.OverTime && len(m.Steps) > 0 && len(m.heats) <= mostInSpareMap && room >= leastMap {
+		rows := room - 1
+		if len(m.heats)+1 > rows && rows >= leastMap+leastTable {
+			rows -= leastTable
+		}
+		drawn, words := m.overTime(width, rows, cursor), "over time"
+		if drawn.merged > 1 {
+			words += fmt.Sprintf(", worst of %d per row", drawn.merged)
+		}
+		lines = append([]ink.Line{ink.Dim.Say(words).Right(width)}, drawn.lines...)
+		if room -= len(lines); room < 3 {
+			return lines
+		}
+	}
+	if room >= leastTable {
+		lines, room = append(lines, nil), room-1
+	}
+	switch {
 	case room >= 3:
-		lines = append(lines, s.partitionTable(first(worst, room-1), scale, width)...)
+		return append(lines, m.table(m.worst(0, len(m.heats), room-1), sorted{}, width)...)
 	case room >= 1:
-		lines = append(lines, s.worstLine(worst[0], width))
+		return append(lines, m.worstLine(m.partition(m.worst(0, len(m.heats), 1)[0]), width))
+	default:
+		return nil
 	}
-
-	return content{lines: lines, aside: mapCaption(scale, merged, width-len("3 Partitions")-asideMargins)}
 }
 
-// mapCaption says what the map measures, and how many partitions share a cell.
-func mapCaption(scale heatScale, merged, width int) ink.Line {
-	measure := "time behind"
-	if scale.byLag {
-		measure = "lag in records"
+// caption says what the map measures, how it is grouped, and how many partitions share a cell.
+func (m heatmap) caption(d drawnMap, width int) ink.Line {
+	metric := m.scale.metric.String()
+	grouped := metric
+	if m.choices.Grouping != ByTopic {
+		grouped += " by " + m.choices.Grouping.String()
 	}
-	if merged == 1 {
-		return ink.Dim.Say(measure)
+	choices := []string{grouped, metric}
+	if d.merged > 1 {
+		choices = []string{fmt.Sprintf("%s, worst of %d per cell", grouped, d.merged), fmt.Sprintf("%s, %d per cell", metric, d.merged), metric}
 	}
-	perCell := fmt.Sprintf("%d per cell", merged)
-	return ink.FirstFit(width, ink.Dim.Say(measure+", worst of "+perCell), ink.Dim.Say(perCell))
-}
-
-func (s scene) worstFirst(scale heatScale, heats []heat) []*model.Partition {
-	order := make([]int, len(heats))
-	for i := range order {
-		order[i] = i
+	if m.scale.metric != m.choices.Metric {
+		choices = slices.Insert(choices, 0, "some ages unknown: "+choices[0])
 	}
-	slices.SortFunc(order, func(i, j int) int {
-		a, b := &s.Partitions[i], &s.Partitions[j]
-		return cmp.Or(cmp.Compare(heats[j], heats[i]), cmp.Compare(scale.measure(b).Or(0), scale.measure(a).Or(0)),
-			cmp.Compare(b.Lag.Or(0), a.Lag.Or(0)), i-j)
-	})
-	worst := make([]*model.Partition, min(len(order), mostListed))
-	for i := range worst {
-		worst[i] = &s.Partitions[order[i]]
+	lines := make([]ink.Line, len(choices))
+	for i, choice := range choices {
+		lines[i] = ink.Dim.Say(choice)
 	}
-	return worst
+	return ink.FirstFit(width-len("3 Partitions")-asideMargins, lines...)
 }
 
 // partitionName cuts the topic, never the number.
 func (s scene) partitionName(p *model.Partition, width int) ink.Line {
 	number := "/" + strconv.Itoa(int(p.Partition))
-	return ink.Concat(ink.Plain.Say(s.style.Name(p.Topic)).Cut(width-len(number)), ink.Plain.Say(number))
+	return ink.Plain.Say(shorten(s.name(p.Topic), width-len(number)) + number)
 }
 
-func (s scene) worstLine(p *model.Partition, width int) ink.Line {
-	figures := ink.Join(2, figure(s.duration(p.Behind), ink.Plain), figure(s.count(p.Lag), ink.Plain))
+func (m heatmap) worstLine(p *model.Partition, width int) ink.Line {
+	figures := ink.Join(2, figure(m.age(p.Behind, p.BehindAtLeast), ink.Plain), figure(m.count(p.Lag), ink.Plain))
+	if m.scale.metric == MetricInput || m.scale.metric == MetricProcessing {
+		figures = figure(m.measured(p), ink.Plain)
+	}
 	if p.State != model.PartitionLive {
-		figures = ink.Dim.Say(s.id(p.State.String()))
+		figures = ink.Dim.Say(m.id(p.State.String()))
 	}
-	return ink.Concat(ink.Dim.Say("worst "), s.partitionName(p, width-figures.Width()-8), ink.Gap(2), figures)
+	return ink.Concat(ink.Dim.Say("worst "), m.partitionName(p, width-figures.Width()-8), ink.Gap(2), figures)
 }
 
-func (s scene) partitionTable(partitions []*model.Partition, scale heatScale, width int) []ink.Line {
-	t := table{columns: []column{
-		{title: "  worst first"}, numeric("behind"), numeric("lag"), numeric("in"), numeric("out"),
-		{title: "owner"}, numeric("leader"), numeric("position"), numeric("end"), numeric("lost"), numeric("held back"),
-	}}
-	exact := func(n model.Opt[int64]) string {
-		if !n.Known {
-			return unknown
-		}
-		return strconv.FormatInt(n.Value, 10)
+// partitionFacts is all that is known of the partition under the cursor.
+func (m heatmap) partitionFacts(place, width int) []ink.Line {
+	p := m.partition(place)
+	var state ink.Line
+	if p.State != model.PartitionLive {
+		state = ink.StrongWarn.Say(m.id(p.State.String()))
 	}
-	for _, p := range partitions {
-		tone := ink.Plain
-		if p.State != model.PartitionLive {
-			tone = ink.Dim
-		}
-		leader := model.Opt[int64]{Value: int64(p.Leader.Value), Known: p.Leader.Known}
-		t.add(ink.Join(1, scale.tile(scale.of(p), 1), s.partitionName(p, max(width/3, 14)).Tint(tone)), tone,
-			s.duration(p.Behind), s.count(p.Lag), s.rate(p.Input), s.rate(p.Processing),
-			cmp.Or(ink.Plain.Say(s.name(p.Owner)).Cut(max(width/5, 12)).String(), unknown),
-			exact(leader), exact(p.Position), exact(p.End), s.count(p.Lost), s.count(p.HeldBack))
+	return []ink.Line{
+		ink.Join(1, ink.Strong.Say("◆"), m.partitionName(p, width/2).Tint(ink.Key), m.scale.tile(m.heats[place]), state),
+		fact("behind", m.age(p.Behind, p.BehindAtLeast)), fact("lag", m.count(p.Lag)),
+		fact("in", m.rate(p.Input)), fact("out", m.rate(p.Processing)),
+		fact("owner", cmp.Or(shorten(m.name(p.Owner), width/2), unknown)), fact("leader", exact(p.Leader)),
+		fact("start", exact(p.Start)), fact("position", exact(p.Position)), fact("end", exact(p.End)),
+		fact("lost", m.count(p.Lost)), fact("held back", m.count(p.HeldBack)),
 	}
-	return t.lines(width)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -12,24 +13,32 @@ type question struct {
 	long, short string
 }
 
-// questions is the checklist. Rows to spare go to the evidence of red answers, then of unknown ones.
-func (s scene) questions(width, height int) content {
-	questions := []question{
+func (s scene) checklist() []question {
+	return []question{
 		{s.Questions.Source, "Source above normal?", "Source?"},
 		{s.Questions.Sink, "Sink slow?", "Sink?"},
 		{s.Questions.Skew, "Skew or hot key?", "Skew?"},
 		{s.Questions.Resources, "Resource limit?", "Limit?"},
 	}
-	markWidth := 0
+}
+
+func markWidth(questions []question) int {
+	width := len("x YES ")
 	for _, q := range questions {
-		markWidth = max(markWidth, mark(q.Answer).Width()+1, len("x YES "))
+		width = max(width, mark(q.Answer).Width()+1)
 	}
+	return width
+}
+
+// questions is the checklist. Rows to spare go to the evidence of red answers, then of unknown ones.
+func (s scene) questions(width, height int) content {
+	questions := s.checklist()
 	drawn := make([][]ink.Line, len(questions))
 	spare := max(height-len(questions), 0)
 	for _, answer := range []model.Answer{model.AnswerRed, model.AnswerUnknown, model.AnswerGreen} {
 		for i, q := range questions {
 			if q.Answer == answer {
-				drawn[i] = s.question(q, markWidth, width, 1+spare)
+				drawn[i] = s.question(q, markWidth(questions), width, 1+spare)
 				spare -= len(drawn[i]) - 1
 			}
 		}
@@ -57,5 +66,18 @@ func (s scene) question(q question, markWidth, width, rows int) []ink.Line {
 	if width < 64 {
 		label = asked.Say(q.short).Left(8)
 	}
+	if width >= 110 {
+		label = ink.Concat(label, gaugeSpark(q), ink.Gap(2))
+	}
 	return ink.Hang(ink.Concat(mark(q.Answer).Left(markWidth), label), evidence.Say(s.style.Text(q.Evidence)), width, rows)
+}
+
+// gaugeSpark is the trend of a question's figure, in a few cells.
+func gaugeSpark(q question) ink.Line {
+	tone := ink.Dim
+	if q.Answer == model.AnswerRed {
+		tone = ink.Bad
+	}
+	series, _ := chart.Stretch(q.Gauge.Trend, 12)
+	return chart.Spark(series, gaugeScale(q.Gauge, series), 1, tone)[0]
 }

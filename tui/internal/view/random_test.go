@@ -1,10 +1,12 @@
 package view
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +20,8 @@ import (
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
+
+var seeds = flag.Int("seeds", 150, "how many random Reports to draw")
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
@@ -63,6 +67,12 @@ func fillStruct(r *rand.Rand, v reflect.Value) {
 		v.Set(reflect.ValueOf(pick(r, incident.Now(), incident.Now().Add(-ago), incident.Now().Add(-ago), incident.Now().Add(ago), time.Time{})))
 		return
 	}
+	if step, ok := reflect.TypeAssert[*model.PartitionStep](v.Addr()); ok {
+		var partition model.Partition
+		fill(r, reflect.ValueOf(&partition).Elem())
+		*step = model.NewPartitionStep(partition)
+		return
+	}
 	for i := range v.NumField() {
 		fill(r, v.Field(i))
 	}
@@ -74,27 +84,119 @@ func fillStruct(r *rand.Rand, v reflect.Value) {
 	}
 }
 
-func TestAnyReportFitsAnyScreen(t *testing.T) {
-	for seed := range uint64(150) {
-		r := rand.New(rand.NewPCG(seed, 0))
-		var report model.Report
-		var overview model.Overview
-		fill(r, reflect.ValueOf(&report).Elem())
-		fill(r, reflect.ValueOf(&overview).Elem())
-		if seed%3 == 0 { // Random times seldom make a history that a chart can show.
-			spike := incident.Spike()
-			report.Time, report.Started, report.History = spike.Time, spike.Started, append(spike.History, report.History...)
+func randomReport(r *rand.Rand) *model.Report {
+	var report model.Report
+	fill(r, reflect.ValueOf(&report).Elem())
+	if r.IntN(3) == 0 { // Random times seldom make a history that a chart can show.
+		spike := incident.Spike()
+		report.Time, report.Started, report.History = spike.Time, spike.Started, append(spike.History, report.History...)
+		report.Steps = append(incident.Steps(&report), report.Steps...)
+	}
+	return &report
+}
+
+func randomChoices(r *rand.Rand) Choices {
+	order := Order{Turns: r.IntN(9), Reversed: r.IntN(2) == 0}
+	return Choices{
+		Window: pick(r, 0, 5*time.Minute, 24*time.Hour), Metric: Metric(r.IntN(int(metricCount))), Grouping: Grouping(r.IntN(int(groupingCount))),
+		OverTime: r.IntN(2) == 0, PartitionOrder: order, SubtaskOrder: order,
+	}
+}
+
+// everyView draws each view of some random data, and moves about in it.
+func everyView(r *rand.Rand, s Screen, report *model.Report, overview *model.Overview, sample *model.KeySample, check func(Picture)) {
+	m := Monitor{Report: report, Paused: model.Opt[time.Duration]{Known: r.IntN(2) == 0}, Choices: randomChoices(r)}
+	check(s.Monitor(m))
+	check(s.HotKeys(m, HotKeys{Query: sample.Query, Sample: sample}))
+	m.Presenting = true
+	check(s.Monitor(m))
+	for _, p := range s.scene(m).panes() {
+		m.Zoom, m.At = p.id, Position{Scroll: r.IntN(50), Row: model.Opt[int]{Value: r.IntN(30), Known: r.IntN(2) == 0}}
+		picture := s.Monitor(m)
+		check(picture)
+		if picture.Move != nil {
+			m.At = picture.Move(r.IntN(3)-1, pick(r, -unlimited, -1, 0, 1, unlimited))
+			check(s.Monitor(m))
 		}
-		for _, size := range [][2]int{{r.IntN(30), r.IntN(30)}, {r.IntN(100), r.IntN(30)}, {r.IntN(300), r.IntN(80)}} {
+	}
+	SortList(overview.Subjects, m.PartitionOrder)
+	check(s.List(List{Overview: overview, Rows: overview.Subjects, Order: m.PartitionOrder, Cursor: r.IntN(max(len(overview.Subjects), 1)), Filter: "\x1b注"}))
+	check(s.Waiting(Waiting{Subject: model.Some(report.Subject), Overview: overview}))
+}
+
+func TestAnyReportFitsAnyScreen(t *testing.T) {
+	count := *seeds
+	if testing.Short() {
+		count /= 3
+	}
+	for seed := range uint64(count) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		report := randomReport(r)
+		var overview model.Overview
+		var sample model.KeySample
+		fill(r, reflect.ValueOf(&overview).Elem())
+		fill(r, reflect.ValueOf(&sample).Elem())
+		sample.Failed = nil // Their details are the reader's own words, and so are digests.
+		for i := range sample.Keys {
+			sample.Keys[i].Key.Digest = pick(r, "", "9f86d081")
+		}
+		for _, size := range [][2]int{{r.IntN(30), r.IntN(30)}, {r.IntN(100), r.IntN(30)}, {r.IntN(301), r.IntN(81)}} {
 			s := screen(size[0], size[1])
 			s.Style.ASCII, s.Label = r.IntN(2) == 0, pick(r, "", "REPLAY")
 			t.Run(fmt.Sprintf("seed %d at %dx%d", seed, s.Width, s.Height), func(t *testing.T) {
-				requireFits(t, s, s.Monitor(Monitor{Report: &report, Paused: model.Opt[time.Duration]{Known: r.IntN(2) == 0}}))
-				requireFits(t, s, s.Monitor(Monitor{Report: &report, Zoom: Pane(1 + r.IntN(int(PaneDetails))), Scroll: r.IntN(50)}))
-				requireFits(t, s, s.List(List{Overview: &overview, Rows: overview.Subjects, Cursor: r.IntN(max(len(overview.Subjects), 1)), Filter: report.Group}))
-				requireFits(t, s, s.Waiting(Waiting{Subject: model.Some(report.Subject), Overview: &overview}))
+				everyView(r, s, report, &overview, &sample, func(picture Picture) { requireFits(t, s, picture) })
 			})
 		}
+	}
+}
+
+// plant puts a sentinel in every plain string but states, labels and the model's own words. It goes
+// by reflection, so a name added to the model is covered.
+func plant(v reflect.Value, sentinel string) {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Type() == reflect.TypeFor[string]() {
+			v.SetString(sentinel)
+		}
+	case reflect.Pointer:
+		plant(v.Elem(), sentinel)
+	case reflect.Slice:
+		for i := range v.Len() {
+			plant(v.Index(i), sentinel)
+		}
+	case reflect.Struct:
+		if span, ok := reflect.TypeAssert[*model.Span](v.Addr()); ok && span.Kind == model.SpanWords {
+			return
+		}
+		for field, value := range v.Fields() {
+			if field.IsExported() && !slices.Contains([]string{"State", "GroupState", "Label", "Detail"}, field.Name) {
+				plant(value, sentinel)
+			}
+		}
+	default:
+	}
+}
+
+func TestAMaskHidesEveryNameInEveryView(t *testing.T) {
+	const sentinel, trace = "ЖЖЖЖЖЖЖЖЖЖЖЖЖЖЖЖ", "Ж" // Any part of it can be told.
+	for seed := range uint64(12) {
+		r := rand.New(rand.NewPCG(seed, 1))
+		data := struct {
+			Report   *model.Report
+			Overview model.Overview
+			Sample   model.KeySample
+		}{}
+		fill(r, reflect.ValueOf(&data).Elem())
+		data.Report = randomReport(r)
+		plant(reflect.ValueOf(&data).Elem(), sentinel)
+		s := screen(pick(r, 80, 200), pick(r, 24, 50))
+		require.Contains(t, plain(s, s.Monitor(Monitor{Report: data.Report})), trace)
+
+		s.Style.Mask = func(model.SpanKind, string) string { return "masked" }
+		check := func(picture Picture) { require.NotContains(t, plain(s, picture), trace) }
+		everyView(r, s, data.Report, &data.Overview, &data.Sample, check)
+		check(Picture{Lines: s.Status(data.Report)})
+		check(Picture{Lines: s.ListStatus(List{Overview: &data.Overview, Rows: data.Overview.Subjects})})
 	}
 }
 
@@ -104,7 +206,8 @@ func TestEverySmallSizeFits(t *testing.T) {
 	for width := range 82 {
 		for _, height := range []int{0, 1, 2, 3, 5, 8, 13, 17, 24} {
 			s := screen(width, height)
-			requireFits(t, s, s.Monitor(Monitor{Report: report, Zoom: Pane(width % 2 * (width % 9))}))
+			requireFits(t, s, s.Monitor(Monitor{Report: report, Zoom: Pane(width % 2 * ((width + height) % int(PaneSubtasks+1)))}))
+			requireFits(t, s, s.Monitor(Monitor{Report: report, Choices: Choices{Presenting: true}}))
 			requireFits(t, s, s.Help(s.Hints, width))
 		}
 	}
@@ -113,14 +216,15 @@ func TestEverySmallSizeFits(t *testing.T) {
 func requireFits(t *testing.T, s Screen, picture Picture) {
 	t.Helper()
 	require.LessOrEqual(t, len(picture.Lines), s.Height)
-	for _, line := range picture.Lines {
-		require.LessOrEqual(t, line.Width(), s.Width, "%q", line)
-		require.False(t, strings.ContainsFunc(line.String(), func(r rune) bool { return !unicode.IsPrint(r) }), "%q", line)
-	}
+	unfit := func(r rune) bool { return s.Style.ASCII && r > unicode.MaxASCII }
 	for row := range strings.SplitSeq(ink.NewPainter(termenv.ANSI256, ink.Standard, s.Style.ASCII).Paint(picture.Lines), "\n") {
-		require.LessOrEqual(t, ansi.StringWidth(row), s.Width, "%q", row)
-		if s.Style.ASCII {
-			require.False(t, strings.ContainsFunc(row, func(r rune) bool { return r > unicode.MaxASCII }), "%q", row)
+		if ansi.StringWidth(row) > s.Width || strings.ContainsFunc(row, unfit) {
+			require.Failf(t, "a row is too wide, or not ASCII", "%q", row)
+		}
+	}
+	for _, line := range picture.Lines {
+		if line.Width() > s.Width || strings.ContainsFunc(line.String(), func(r rune) bool { return !unicode.IsPrint(r) }) {
+			require.Failf(t, "a line is too wide, or not printable", "%q", line)
 		}
 	}
 }

@@ -18,7 +18,7 @@ type history struct {
 }
 
 func (s scene) history(columns int) history {
-	timeline := chart.NewTimeline(s.Report, columns)
+	timeline := chart.NewTimeline(s.Report, s.choices.Window, columns)
 	return history{
 		Timeline: timeline,
 		input:    timeline.Series(s.History, func(p model.Point) model.Opt[float64] { return p.Input }),
@@ -55,7 +55,7 @@ func (s scene) rates(width, height int) content {
 	add("out", s.rate(s.Rates.Processing), h.output, top, rateRows, ink.Output)
 	add("lag", s.count(s.Lag.Records), h.lag, s.lagTop(h), lagRows, ink.Backlog)
 	lines = append(lines,
-		ink.Concat(ink.Gap(labelWidth), s.marks(h.Timeline, width-labelWidth)),
+		ink.Concat(ink.Gap(labelWidth), s.marks(h.Timeline, width-labelWidth).line()),
 		ink.Join(2, fact("normal", s.rate(s.Rates.Normal)), fact("shape", s.shape())))
 	return content{lines: first(lines, height), aside: s.window(h.Timeline)}
 }

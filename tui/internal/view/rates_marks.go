@@ -49,8 +49,8 @@ func (r *ruler) line() ink.Line {
 }
 
 // marks is the row under a chart: the onset, the start of watching, events, and times between them.
-func (s scene) marks(timeline chart.Timeline, width int) ink.Line {
-	r := ruler{width: width}
+func (s scene) marks(timeline chart.Timeline, width int) *ruler {
+	r := &ruler{width: width}
 	columns := timeline.Columns()
 	timeOf := func(at time.Time, fine bool) string {
 		if fine || timeline.Window() < 10*time.Minute {
@@ -80,7 +80,8 @@ func (s scene) marks(timeline chart.Timeline, width int) ink.Line {
 	const apart = 20
 	for column := 0; column < columns; column += apart {
 		fine := timeline.Break > 0 && column >= timeline.Break && s.watched() < 10*time.Minute
-		r.place(column, ink.Dim.Say(timeOf(timeline.Start(column), fine)+" "))
+		lead := min(column, 1) // With a space on each side, a time cannot pass for part of a mark.
+		r.place(column-lead, ink.Concat(ink.Gap(lead), ink.Dim.Say(timeOf(timeline.Start(column), fine)+" ")))
 	}
-	return r.line()
+	return r
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/chart"
@@ -14,19 +15,29 @@ const scaleWidth, latestWidth = 6, 14
 // plot is the large form of the rates pane. Each line is named where it ends, so that it can be
 // told from the others without colour.
 func (s scene) plot(width, height int) content {
-	h := s.history(width - scaleWidth - 1 - latestWidth)
-	lagRows := max((height-3)/4, 3)
+	future := latestWidth
+	if s.projectsDrain() {
+		future = max(width/5, 20)
+	}
+	h := s.history(width - scaleWidth - 1 - future)
+	lagRows := max((height-3)/3, 3)
 	rateRows := height - lagRows - 3
 
 	normal := s.Rates.Normal
 	normal.Known = normal.Known && chart.Finite(normal.Value)
 	top := chart.Ceiling(max(h.input.Peak(), h.output.Peak(), normal.Or(0)))
 	plot := chart.NewPlot(h.Columns(), rateRows, top)
+	plot.Between(h.input, h.output, ink.Backlog) // What is being added to the lag.
 	if normal.Known {
 		plot.Level(normal.Value)
 	}
 	if h.Break > 0 {
 		plot.Moment(h.Break - 1)
+	}
+	for _, event := range s.Events {
+		if column, shown := h.Column(event.Time); shown && event.Kind != model.EventVerdict {
+			plot.Moment(column)
+		}
 	}
 	plot.Line(h.input, ink.Input)
 	plot.Line(h.output, ink.Output)
@@ -53,12 +64,39 @@ func (s scene) plot(width, height int) content {
 	if shape := s.shape(); shape != unknown {
 		latest[1] = ink.Dim.Say(shape)
 	}
+	marks, axis := s.marks(h.Timeline, width-scaleWidth-1), ink.Border.Repeat("─", h.Columns())
+	if s.projectsDrain() {
+		latest, axis = s.projection(future-1, lagRows, lagTop), ink.Concat(axis, ink.Border.Repeat("┈", future))
+		marks.point(marks.width-1, ink.Strong, "ETA "+s.style.In(s.Time.Add(s.Drain.ETA.Value)).Format("15:04"))
+	}
 	lines = append(lines, ink.Concat(ink.Gap(scaleWidth), ink.Border.Say("├"), ink.Border.Repeat("─", h.Columns())))
 	lines = append(lines, withAxis(scale, chart.Spark(h.lag, lagTop, lagRows, ink.Backlog), latest)...)
 	lines = append(lines,
-		ink.Concat(ink.Gap(scaleWidth), ink.Border.Say("└"), ink.Border.Repeat("─", h.Columns())),
-		ink.Concat(ink.Gap(scaleWidth+1), s.marks(h.Timeline, width-scaleWidth-1)))
+		ink.Concat(ink.Gap(scaleWidth), ink.Border.Say("└"), axis),
+		ink.Concat(ink.Gap(scaleWidth+1), marks.line()))
 	return content{lines: lines, aside: s.window(h.Timeline)}
+}
+
+func (s scene) projectsDrain() bool {
+	return s.Drain.State == model.DrainClosing && s.Drain.ETA.Or(0) > 0 && s.Lag.Records.Or(0) > 0 && !s.allSourcesDown()
+}
+
+// projection is the lag from now until the ETA, as a thin line so that it cannot pass for a reading.
+func (s scene) projection(width, height int, top float64) []ink.Line {
+	series := make(chart.Series, width)
+	for x := range series {
+		series[x] = model.Some(float64(s.Lag.Records.Value) * (1 - float64(x)/float64(width-1)))
+	}
+	plot := chart.NewPlot(width, height, top)
+	plot.Line(series, ink.Backlog)
+	lines := plot.Lines()
+	// The line falls to the right, so the corner above it is free.
+	for y, label := range []ink.Line{ink.Join(1, ink.Backlog.Say("lag"), ink.Plain.Say(s.count(s.Lag.Records))), ink.Dim.Say("projected")} {
+		if drawn := strings.TrimRight(lines[y].String(), " "); ink.Plain.Say(drawn).Width()+label.Width() < width {
+			lines[y] = ink.Concat(ink.Backlog.Say(drawn).Left(width-label.Width()), label)
+		}
+	}
+	return lines
 }
 
 // nearestFree finds the empty row closest to row, looking below it first. There must be one.

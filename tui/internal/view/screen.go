@@ -1,10 +1,10 @@
 // Package view draws whole screens from Reports. It keeps no state and reads no clock: the same
-// input gives the same picture. Each pane has a file, and layout.go shares the room among them.
+// input gives the same picture. Each pane has a file and a row in pane.go, and layout.go shares the
+// room among them.
 package view
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
@@ -17,10 +17,12 @@ const unlimited = 1 << 20
 type Screen struct {
 	Width, Height int
 	Style         model.Style
-	// Label is a word for the header, such as REPLAY.
+	// Label is a few words for the header, such as REPLAY.
 	Label string
 	// Hints are the keys for the footer. The last two stay when it is narrow.
 	Hints []Hint
+	// Flash takes the place of the Hints, to say what a key has done.
+	Flash string
 }
 
 // Hint is a key and what it does.
@@ -29,57 +31,73 @@ type Hint struct{ Keys, Does string }
 // Picture is at most Height lines of at most Width cells.
 type Picture struct {
 	Lines []ink.Line
-	// Page is the number of rows in the part that scrolls, and MaxScroll how far it can.
-	Page, MaxScroll int
+	// Page is the number of rows in the part that scrolls.
+	Page int
+	// At is the Position that was drawn, with the cursor where it showed.
+	At Position
+	// Move says where some steps from there lead. It is nil if nothing moves.
+	Move func(across, down int) Position
 }
 
-// Monitor is what is being looked at in a Report.
-type Monitor struct {
-	Report *model.Report
-	// Zoom is the pane that fills the screen, or 0.
-	Zoom   Pane
+// Position is where the user is in a zoomed pane. A cursor that is unknown rests on the worst.
+type Position struct {
 	Scroll int
-	// Paused is how far Report is from the latest one, while the picture is frozen.
-	Paused model.Opt[time.Duration]
-}
-
-// scene is one Report and the way to put it into words. Panes are its methods.
-type scene struct {
-	format
-	*model.Report
-}
-
-// Monitor draws the verdict above the panes that fit, or above the zoomed one.
-func (s Screen) Monitor(m Monitor) Picture {
-	sc := scene{format{s.Style}, m.Report}
-	top := append([]ink.Line{s.header(sc.heading(m.Paused))}, margin(sc.verdict(s.Width-2, s.Height))...)
-	if m.Zoom != 0 {
-		return s.scrolling(top, sc.zoomed(m.Zoom), m.Scroll)
-	}
-	return s.picture(top, frame(sc.layout(s.Width, s.room(top)), s.Width))
+	// Row is the cursor among questions, operators or events.
+	Row       model.Opt[int]
+	Partition model.Opt[PartitionID]
 }
 
 // room is the number of rows between top and the footer.
 func (s Screen) room(top []ink.Line) int { return s.Height - len(top) - 1 }
 
-// scrolling gives one pane all the room, and shows the part of it that starts at row scroll.
-func (s Screen) scrolling(top []ink.Line, p pane, scroll int) Picture {
-	page := s.room(top) - 2
+// zoom gives one pane all the room. If it leaves enough unused, filler, if any, gets the rest.
+func (s Screen) zoom(top []ink.Line, p pane, scroll int, filler *pane) Picture {
+	page, width := s.room(top)-2, s.Width-paneMargins
 	if page < 1 || s.Width < narrowestFrame {
 		return s.picture(top, nil)
 	}
-	content := p.draw(s.Width-paneMargins, page)
-	maxScroll := max(len(content.lines)-page, 0)
-	scroll = min(max(scroll, 0), maxScroll)
-	if maxScroll > 0 {
-		position := ink.Dim.Say(fmt.Sprintf("%d-%d of %d", scroll+1, scroll+page, len(content.lines)))
-		room := s.Width - paneMargins - asideMargins - p.title().Width()
-		content.aside = ink.FirstFit(room, ink.Join(2, content.aside, position), position)
+	drawn := p.draw(width, page)
+	if drawn.move == nil {
+		drawn = scrolled(drawn, scroll, page, width-asideMargins-p.title().Width())
 	}
-	content.lines = content.lines[scroll:]
-	picture := s.picture(top, frame([]row{{height: page, boxes: []box{{p.title(), content, s.Width - paneMargins}}}}, s.Width))
-	picture.Page, picture.MaxScroll = page, maxScroll
+	rows := []row{{height: page, boxes: []box{{p.title(), drawn, width}}}}
+	if spare := page - max(len(drawn.lines), 1) - 1; filler != nil && spare >= leastFiller {
+		rows[0].height = page - spare - 1
+		rows = append(rows, row{height: spare, boxes: []box{{filler.title(), filler.draw(width, spare), width}}})
+	}
+	picture := s.picture(top, frame(rows, s.Width))
+	picture.Page, picture.At, picture.Move = page, drawn.at, drawn.move
 	return picture
+}
+
+// leastFiller is the fewest spare rows that are worth a pane.
+const leastFiller = 5
+
+// scrolled keeps the page of a long text that starts at row scroll.
+func scrolled(c content, scroll, page, asideWidth int) content {
+	last := max(len(c.lines)-page, 0)
+	scroll = clamp(scroll, last)
+	if last > 0 {
+		position := ink.Dim.Say(span(scroll, page, len(c.lines)))
+		c.aside = ink.FirstFit(asideWidth, ink.Join(2, c.aside, position), position)
+	}
+	c.lines, c.at = first(c.lines[scroll:], page), Position{Scroll: scroll}
+	c.move = func(_, down int) Position { return Position{Scroll: clamp(scroll+down, last)} }
+	return c
+}
+
+// span says which of some rows are on show.
+func span(from, shown, total int) string {
+	return fmt.Sprintf("%d-%d of %d", from+1, min(from+shown, total), total)
+}
+
+// follow is the first of the rows to show, so that the cursor is among them. It jumps when it has
+// to move, since a row at a time would send the whole pane for every key.
+func follow(from, cursor, shown, total int) int {
+	if cursor < from || cursor >= from+shown {
+		from = cursor - shown/2
+	}
+	return clamp(from, total-shown)
 }
 
 // picture puts the footer on the last row, if top leaves one, and cuts everything to the screen.
@@ -97,6 +115,9 @@ func (s Screen) picture(top, body []ink.Line) Picture {
 }
 
 func (s Screen) footer() ink.Line {
+	if s.Flash != "" {
+		return ink.Concat(ink.Gap(1), ink.Key.Say(format{s.Style}.word(s.Flash)))
+	}
 	hints := make([]ink.Line, len(s.Hints))
 	for i, hint := range s.Hints {
 		hints[i] = ink.Join(1, ink.Key.Say(hint.Keys), ink.Dim.Say(hint.Does))
@@ -115,4 +136,9 @@ func margin(lines []ink.Line) []ink.Line {
 }
 
 // first keeps at most n items.
-func first[T any](items []T, n int) []T { return items[:min(max(n, 0), len(items))] }
+func first[T any](items []T, n int) []T { return items[:clamp(n, len(items))] }
+
+// clamp keeps n from 0 to most, and gives 0 if most is negative.
+func clamp(n, most int) int { return max(min(n, most), 0) }
+
+func divideUp(n, by int) int { return (n + by - 1) / by }

@@ -6,6 +6,12 @@ import "github.com/whylag/whylag/tui/internal/ink"
 type table struct {
 	columns []column
 	rows    [][]ink.Line
+	// sorted marks the column of that title.
+	sorted sorted
+	// indent is the width of the marks that start each row, which the first title skips.
+	indent int
+	// tight puts one space between columns, not two.
+	tight bool
 }
 
 type column struct {
@@ -27,11 +33,15 @@ func (t *table) add(name ink.Line, tone ink.Tone, values ...string) {
 
 // lines gives the titles, then one line for each row.
 func (t *table) lines(width int) []ink.Line {
-	const gap, leastNumeric = 2, 6
+	const leastNumeric = 6
+	gap := 2
+	if t.tight {
+		gap = 1
+	}
 	lines := make([]ink.Line, len(t.rows)+1)
 	used := 0
 	for x, c := range t.columns {
-		cells := []ink.Line{ink.Dim.Say(c.title)}
+		cells := []ink.Line{t.title(x)}
 		for _, row := range t.rows {
 			cells = append(cells, row[x])
 		}
@@ -48,4 +58,36 @@ func (t *table) lines(width int) []ink.Line {
 		used += size + gap
 	}
 	return lines
+}
+
+func (t *table) title(x int) ink.Line {
+	title := ink.Dim.Say(t.columns[x].title)
+	switch {
+	case t.sorted.title == "" || t.sorted.title != t.columns[x].title:
+	case t.sorted.reversed:
+		title = ink.Key.Say(t.sorted.title + "▲")
+	default:
+		title = ink.Key.Say(t.sorted.title + "▼")
+	}
+	if x == 0 {
+		return ink.Concat(ink.Gap(t.indent), title)
+	}
+	return title
+}
+
+// paged scrolls a long table under its titles, and draws only the rows on show.
+func (s scene) paged(total, height int, by sorted, draw func(from, to int) []ink.Line) content {
+	shown := clamp(total, max(height-1, 1))
+	at := s.at
+	at.Scroll = clamp(at.Scroll, total-shown)
+	c := content{lines: draw(at.Scroll, at.Scroll+shown), aside: by.words(), at: at}
+	if shown < total {
+		c.aside = ink.Join(2, c.aside, ink.Dim.Say(span(at.Scroll, shown, total)))
+	}
+	c.move = func(_, down int) Position {
+		moved := at
+		moved.Scroll = clamp(at.Scroll+down, total-shown)
+		return moved
+	}
+	return c
 }

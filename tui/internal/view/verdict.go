@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/banner"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -24,10 +25,32 @@ func (s scene) verdict(width, screenHeight int) []ink.Line {
 	case width < 70:
 		sentenceRows = 3
 	}
-	lines := slices.Concat(s.standing(width), s.diagnosis(width, sentenceRows), s.noticeLines(s.notices(), width, noticeRows))
-	if screenHeight >= roomyHeight {
-		return slices.Insert(lines, 0, nil)
+	words := func(width int) []ink.Line {
+		return slices.Concat(s.standing(width), s.diagnosis(width, sentenceRows), s.noticeLines(s.notices(), width, noticeRows))
 	}
+	switch {
+	case screenHeight < roomyHeight:
+		return words(width)
+	case width < wideWidth:
+		return slices.Insert(words(width), 0, nil)
+	}
+	const largeWidth = 44
+	lines := words(width - largeWidth)
+	for y, large := range first(s.behindInCorner(), len(lines)) {
+		lines[y] = ink.Concat(lines[y].Left(width-largeWidth), large.Right(largeWidth))
+	}
+	return slices.Insert(lines, 0, nil)
+}
+
+// behindInCorner repeats the time behind in large type, for a screen with width to spare.
+func (s scene) behindInCorner() []ink.Line {
+	if s.style.ASCII || len(s.Missing) > 0 || s.allSourcesDown() {
+		return nil
+	}
+	name, _ := s.behindWords()
+	_, value := s.largeBehind()
+	lines := banner.Draw(value.String(), value[0].Tone, 1, false)
+	lines[1] = ink.Join(2, ink.Dim.Say(strings.ToLower(name)), lines[1])
 	return lines
 }
 
@@ -55,15 +78,9 @@ func (s scene) standing(width int) []ink.Line {
 	return append(ink.Pack(width, 2, lead, drain), ink.Pack(width, 2, records, partial)...)
 }
 
-func (s scene) allSourcesDown() bool {
-	kafka, flink := s.Sources.Kafka.State, s.Sources.Flink.State
-	silent := func(state model.SourceState) bool { return state == model.SourceDown || state == model.SourceOff }
-	return silent(kafka) && silent(flink) && (kafka == model.SourceDown || flink == model.SourceDown)
-}
-
-// statusTones gives the tones of the Report's status, for its badge and for text.
-func (s scene) statusTones() (filled, text ink.Tone) {
-	switch s.Status {
+// statusTones gives the tones of a status, for its badge and for text.
+func statusTones(status model.Status) (filled, text ink.Tone) {
+	switch status {
 	case model.StatusOK:
 		return ink.BadgeGood, ink.StrongGood
 	case model.StatusWarn:
@@ -76,26 +93,34 @@ func (s scene) statusTones() (filled, text ink.Tone) {
 }
 
 func (s scene) status() ink.Line {
-	filled, _ := s.statusTones()
+	filled, _ := statusTones(s.Status)
 	return badge(filled, strings.ToUpper(s.Status.String()))
 }
 
-// behind is the best measure in time that there is, under its own name.
-func (s scene) behind() ink.Line {
-	_, tone := s.statusTones()
-	var words string
+// behindWords is the best measure in time that there is, under its own name.
+func (s scene) behindWords() (name, value string) {
 	switch lag := s.Lag; {
 	case lag.Behind.Known:
-		words = "BEHIND " + s.duration(lag.Behind)
+		return "BEHIND", s.duration(lag.Behind)
 	case lag.BehindAtLeast.Known:
-		words = "BEHIND at least " + s.duration(lag.BehindAtLeast)
+		return "BEHIND at least", s.duration(lag.BehindAtLeast)
 	case lag.Wait.Known:
-		words = "WAIT " + s.duration(lag.Wait)
+		return "WAIT", s.duration(lag.Wait)
 	default:
-		words, tone = "BEHIND "+unknown, ink.Strong
+		return "BEHIND", unknown
 	}
-	return ink.Join(1, tone.Say(words), ink.Dim.Say("(SLO "+s.style.Duration(s.SLO)+")"))
 }
+
+func (s scene) behind() ink.Line {
+	_, tone := statusTones(s.Status)
+	name, value := s.behindWords()
+	if value == unknown {
+		tone = ink.Strong
+	}
+	return ink.Join(1, tone.Say(name+" "+value), s.slo())
+}
+
+func (s scene) slo() ink.Line { return ink.Dim.Say("(SLO " + s.style.Duration(s.SLO) + ")") }
 
 func (s scene) records() string {
 	if s.Lag.AtMost && s.Lag.Records.Known {
@@ -162,7 +187,7 @@ func (s scene) diagnosis(width, rows int) []ink.Line {
 }
 
 func (s scene) cause() ink.Line {
-	_, tone := s.statusTones()
+	_, tone := statusTones(s.Status)
 	if s.Verdict.Cause == "" || s.Verdict.Cause == model.CauseUnknown {
 		return ink.Strong.Say("CAUSE UNKNOWN")
 	}

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/muesli/termenv"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -91,7 +90,7 @@ func TestOneHotPartitionInTenThousandShows(t *testing.T) {
 		for _, hot := range []int{0, 4321, 9999} {
 			report.Partitions[hot].Behind = model.Some(time.Hour)
 			report.Partitions[hot^1].State = model.PartitionUnknown
-			lines := scene{Report: report}.partitions(34, 6).lines
+			lines := (scene{Report: report}).partitions(34, 6).lines
 			require.LessOrEqual(t, len(lines), 6)
 			tiles := ink.Concat(lines[:slices.IndexFunc(lines, func(l ink.Line) bool { return strings.Contains(l.String(), "more") })]...)
 			assert.Equal(t, 1, strings.Count(tiles.String(), "▇"), "partition %d of %d topics", hot, topics)
@@ -121,11 +120,65 @@ func TestAMaskReachesEveryName(t *testing.T) {
 	}
 }
 
-func BenchmarkFrame(b *testing.B) {
-	report := incident.Spike()
-	report.Partitions = incident.Partitions("orders", 10_000, 7000, time.Minute)
-	s, painter := screen(200, 50), ink.NewPainter(termenv.ANSI256, ink.Standard, false)
-	for b.Loop() {
-		painter.Paint(s.Monitor(Monitor{Report: report}).Lines)
+func TestOneOddPartitionShowsInEveryMap(t *testing.T) {
+	report := incident.Crowd(4321)
+	report.Partitions[4321].Processing, report.Partitions[4320].State = model.Some(0.0), model.PartitionUnknown
+	report.Steps = incident.Steps(report)
+	for metric, odd := range map[Metric]string{MetricBehind: "▇", MetricLag: "▇", MetricInput: "▇", MetricProcessing: "▁"} {
+		for grouping := range groupingCount {
+			m := scene{Report: report, choices: Choices{Metric: metric, Grouping: grouping}}.heatmap()
+			assert.Equal(t, 1, strings.Count(ink.Concat(m.grid(34, 3, noCursor).lines...).String(), odd), "%s by %s", metric, grouping)
+			rows := slices.DeleteFunc(m.overTime(34, 6, noCursor).lines, func(l ink.Line) bool { return !strings.Contains(l.String(), odd) })
+			assert.Len(t, rows, 1, "%s by %s, over time", metric, grouping)
+			assert.Equal(t, int32(4321), m.partition(m.cursor()).Partition, "the cursor starts on it")
+		}
+	}
+}
+
+func TestAHealthyJobLooksCalmInEveryMetric(t *testing.T) {
+	for metric := range metricCount {
+		m := scene{Report: incident.Healthy(), choices: Choices{Metric: metric}}.heatmap()
+		assert.Len(t, slices.Compact(m.heats), 1, "%s", metric)
+		assert.LessOrEqual(t, m.heats[0], heatLow, "%s", metric)
+	}
+}
+
+func TestALowerBoundIsNeverGreen(t *testing.T) {
+	report := incident.Healthy()
+	p := &report.Partitions[0]
+	p.Behind, p.BehindAtLeast = model.Opt[time.Duration]{}, model.Some(time.Second)
+	assert.Equal(t, MetricLag, scene{Report: report}.heatScale().metric)
+	p.BehindAtLeast = model.Some(time.Hour)
+	assert.Equal(t, heatHighest, scene{Report: report}.heatScale().of(p))
+}
+
+func TestAGapInThePartitionsPastStaysBlank(t *testing.T) {
+	report := incident.Healthy()
+	report.Steps = slices.Delete(report.Steps, 8, 16)
+	assert.Regexp(t, `▁ {10,}▁+$`, scene{Report: report}.heatmap().overTime(60, 13, noCursor).lines[0].String())
+}
+
+func TestStaleFiguresHaveNoColourOfHealth(t *testing.T) {
+	report := incident.Healthy()
+	report.Status, report.Verdict = model.StatusUnknown, model.Verdict{}
+	report.Sources.Kafka.State, report.Sources.Flink.State = model.SourceDown, model.SourceDown
+	s := screen(200, 50)
+	for _, m := range []Monitor{{Report: report}, {Report: report, Zoom: PanePartitionTable}, {Report: report, Choices: Choices{Presenting: true}}} {
+		picture := s.Monitor(m)
+		assert.Contains(t, plain(s, picture), "STALE")
+		for _, span := range ink.Concat(picture.Lines...) {
+			assert.NotContains(t, []ink.Tone{ink.Good, ink.StrongGood, ink.BadgeGood}, span.Tone, span.Text)
+		}
+	}
+}
+
+func TestEveryGlyphHasAStandInInASCII(t *testing.T) {
+	s := screen(200, 50)
+	s.Style.ASCII = true
+	for _, report := range []*model.Report{incident.Draining(), incident.SQL()} {
+		for zoom := range PaneSubtasks + 1 {
+			picture := s.Monitor(Monitor{Report: report, Zoom: zoom, Choices: Choices{Presenting: true}})
+			assert.Equal(t, strings.Count(ink.Concat(picture.Lines...).String(), "?"), strings.Count(plain(s, picture), "?"), "pane %d", zoom)
+		}
 	}
 }

@@ -1,26 +1,61 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// workers lists the TaskManagers, those that use the most CPU first.
+// workers lists the TaskManagers that use the most CPU.
 func (s scene) workers(width, height int) content {
+	workers, _ := s.workersByCPU()
+	return content{lines: s.workerTable(first(workers, height-1), width)}
+}
+
+func (s scene) allWorkers(width, height int) content {
+	if s.Job == nil || len(s.Job.Workers) == 0 {
+		return content{lines: ink.Dim.Say("No TaskManager is known.").Wrap(width, height)}
+	}
+	workers, by := s.workersByCPU()
+	return s.paged(len(workers), height, by, func(from, to int) []ink.Line { return s.workerTable(workers[from:to], width) })
+}
+
+func (s scene) workersByCPU() ([]model.Worker, sorted) {
 	workers := slices.Clone(s.Job.Workers)
-	slices.SortStableFunc(workers, func(a, b model.Worker) int { return cmp.Compare(b.CoresUsed.Or(0), a.CoresUsed.Or(0)) })
-	t := table{columns: []column{{title: "TaskManager"}, numeric("cores"), numeric("GC"), numeric("heap")}}
-	for _, w := range first(workers, height-1) {
-		t.add(ink.Plain.Say(s.style.Name(w.ID)).Cut(width/2), ink.Plain,
-			number(w.CoresUsed, s.style.Count)+" of "+number(w.CoreLimit, s.style.Count), s.share(w.GC), s.share(w.Heap))
+	return workers, sortRows(workers, []sorting[model.Worker]{{title: "CPU", figure: cpuShare}}, Order{})
+}
+
+func cpuShare(w model.Worker) model.Opt[float64] {
+	return model.Opt[float64]{Value: w.CoresUsed.Value / w.CoreLimit.Value, Known: w.CoresUsed.Known && w.CoreLimit.Or(0) > 0}
+}
+
+func (s scene) workerTable(workers []model.Worker, width int) []ink.Line {
+	barWidth := clamp((width-56)/2, 30)
+	title := "TaskManager"
+	if all := len(s.Job.Workers); len(workers) < all {
+		title += fmt.Sprintf(", %d of %d", len(workers), all)
 	}
-	c := content{lines: t.lines(width)}
-	if hidden := len(workers) - len(t.rows); hidden > 0 {
-		c.aside = ink.Dim.Say(fmt.Sprintf("+%d more", hidden))
+	t := table{columns: []column{{title: title}, numeric("cores"), numeric("heap"), numeric("GC")}}
+	for _, w := range workers {
+		cores := number(w.CoresUsed, s.style.Count) + " of " + number(w.CoreLimit, s.style.Count)
+		t.rows = append(t.rows, []ink.Line{
+			ink.Plain.Say(shorten(s.name(w.ID), max(width-2*barWidth-28, width/3))),
+			ink.Join(1, ink.Plain.Say(cores), meter(cpuShare(w), barWidth)),
+			ink.Join(1, figure(s.share(w.Heap), ink.Plain), meter(w.Heap, barWidth)),
+			figure(s.share(w.GC), ink.Plain),
+		})
 	}
-	return s.fadeIfStale(c)
+	return t.lines(width)
+}
+
+// meter draws a share of width cells; nothing at all if it is unknown.
+func meter(share model.Opt[float64], width int) ink.Line {
+	if !share.Known {
+		return ink.Gap(width)
+	}
+	filled := int(math.Round(unit(share.Value) * float64(width)))
+	return ink.Concat(ink.Input.Repeat("■", filled), ink.Border.Repeat("·", width-filled))
 }

@@ -1,0 +1,109 @@
+package tui
+
+import (
+	"flag"
+	"path/filepath"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/muesli/termenv"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/internal/demo"
+	runner "github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/display"
+	"github.com/whylag/whylag/tui/internal/incident"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+var recordings = flag.String("recordings", "", "count the bytes sent for the recordings that match this `pattern`, in place of the demos")
+
+// link counts what a terminal in 256 colours would be sent.
+type link struct {
+	*app
+	differ display.Differ
+}
+
+func newLink(source Source, width, height int) *link {
+	l := &link{app: start(source, model.Some(model.Subject{}))}
+	l.painter = ink.NewPainter(termenv.ANSI256, ink.Standard, false)
+	l.Update(tea.WindowSizeMsg{Width: width, Height: height})
+	return l
+}
+
+func (l *link) sent() int { return len(l.differ.Changes(l.frame())) }
+
+// recorded serves the Reports of a recording.
+type recorded struct{ *runner.Monitor }
+
+func (recorded) Focus(model.Focus) {}
+
+type reading func(visit func(model.Sample) error) (recording.Summary, error)
+
+func labIncidents(t *testing.T) map[string]reading {
+	incidents := map[string]reading{}
+	if *recordings == "" {
+		for _, incident := range demo.Incidents() {
+			if incidents[incident.Name] = incident.Read; testing.Short() {
+				break
+			}
+		}
+		return incidents
+	}
+	paths, err := filepath.Glob(*recordings)
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		incidents[filepath.Base(path)] = func(visit func(model.Sample) error) (recording.Summary, error) {
+			return recording.ReadFile(path, visit)
+		}
+	}
+	return incidents
+}
+
+// Every Report is drawn here, with none of the Display's rests, so a terminal gets this much at most.
+func TestBytesASecondOnTheLabsIncidents(t *testing.T) {
+	for name, read := range labIncidents(t) {
+		source := recorded{runner.New()}
+		screens := []struct {
+			*link
+			limit float64
+			total int
+		}{{link: newLink(source, 80, 24), limit: 2000}, {link: newLink(source, 200, 50), limit: 8000}}
+		summary, err := read(func(sample model.Sample) error {
+			if source.Apply(sample) != nil {
+				for i := range screens {
+					screens[i].Update(refreshMsg{})
+					screens[i].total += screens[i].sent()
+				}
+			}
+			return nil
+		})
+		require.NoError(t, err)
+		for _, s := range screens {
+			rate := float64(s.total) / summary.Length.Seconds()
+			t.Logf("%s at %dx%d: %.0f B/s over %s", name, s.screen.Width, s.screen.Height, rate, summary.Length.Round(time.Second))
+			assert.Positive(t, rate)
+			assert.LessOrEqual(t, rate, s.limit, name)
+		}
+	}
+}
+
+func TestAKeyRedrawsOnlyWhatItChanges(t *testing.T) {
+	l := newLink(&fakeSource{reports: []*model.Report{incident.Crowd(4321)}}, 200, 50)
+	l.typed("3")
+	whole := l.sent()
+	l.typed("X")
+	assert.Zero(t, l.sent(), "a key that does nothing")
+	for _, key := range []string{"l", "j", "p", "p"} {
+		l.typed(key)
+		sent := l.sent()
+		t.Logf("%s: %d bytes of %d", key, sent, whole)
+		assert.Positive(t, sent)
+		assert.Less(t, sent, whole/40, key)
+	}
+}

@@ -1,0 +1,153 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// tiling is how partitions are laid out as tiles.
+type tiling struct {
+	// A tile is width cells wide with gap cells before it, and stands for merged partitions.
+	width, gap, merged int
+	perRow             int
+	// byGroup starts a new row for each group.
+	byGroup bool
+	// captioned puts its number before each tile and its figure after, within its width.
+	captioned bool
+}
+
+// tileRow is the places from one up to another.
+type tileRow struct {
+	from, to int
+	// named says that its label has its group's name.
+	named bool
+}
+
+func (t tiling) rows(sizes []int) []tileRow {
+	if !t.byGroup {
+		sizes = []int{sum(sizes)}
+	}
+	var rows []tileRow
+	start := 0
+	for _, size := range sizes {
+		for from := start; from < start+size; from += t.perRow * t.merged {
+			rows = append(rows, tileRow{from, min(from+t.perRow*t.merged, start+size), from == start || !t.byGroup})
+		}
+		start += size
+	}
+	return rows
+}
+
+func (t tiling) height(sizes []int) int {
+	rows := 0
+	for _, size := range sizes {
+		rows += divideUp(size, t.perRow*t.merged)
+	}
+	return rows
+}
+
+// The widths of a tile that has a caption.
+const leastCaptioned, mostCaptioned = 14, 24
+
+// chooseTiling takes the largest tiles that fit, and merges partitions only when the smallest do not.
+func chooseTiling(sizes []int, width, height int) tiling {
+	largest := slices.Max(sizes)
+	if across := width / (leastCaptioned + 2); across > 0 {
+		t := tiling{gap: 2, merged: 1, perRow: divideUp(largest, divideUp(largest, across)), byGroup: true, captioned: true}
+		if t.width = min(width/t.perRow-t.gap, mostCaptioned); t.height(sizes) <= height {
+			return t
+		}
+	}
+	for _, size := range []int{6, 5, 4, 3, 2, 1} {
+		t := tiling{width: size, gap: 1, merged: 1, perRow: roundCount(width/(size+1), largest), byGroup: true}
+		if t.perRow > 0 && t.height(sizes) <= height {
+			return t
+		}
+	}
+	if width = max(width-1, 1); width >= 10 {
+		width -= width % 5
+	}
+	return mergedTiling(sizes, width, height)
+}
+
+// mergedTiling puts as few partitions in each tile as it can.
+func mergedTiling(sizes []int, perRow, height int) tiling {
+	t := tiling{width: 1, perRow: perRow, merged: divideUp(sum(sizes), perRow*height), byGroup: len(sizes) <= height}
+	for t.byGroup && t.height(sizes) > height {
+		t.merged++
+	}
+	return t
+}
+
+// roundCount lowers a number of tiles in a row, by a third at most, so that a group of size
+// partitions has no short row; failing that, to a number that is easy to count by.
+func roundCount(n, size int) int {
+	for even := n; n < size && even > 0 && 3*even >= 2*n; even-- {
+		if size%even == 0 {
+			return even
+		}
+	}
+	if n >= 10 && n < size {
+		return n - n%5
+	}
+	return n
+}
+
+func sum(counts []int) (total int) {
+	for _, n := range counts {
+		total += n
+	}
+	return total
+}
+
+// rowLabels are the widths of the name and the number that start each row.
+type rowLabels struct{ name, number int }
+
+func (l rowLabels) width() int { return l.name + l.number }
+
+// labels leaves out numbers unless they run on from tile to tile, which they do only in a topic.
+func (m heatmap) labels(width int, numbered bool) rowLabels {
+	var l rowLabels
+	start := 0
+	for _, size := range m.sizes {
+		l.name = max(l.name, ink.Plain.Say(m.groupName(start)).Width())
+		if start += size; numbered {
+			l.number = max(l.number, len(strconv.Itoa(int(m.partition(start-1).Partition)))+1)
+		}
+	}
+	l.name = min(l.name, width/4)
+	return l
+}
+
+func (m heatmap) label(row tileRow, l rowLabels) ink.Line {
+	var name ink.Line
+	if row.named {
+		name = ink.Plain.Say(shorten(m.groupName(row.from), l.name))
+	}
+	return ink.Concat(name.Left(l.name), ink.Dim.Say(strconv.Itoa(int(m.partition(row.from).Partition))).Right(l.number))
+}
+
+// drawnMap is a map, with what a cursor needs to move about in it.
+type drawnMap struct {
+	lines []ink.Line
+	tiling
+	rows []tileRow
+}
+
+// moved is the worst partition of the tile some steps from a place. Steps across run on to the next row.
+func (m heatmap) moved(d drawnMap, place, across, down int) Position {
+	y := slices.IndexFunc(d.rows, func(row tileRow) bool { return place < row.to })
+	tiles := func(y int) int { return divideUp(d.rows[y].to-d.rows[y].from, d.merged) }
+	x := (place-d.rows[y].from)/d.merged + across
+	switch y = clamp(y+down, len(d.rows)-1); {
+	case across < 0 && x < 0 && y > 0:
+		y, x = y-1, unlimited
+	case across > 0 && x >= tiles(y) && y+1 < len(d.rows):
+		y, x = y+1, 0
+	}
+	from := d.rows[y].from + clamp(x, tiles(y)-1)*d.merged
+	return Position{Partition: model.Some(idOf(m.partition(m.worst(from, min(from+d.merged, d.rows[y].to), 1)[0])))}
+}

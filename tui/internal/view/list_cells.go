@@ -1,0 +1,102 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/chart"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+func (f format) subjectName(subject model.Subject) ink.Line {
+	group, job := f.name(subject.Group), f.name(subject.Job)
+	switch {
+	case job == "":
+		return ink.Plain.Say(group)
+	case group == "":
+		return ink.Join(1, ink.Dim.Say("job"), ink.Plain.Say(job))
+	default:
+		return ink.Join(1, ink.Plain.Say(group), ink.Dim.Say("· job "+job))
+	}
+}
+
+func statusMark(status model.Status, wide bool) ink.Line {
+	switch {
+	case status == model.StatusOK:
+		return ink.Good.Say("✓ ok")
+	case status == model.StatusWarn:
+		return ink.StrongWarn.Say("! WARN")
+	case status == model.StatusCritical && wide:
+		return ink.StrongBad.Say("✗ CRITICAL")
+	case status == model.StatusCritical:
+		return ink.StrongBad.Say("✗ CRIT")
+	case wide:
+		return ink.Dim.Say("? unknown")
+	default:
+		return ink.Dim.Say("? unkn")
+	}
+}
+
+// listedBehind marks a wait, which stands in where no age is known, with a tilde.
+func (f format) listedBehind(row model.Summary) ink.Line {
+	tone := ink.Plain
+	if row.Status == model.StatusCritical {
+		tone = ink.StrongBad
+	}
+	if !row.Behind.Known && !row.BehindAtLeast.Known && row.Wait.Known {
+		return tone.Say("~" + f.duration(row.Wait))
+	}
+	return figure(f.age(row.Behind, row.BehindAtLeast), tone)
+}
+
+func (f format) listedLag(row model.Summary) string {
+	if row.UnknownPartitions > 0 && row.Lag.Known {
+		return f.count(row.Lag) + "+" + unknown
+	}
+	return f.count(row.Lag)
+}
+
+func (f format) listedETA(row model.Summary) ink.Line {
+	switch drain := row.Drain; {
+	case drain.State == model.DrainCaughtUp:
+		return ink.Dim.Say("-")
+	case drain.State == model.DrainNever:
+		return ink.Warn.Say("never")
+	case drain.State != model.DrainClosing || !drain.ETA.Known:
+		return ink.Dim.Say(unknown)
+	case drain.Rough:
+		return ink.Plain.Say("~" + f.duration(drain.ETA))
+	default:
+		return ink.Plain.Say(f.duration(drain.ETA))
+	}
+}
+
+func members(row model.Summary) string {
+	if row.Subject.Group == "" {
+		return ""
+	}
+	return exact(row.Members)
+}
+
+// preview is what the list knows of one subject, with its lag as a chart.
+func (f format) preview(row model.Summary, width, height int) content {
+	facts := []ink.Line{statusMark(row.Status, true), fact("behind", f.age(row.Behind, row.BehindAtLeast)), fact("wait", f.duration(row.Wait))}
+	if row.State != "" {
+		facts = append(facts, fact("state", f.word(row.State)))
+	}
+	if row.Subject.Group != "" {
+		facts = append(facts, fact("members", members(row)))
+	}
+	if row.UnknownPartitions > 0 {
+		facts = append(facts, ink.Warn.Say(plural(row.UnknownPartitions, "partition")+" unknown"))
+	}
+	lines := first(ink.Pack(width, 3, facts...), height-3)
+	series, covers := chart.Stretch(row.LagTrend, width-scaleWidth-1-latestWidth)
+	if !slices.ContainsFunc(series, func(v model.Opt[float64]) bool { return v.Known }) {
+		return content{lines: append(lines, ink.Dim.Say("No lag is known yet."))}
+	}
+	plot := f.trendPlot(series, covers, trendPlot{
+		top: chart.Ceiling(max(series.Peak(), calmLag)), now: fact("lag", f.listedLag(row)), tone: ink.Backlog, figure: f.style.Count,
+	}, height-len(lines))
+	return content{lines: append(lines, plot...), aside: ink.Dim.Say("lag, last " + f.style.Duration(covers))}
+}

@@ -1,0 +1,68 @@
+package view
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// Monitor is what is being looked at in a Report.
+type Monitor struct {
+	Report *model.Report
+	// Zoom is the pane that fills the screen, or 0.
+	Zoom Pane
+	At   Position
+	// Paused is how far Report is from the latest one, while the picture is frozen.
+	Paused model.Opt[time.Duration]
+	Choices
+}
+
+// Choices are how the user likes the panes drawn. They hold from one subject to the next.
+type Choices struct {
+	// Presenting puts the verdict in large type, in place of the panes.
+	Presenting bool
+	// Window is the time that charts cover; with 0 each picks its own.
+	Window   time.Duration
+	Metric   Metric
+	Grouping Grouping
+	// OverTime draws partitions against time, in place of the grid of now.
+	OverTime                     bool
+	PartitionOrder, SubtaskOrder Order
+}
+
+// scene is one Report and the way to show it. Panes are its methods.
+type scene struct {
+	format
+	*model.Report
+	choices Choices
+	at      Position
+}
+
+func (s Screen) scene(m Monitor) scene { return scene{format{s.Style}, m.Report, m.Choices, m.At} }
+
+// top is the header and the verdict, which stay whatever else is shown.
+func (s Screen) top(m Monitor) []ink.Line {
+	sc := s.scene(m)
+	return append([]ink.Line{s.header(sc.heading(m.Paused))}, margin(sc.verdict(s.Width-2, s.Height))...)
+}
+
+// Monitor draws the verdict above the panes that fit, or above the zoomed one.
+func (s Screen) Monitor(m Monitor) Picture {
+	sc := s.scene(m)
+	if m.Presenting && m.Zoom == 0 {
+		if picture, fits := s.present(m); fits {
+			return picture
+		}
+	}
+	top := s.top(m)
+	if m.Zoom == 0 {
+		return s.picture(top, frame(sc.layout(s.Width, s.room(top)), s.Width))
+	}
+	zoomed := sc.pane(m.Zoom)
+	zoomed.draw = zoomed.whole
+	if m.Zoom == PaneRates {
+		return s.zoom(top, zoomed, m.At.Scroll, nil)
+	}
+	return s.zoom(top, zoomed, m.At.Scroll, new(sc.pane(PaneRates)))
+}

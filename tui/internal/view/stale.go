@@ -1,0 +1,64 @@
+package view
+
+import (
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// silence is how long ago any source last answered. It is unknown unless they are all down.
+func silence(sources model.Sources) (age string, silent bool) {
+	age = unknown
+	var least model.Source
+	for _, source := range []model.Source{sources.Kafka, sources.Flink} {
+		switch {
+		case source.State == model.SourceOff:
+			continue
+		case source.State != model.SourceDown:
+			return "", false
+		case source.Age.Known && (!least.Age.Known || source.Age.Value < least.Age.Value):
+			least, age = source, model.Style{}.Duration(source.Age.Value)
+		}
+		silent = true
+	}
+	return age, silent
+}
+
+func (s scene) allSourcesDown() bool {
+	_, silent := silence(s.Sources)
+	return silent
+}
+
+func (s scene) unlessStale(line ink.Line) ink.Line {
+	if s.allSourcesDown() {
+		return line.Tint(ink.Dim)
+	}
+	return line
+}
+
+// fadedIfStale greys a pane whose figures are no longer current, and says how old they are.
+func (s scene) fadedIfStale(id Pane, draw drawing) drawing {
+	age, stale := silence(s.Sources)
+	switch id {
+	case PaneFlink, PaneWorkers, PaneSubtasks:
+		if s.Job != nil && s.Job.Stale {
+			age, stale = s.duration(s.Job.Age), true
+		}
+	case PaneEvents, PaneDetails: // The past stays true, and the details say what is wrong.
+		stale = false
+	}
+	if !stale {
+		return draw
+	}
+	return func(width, height int) content { return faded(draw(width, height), age) }
+}
+
+func faded(c content, age string) content {
+	for i, line := range c.lines {
+		c.lines[i] = line.Tint(ink.Dim)
+	}
+	c.aside = ink.StrongWarn.Say("STALE")
+	if age != unknown {
+		c.aside = ink.StrongWarn.Say("STALE: " + age + " old")
+	}
+	return c
+}

@@ -1,0 +1,48 @@
+package view
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+// Status is the verdict in a few whole lines, for a chat or the scrollback.
+func (s Screen) Status(report *model.Report) []ink.Line {
+	sc := s.scene(Monitor{Report: report})
+	lines := []ink.Line{
+		ink.Join(1, ink.Plain.Say(sc.word(s.Label)), sc.heading(model.Opt[time.Duration]{}).titles[0], sc.stamp(report.Time)),
+		ink.Plain.Say(strings.TrimSpace(sc.standing(unlimited)[0].String())),
+	}
+	if len(report.Missing) > 0 {
+		lines = append(lines, sc.diagnosis(unlimited, 1)...)
+	} else {
+		lines = append(lines,
+			ink.Join(1, ink.Concat(sc.cause(), ink.Plain.Say(":")), sc.sentence(report.Verdict.Summary), sc.asides()),
+			ink.Join(1, ink.Concat(sc.scaling(), ink.Plain.Say(":")), sc.sentence(report.Verdict.Advice)))
+	}
+	return append(lines, sc.noticeLines(sc.notices(), unlimited, 3)...)
+}
+
+// ListStatus is the top of the list in the same way.
+func (s Screen) ListStatus(l List) []ink.Line {
+	const most = 5
+	f := format{s.Style}
+	tally := strings.Join(strings.Fields(ink.Join(1, f.tally(l.Overview)...).String()), " ")
+	var stale ink.Line
+	if _, silent := silence(l.Overview.Sources); silent {
+		stale = ink.Plain.Say("STALE")
+	}
+	lines := []ink.Line{ink.Join(1, ink.Plain.Say(f.word(s.Label)), stale, ink.Plain.Say(tally), f.stamp(l.Overview.Time))}
+	for _, row := range first(l.Rows, most) {
+		lines = append(lines, ink.Join(2, statusMark(row.Status, true), f.subjectName(row.Subject),
+			fact("behind", f.listedBehind(row).String()), fact("lag", f.listedLag(row)), fact("ETA", f.listedETA(row).String())))
+	}
+	return slices.Concat(lines, f.noticeLines(f.problems(l.Overview.Sources, l.Overview.Problems), unlimited, 3))
+}
+
+func (f format) stamp(at time.Time) ink.Line {
+	return ink.Dim.Say("at " + f.style.In(at).Format(time.DateTime+" MST"))
+}

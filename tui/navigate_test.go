@@ -1,0 +1,127 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/incident"
+)
+
+func looking(report *model.Report) *app {
+	return start(&fakeSource{reports: []*model.Report{report}}, model.Some(report.Subject))
+}
+
+// step is some keys, and a pattern that the screen must then match.
+type step struct{ keys, want string }
+
+func walk(t *testing.T, a *app, steps ...step) {
+	t.Helper()
+	for _, s := range steps {
+		switch s.keys {
+		case "enter":
+			a.hit(tea.KeyEnter)
+		case "esc":
+			a.hit(tea.KeyEsc)
+		default:
+			a.typed(s.keys)
+		}
+		assert.Regexp(t, s.want, a.text(), "after %q", s.keys)
+	}
+}
+
+func TestSortingTheList(t *testing.T) {
+	walk(t, start(&fakeSource{overview: incident.Fleet()}, model.Opt[model.Subject]{}),
+		step{"", `▶ orders-enricher +✗ CRIT +1h30m +81.0M .* never`},
+		step{"ooo", `(?s)by in.*▶ orders-enricher.*search-indexer.*billing.*audit-export`},
+		step{"O", `(?s)▶ billing.*search-indexer.*orders-enricher.*audit-export`}, // The unknown stay last.
+		step{"oo", `▶ audit-export`},
+		step{"o", `(?s)worst first.*▶ orders-enricher`})
+}
+
+func TestOpeningAQuestion(t *testing.T) {
+	walk(t, looking(incident.Spike()),
+		step{"j", `(?s)▶ ✗ YES Source.*Numbers +15.0k/s.*Yes when +Input is 1.5.*To do +1. Ask.*input against normal.*now 3.0×.*high 1.5×`},
+		step{"jj", `Numbers +hottest partition`},
+		step{"esc", "4 Flink"})
+	walk(t, looking(incident.HotPartition()), step{"1", `▶ ✗ YES +Skew`}, step{"k", `Unknown +needs --flink`})
+}
+
+func TestWindows(t *testing.T) {
+	walk(t, looking(incident.Spike()), step{"2", "last 6h, 2m enlarged"}, step{"w", "last 5m ─"}, step{"wwww", "last 24h"},
+		step{"w", "enlarged"}, step{"WW", "last 6h ─"})
+}
+
+func TestTheHeatmapsCursor(t *testing.T) {
+	walk(t, looking(incident.HotPartition()),
+		step{"3", `◆ payments/17 .* behind 14m`}, step{"l", "◆ payments/18 "}, step{"hh", "◆ payments/16 "},
+		step{"G", "◆ refunds/"}, step{"llllll", "◆ refunds/5 - no position"},
+		step{"mb", `(?s)lag in records by owner.*◆ refunds/5`},
+		step{"bbv", `(?s)▲watch.*◆ refunds/5`},
+		step{"t", `(?s)Partition table.*worst first.*position +│\n│ . payments/17`},
+		step{"oO", `(?s)lag▲.*│\n│ . refunds/0`},
+		step{"G", `refunds/5 +\? +\?`},
+		step{"esc", "◆ refunds/5"}, step{"esc", "1 Questions"})
+}
+
+func TestOpeningAnyOperator(t *testing.T) {
+	walk(t, looking(incident.SQL()),
+		step{"4", `▶ 62◀53,61 .*◀ limit`},
+		step{"enter", `(?s)Stage\[62\] ◀ limit.*median 10% max 100%.*host +│\n│ +317 ■+ +100%`},
+		step{"G", `of 500(.|\n)* 499 `},
+		step{"esc", "▶ 62"}, step{"G", "▶ 100"},
+		step{"enter", `SUM\(amount\) AS total\]\) -> Stage\[100\]`},
+		step{"esc", "▶ 100"}, step{"t", `TaskManagers.*1-\d+ of 125`})
+}
+
+func TestGoingToAnEvent(t *testing.T) {
+	a, source := watching(30)
+	latest := source.reports[29]
+	latest.Events = append(slices.Clone(latest.Events), model.Event{Time: source.reports[10].Time.Add(-time.Millisecond), Text: incident.Words("A restart.")})
+	walk(t, a, step{"7G", "▶ 10:32:07"}, step{"enter", "before whylag began"}, step{"g", "▶ 14:32:16.*A restart"},
+		step{"enter", `(?s)PAUSED -19s.*14:32:17.*1 Questions`})
+}
+
+// playing makes a Report for each second that it is told to skip.
+type playing struct {
+	fakeSource
+	playback Playback
+	held     bool
+}
+
+func (p *playing) Playback() Playback     { return p.playback }
+func (p *playing) SetSpeed(speed float64) { p.playback.Speed = speed }
+func (p *playing) Hold(held bool)         { p.held = held }
+func (p *playing) Skip(by time.Duration)  { p.pass(max(int(by/time.Second), 1)) }
+
+func TestSteeringAReplay(t *testing.T) {
+	source := &playing{playback: Playback{Speed: 2.5}}
+	source.pass(11)
+	a := start(source, model.Some(model.Subject{}))
+	walk(t, a, step{"", " 2.5x "}, step{">", " 4x "}, step{"<<<", " 0.5x "}, step{strings.Repeat("<", 9), " 0.25x "}, step{",,", "14:32:15"})
+	assert.True(t, source.held)
+
+	a.typed("]")
+	a.Update(refreshMsg{})
+	walk(t, a, step{"", "PAUSED .*14:33:15"}, step{",", "14:33:14"}, step{"p", "14:33:15"})
+	assert.False(t, source.held)
+
+	source.playback.Ended = true
+	a.Update(refreshMsg{})
+	assert.Contains(t, a.text(), "ENDED")
+}
+
+func TestNoKeyIsShadowedEverywhere(t *testing.T) {
+	taken := map[string]place{}
+	for _, b := range bindings() {
+		for _, key := range b.keys {
+			assert.NotZero(t, b.in&^taken[key], "an earlier row always takes %q", key)
+			taken[key] |= b.in
+		}
+	}
+}
