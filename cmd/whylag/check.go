@@ -95,7 +95,7 @@ func (c *checkFlags) liveReport(cmd *cobra.Command) (*model.Report, error) {
 
 func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *model.Report, err error) {
 	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if f.Name != "replay" && f.Name != "json" && f.Name != "ascii" && f.Name != "color" && cmd.InheritedFlags().Lookup(f.Name) == nil {
+		if f.Name != "replay" && f.Name != "json" && !isScreenFlag(f.Name) && cmd.InheritedFlags().Lookup(f.Name) == nil {
 			err = fmt.Errorf("--%s cannot go with --replay, which uses the recorded subject and settings", f.Name)
 		}
 	})

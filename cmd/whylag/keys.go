@@ -16,6 +16,7 @@ import (
 
 type keysFlags struct {
 	kafkaFlags
+	mask                maskFlag
 	query               model.KeyQuery
 	topic               string
 	partition           int32
@@ -39,6 +40,7 @@ This is the only command that reads records, so it needs Read on the topic. It j
 	}
 	set := cmd.Flags()
 	flags.register(set)
+	flags.mask.register(set)
 	set.StringVar(&flags.topic, "topic", "", "`topic` to sample")
 	set.Int32Var(&flags.partition, "partition", 0, "sample only the partition with this `number`")
 	set.BoolVar(&flags.allPartitions, "all-partitions", false, "with -g, sample all of the group's topics")
@@ -89,18 +91,21 @@ func (k *keysFlags) run(cmd *cobra.Command) error {
 	}
 	defer reader.Close()
 	sample, err := reader.SampleKeys(cmd.Context(), k.query)
-	if err != nil {
+	if refusal, typed := errors.AsType[model.KeyError](err); typed {
+		return errors.New(k.mask.over(model.Style{}).Text(refusal.Reason))
+	} else if err != nil {
 		return err
 	}
 	if k.json {
-		return output.KeysJSON(cmd.OutOrStdout(), sample, model.Style{})
+		return output.KeysJSON(cmd.OutOrStdout(), sample, k.mask.over(model.Style{}))
 	}
-	return output.KeysText(cmd.OutOrStdout(), sample, model.Style{ASCII: !localeIsUTF8()})
+	return output.KeysText(cmd.OutOrStdout(), sample, k.mask.over(model.Style{ASCII: !localeIsUTF8()}))
 }
 
 // aimAtGroup points the query at the group's most lagging partition, or at all of its topics.
 func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *connection) error {
-	snapshot, err := (&snapshotFlags{kafkaFlags: k.kafkaFlags}).read(cmd, conn)
+	style := k.mask.over(model.Style{})
+	snapshot, err := (&snapshotFlags{kafkaFlags: k.kafkaFlags, mask: k.mask}).read(cmd, conn)
 	if err != nil {
 		return err
 	}
@@ -112,12 +117,12 @@ func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *connection) error {
 	worst, found := model.MostLagging(partitions).Get()
 	switch {
 	case !found && len(snapshot.Problems) > 0:
-		return errors.New(snapshot.Problems[0].String())
+		return errors.New(style.Text(snapshot.Problems[0]))
 	case !found:
-		return fmt.Errorf("group %q has no commits or assignments: give --topic in place of -g", k.group)
+		return fmt.Errorf("group %q has no commits or assignments: give --topic in place of -g", style.Name(k.group))
 	case worst.Lag.Or(0) > 0 && !k.allPartitions:
 		k.query.Topics, k.query.Partition = []string{worst.Topic}, model.Some(worst.Partition)
-		cmd.PrintErrf("%s lags most, by %d; --all-partitions samples the group's topics.\n", k.query.Place(), worst.Lag.Value)
+		cmd.PrintErrf("%s lags most, by %d; --all-partitions samples the group's topics.\n", style.Text(k.query.Place()), worst.Lag.Value)
 	default:
 		k.query.Topics = nil
 		for _, p := range partitions {

@@ -32,7 +32,11 @@ func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags) error {
 		focus, options.Subject = fleet, model.Opt[model.Subject]{}
 	}
 	return flags.watch(cmd, focus, func(ctx context.Context, l live) error {
+		screen.mask.masker.Consult(l)
 		if options.Subject == model.Some(model.Subject{}) {
+			if onTerminal(cmd.OutOrStdout()) {
+				cmd.PrintErrln("Looking for Flink jobs...")
+			}
 			// The only job is watched. If there is not just one, the user chooses.
 			err := l.connect(ctx, screen.style())
 			if _, missing := errors.AsType[missingError](err); missing {

@@ -33,7 +33,7 @@ the whole story at once.`,
 			read := func(visit func(model.Sample) error) (recording.Summary, error) {
 				return recording.ReadFile(args[0], visit)
 			}
-			summary, err := play(cmd, read, speed.Value, &screen)
+			summary, err := play(cmd, read, pace{speed: speed.Value}, &screen)
 			if err == nil {
 				warnIfCutShort(cmd, args[0], summary)
 			}
@@ -54,18 +54,19 @@ func warnIfCutShort(cmd *cobra.Command, path string, summary recording.Summary) 
 // samples reads a recording from its start.
 type samples func(visit func(model.Sample) error) (recording.Summary, error)
 
-// replayed is a Monitor whose focus comes from a recording, not from the screen.
-type replayed struct{ *monitor.Monitor }
-
-func (replayed) Focus(model.Focus) {}
+// pace is how a screen plays a recording: the first part at once, and the rest at a speed.
+type pace struct {
+	skip  time.Duration
+	speed float64
+}
 
 // play reads the recording through once first, so that a bad one is refused before any of it shows.
-func play(cmd *cobra.Command, read samples, speed float64, screen *screenFlags) (recording.Summary, error) {
+func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags) (recording.Summary, error) {
 	options, err := screen.options()
 	if err != nil {
 		return recording.Summary{}, err
 	}
-	if speed < 0.01 {
+	if pace.speed < 0.01 {
 		return recording.Summary{}, errors.New("--speed must be 0.01 or more")
 	}
 	summary, err := read(func(sample model.Sample) error {
@@ -77,7 +78,8 @@ func play(cmd *cobra.Command, read samples, speed float64, screen *screenFlags) 
 	if err != nil {
 		return summary, err
 	}
-	source := replayed{monitor.New()}
+	source := newPlayer(pace)
+	screen.mask.masker.Consult(source)
 	if !onTerminal(cmd.OutOrStdout()) {
 		return summary, tellStory(cmd, read, source.Monitor, screen.style())
 	}
@@ -85,18 +87,7 @@ func play(cmd *cobra.Command, read samples, speed float64, screen *screenFlags) 
 	ctx, stop := context.WithCancel(cmd.Context())
 	fed := make(chan error, 1)
 	go func() {
-		start := time.Now()
-		_, err := read(func(sample model.Sample) error {
-			select {
-			case <-time.After(time.Until(start.Add(time.Duration(float64(sample.Elapsed) / speed)))):
-				source.Apply(sample)
-			case <-ctx.Done():
-			}
-			return ctx.Err()
-		})
-		if ctx.Err() != nil {
-			err = nil
-		}
+		err := source.feed(ctx, read)
 		if fed <- err; err != nil {
 			stop()
 		}

@@ -1,25 +1,40 @@
 package main
 
 import (
+	"errors"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
+	"github.com/whylag/whylag/internal/redact"
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui"
 )
 
 // screenFlags say how to draw.
 type screenFlags struct {
-	ascii bool
-	color string
+	ascii, colorBlind bool
+	color             string
+	zone              zoneFlag
+	mask              maskFlag
 }
 
 func (s *screenFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.ascii, "ascii", !localeIsUTF8(), "draw with ASCII only (default: by the locale)")
 	flags.Lookup("ascii").DefValue = "false"
 	flags.StringVar(&s.color, "color", "auto", "`when` to use colour: auto, always, 256, 16 or never")
+	flags.BoolVar(&s.colorBlind, "color-blind", false, "use blue in place of green")
+	flags.Var(&s.zone, "timezone", "`zone` of the times shown: UTC, local or a name such as Asia/Tokyo")
+	s.mask.register(flags)
+}
+
+// isScreenFlag says whether a flag changes only how things are drawn.
+func isScreenFlag(name string) bool {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	new(screenFlags).register(flags)
+	return flags.Lookup(name) != nil
 }
 
 // localeIsUTF8 trusts an unset locale, as in most containers, and distrusts one set to anything else.
@@ -34,7 +49,51 @@ func localeIsUTF8() bool {
 
 func (s *screenFlags) options() (tui.Options, error) {
 	color, err := tui.ParseColor(s.color)
-	return tui.Options{ASCII: s.ascii, Color: color}, err
+	return tui.Options{
+		ASCII: s.ascii, Color: color, ColorBlind: s.colorBlind, Location: s.zone.location,
+		Mask: s.mask.masker.Mask, Redact: s.mask.on,
+	}, err
 }
 
-func (s *screenFlags) style() model.Style { return model.Style{ASCII: s.ascii} }
+func (s *screenFlags) style() model.Style {
+	return s.mask.over(model.Style{ASCII: s.ascii, Location: s.zone.location})
+}
+
+// maskFlag is --redact, with the aliases of this run.
+type maskFlag struct {
+	on     bool
+	masker *redact.Masker
+}
+
+func (m *maskFlag) register(flags *pflag.FlagSet) {
+	m.masker = new(redact.Masker)
+	flags.BoolVar(&m.on, "redact", false, "show aliases in place of names, hosts and keys")
+}
+
+// over adds the mask to a Style, if it was asked for.
+func (m *maskFlag) over(style model.Style) model.Style {
+	if m.on {
+		style.Mask = m.masker.Mask
+	}
+	return style
+}
+
+// zoneFlag is UTC until it is set.
+type zoneFlag struct{ location *time.Location }
+
+func (z *zoneFlag) Type() string   { return "zone" }
+func (z *zoneFlag) String() string { return z.location.String() }
+
+func (z *zoneFlag) Set(name string) (err error) {
+	switch strings.ToLower(name) {
+	case "utc":
+		z.location = time.UTC
+	case "local":
+		z.location = time.Local
+	default:
+		if z.location, err = time.LoadLocation(name); err != nil {
+			return errors.New("write UTC, local, or a zone that this machine knows, such as Asia/Tokyo")
+		}
+	}
+	return nil
+}

@@ -14,6 +14,7 @@ import (
 
 type snapshotFlags struct {
 	kafkaFlags
+	mask      maskFlag
 	json, csv bool
 }
 
@@ -33,6 +34,7 @@ and 3 otherwise.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
 	}
 	flags.register(cmd.Flags())
+	flags.mask.register(cmd.Flags())
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object")
 	cmd.Flags().BoolVar(&flags.csv, "csv", false, "print a CSV row for each partition")
 	return cmd
@@ -54,7 +56,7 @@ func (s *snapshotFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	style, write := model.Style{}, snapshot.Table
+	style, write := s.mask.over(model.Style{}), snapshot.Table
 	if s.json {
 		return snapshot.JSON(cmd.OutOrStdout(), style)
 	} else if s.csv {
@@ -90,11 +92,11 @@ func (s *snapshotFlags) read(cmd *cobra.Command, conn *connection) (output.Snaps
 	first := reader.Poll(cmd.Context(), scope)
 	first.Tick = true
 	apply(first)
-	if err := errors.Join(cmd.Context().Err(), noAnswer(m.Overview().Sources, model.Style{})); err != nil {
+	if err := errors.Join(cmd.Context().Err(), noAnswer(m.Overview().Sources, s.mask.over(model.Style{}))); err != nil {
 		return output.Snapshot{}, err
 	}
 	if report := m.Report(subject); report != nil && report.Missing != nil {
-		return output.Snapshot{}, missingError(report.Missing.String())
+		return output.Snapshot{}, missingError(s.mask.over(model.Style{}).Text(report.Missing))
 	}
 
 	apply(reader.Survey(cmd.Context(), scope))

@@ -114,7 +114,7 @@ type eventJSON struct {
 func ReportJSON(w io.Writer, r *model.Report, style model.Style) error {
 	question := func(q model.Question) questionJSON { return questionJSON{q.Answer.String(), style.Text(q.Evidence)} }
 	out := checkJSON{
-		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(r.Group), Status: r.Status.String(), Settled: r.Settled,
+		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(masked(r.Group, style)), Status: r.Status.String(), Settled: r.Settled,
 		Lag: lagJSON{
 			Records: r.Lag.Records, Max: r.Lag.Max, P95: r.Lag.P95, AtMost: r.Lag.AtMost, Bytes: r.Lag.Bytes,
 			Behind: inSeconds(r.Lag.Behind), BehindAtLeast: inSeconds(r.Lag.BehindAtLeast), Wait: inSeconds(r.Lag.Wait),
@@ -136,8 +136,8 @@ func ReportJSON(w io.Writer, r *model.Report, style model.Style) error {
 		Drain:      drainToJSON(r.Drain, r.Time, style),
 		Sizing:     sizingJSON{r.Sizing.Current, r.Sizing.Recommended, style.Text(r.Sizing.Reason)},
 		Alerts:     alertsToJSON(r.Alerts, style),
-		Job:        jobToJSON(r.Job),
-		Partitions: partitionsToJSON(r.Partitions),
+		Job:        jobToJSON(r.Job, style),
+		Partitions: partitionsToJSON(r.Partitions, style),
 		Events:     []eventJSON{},
 		Notes:      sentences(r.Notes, style),
 		Problems:   sentences(r.Problems, style),
@@ -152,12 +152,12 @@ func drainWord(state model.DrainState) string {
 	return [...]string{"unknown", "caught_up", "draining", "not_draining"}[state]
 }
 
-func partitionsToJSON(partitions []model.Partition) []partitionJSON {
+func partitionsToJSON(partitions []model.Partition, style model.Style) []partitionJSON {
 	out := make([]partitionJSON, len(partitions))
 	for i, p := range partitions {
 		out[i] = partitionJSON{
-			Topic: p.Topic, Partition: p.Partition, Start: p.Start, End: p.End, Position: p.Position, Lag: p.Lag,
-			Owner: nonEmpty(p.Owner), Leader: p.Leader, State: p.State.String(), Lost: p.Lost, HeldBack: p.HeldBack,
+			Topic: masked(p.Topic, style), Partition: p.Partition, Start: p.Start, End: p.End, Position: p.Position, Lag: p.Lag,
+			Owner: nonEmpty(masked(p.Owner, style)), Leader: p.Leader, State: p.State.String(), Lost: p.Lost, HeldBack: p.HeldBack,
 			Behind: inSeconds(p.Behind),
 		}
 	}
@@ -165,6 +165,14 @@ func partitionsToJSON(partitions []model.Partition) []partitionJSON {
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+// masked leaves a name exact unless the Style masks it: JSON has escapes of its own.
+func masked(name string, style model.Style) string {
+	if style.Mask == nil || name == "" {
+		return name
+	}
+	return style.Mask(model.SpanName, name)
+}
 
 func nonEmpty(s string) word { return word{Value: s, Known: s != ""} }
 

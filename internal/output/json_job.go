@@ -50,13 +50,13 @@ type workerJSON struct {
 	Heap      measure `json:"heap"`
 }
 
-func jobToJSON(job *model.Job) *jobJSON {
+func jobToJSON(job *model.Job, style model.Style) *jobJSON {
 	if job == nil {
 		return nil
 	}
 	c := job.Checkpoints
 	out := &jobJSON{
-		ID: job.ID, Name: job.Name, State: job.State, Age: inSeconds(job.Age), Stale: job.Stale,
+		ID: masked(job.ID, style), Name: masked(job.Name, style), State: job.State, Age: inSeconds(job.Age), Stale: job.Stale,
 		WatermarkDelay: inSeconds(job.WatermarkDelay), Latency: inSeconds(job.Latency), LatencyP95: inSeconds(job.LatencyP95),
 		Pending: job.Pending, RecordsLagMax: job.RecordsLagMax,
 		Checkpoints: checkpointsJSON{inSeconds(c.Interval), inSeconds(c.Age), inSeconds(c.Duration), c.StateBytes, c.Failed, c.Overdue},
@@ -67,10 +67,10 @@ func jobToJSON(job *model.Job) *jobJSON {
 		for i, s := range op.Subtasks {
 			subtasks[i] = loadToJSON(s.Load)
 		}
-		out.Operators = append(out.Operators, operatorJSON{op.Name, op.Parallelism, op.Bottleneck, loadToJSON(op.Load), subtasks})
+		out.Operators = append(out.Operators, operatorJSON{masked(op.Name, style), op.Parallelism, op.Bottleneck, loadToJSON(op.Load), subtasks})
 	}
 	for _, w := range job.Workers {
-		out.Workers = append(out.Workers, workerJSON{w.ID, rounded(w.CoresUsed), w.CoreLimit, rounded(w.GC), rounded(w.Heap)})
+		out.Workers = append(out.Workers, workerJSON{masked(w.ID, style), rounded(w.CoresUsed), w.CoreLimit, rounded(w.GC), rounded(w.Heap)})
 	}
 	return out
 }

@@ -154,7 +154,7 @@ func (p Plan) JSON(w io.Writer, style model.Style) error {
 		return outcomeJSON{parallelism, drainWord(o.State), rounded(o.Rate), inSeconds(o.ETA), rounded(o.Left), o.OnTarget}
 	}
 	out := planJSON{
-		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(r.Group), Cause: nonEmpty(string(r.Verdict.Cause)),
+		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(masked(r.Group, style)), Cause: nonEmpty(string(r.Verdict.Cause)),
 		Backlog: load.Backlog, Input: rounded(model.Some(load.Input)), Processing: rounded(load.Processing),
 		drainJSON: drainToJSON(r.Drain, r.Time, style),
 		Target:    targetJSON{target.Below, inSeconds(model.Some(target.Within)), inSeconds(target.Restart), target.Utilisation},

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -40,7 +41,7 @@ func (s Snapshot) JSON(w io.Writer, style model.Style) error {
 	out := snapshotJSON{Schema: schema, Time: timestamp(s.Time), Groups: []groupJSON{}, Problems: sentences(s.Problems, style)}
 	for _, g := range s.Groups {
 		out.Groups = append(out.Groups, groupJSON{
-			g.Subject.Group, nonEmpty(g.State), g.Members, g.Lag, g.UnknownPartitions, partitionsToJSON(g.Partitions),
+			masked(g.Subject.Group, style), nonEmpty(g.State), g.Members, g.Lag, g.UnknownPartitions, partitionsToJSON(g.Partitions, style),
 		})
 	}
 	return writeJSON(w, out)
@@ -83,11 +84,11 @@ func (s Snapshot) Table(w io.Writer, style model.Style) error {
 	unknown := 0
 	for _, g := range s.Groups {
 		fmt.Fprintf(&out, "%s  state %s  members %s  lag %s%s\n", style.Name(g.Subject.Group),
-			orUnknown(nonEmpty(g.State), style.Name), digits(g.Members, "?"), digits(g.Lag, "?"), leftOut(g.UnknownPartitions))
+			orUnknown(nonEmpty(g.State), figures{style}.state), digits(g.Members, "?"), digits(g.Lag, "?"), leftOut(g.UnknownPartitions))
 		rows := []string{"  TOPIC\tPARTITION\tPOSITION\tEND\tLAG\tOWNER\tNOTE"}
 		for _, p := range g.Partitions {
 			rows = append(rows, fmt.Sprintf("  %s\t%d\t%s\t%s\t%s\t%s\t%s", style.Name(p.Topic), p.Partition,
-				digits(p.Position, "?"), digits(p.End, "?"), digits(p.Lag, "?"), style.Name(nonEmpty(p.Owner).Or("-")), partitionNote(p)))
+				digits(p.Position, "?"), digits(p.End, "?"), digits(p.Lag, "?"), cmp.Or(style.Name(p.Owner), "-"), partitionNote(p)))
 		}
 		if len(g.Partitions) > 0 {
 			out.WriteString(aligned(rows))
@@ -148,7 +149,7 @@ func List(w io.Writer, overview *model.Overview, style model.Style) error {
 		if s.Subject.Group == "" {
 			flag = "--job " + style.Name(s.Subject.Job)
 		}
-		rows = append(rows, strings.Join([]string{flag, orUnknown(nonEmpty(s.State), style.Name), digits(s.Members, "?"), digits(s.Lag, "?")}, "\t"))
+		rows = append(rows, strings.Join([]string{flag, orUnknown(nonEmpty(s.State), figures{style}.state), digits(s.Members, "?"), digits(s.Lag, "?")}, "\t"))
 	}
 	_, err := io.WriteString(w, aligned(rows))
 	return err

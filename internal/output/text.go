@@ -26,6 +26,9 @@ func (f figures) rate(r measure) string                      { return orUnknown(
 func (f figures) duration(d model.Opt[time.Duration]) string { return orUnknown(d, f.Duration) }
 func (f figures) time(t time.Time) string                    { return f.In(t).Format("15:04:05 MST") }
 
+// state is a cluster's word for how a group or job is: as untrusted as a name, but never masked.
+func (f figures) state(word string) string { return model.Style{ASCII: f.ASCII}.Name(word) }
+
 func (f figures) behind(lag model.Lag) string {
 	if !lag.Behind.Known && lag.BehindAtLeast.Known {
 		return "at least " + f.Duration(lag.BehindAtLeast.Value)
@@ -57,7 +60,7 @@ func (f figures) subject(r *model.Report) string {
 		parts = append(parts, "group "+f.Name(r.Group))
 	}
 	if r.Job != nil {
-		parts = append(parts, "job "+f.Name(r.Job.Name)+" "+f.Name(r.Job.State))
+		parts = append(parts, "job "+f.Name(r.Job.Name)+" "+f.state(r.Job.State))
 	}
 	return strings.Join(parts, ", ")
 }
