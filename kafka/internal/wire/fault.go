@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"syscall"
 
@@ -77,10 +78,28 @@ func (c *Conn) transportFault(stage Stage, err error) *Fault {
 		return c.fault(stage, model.FailureTimeout, DetailNoAnswer)
 	case errors.Is(err, sarama.ErrDecompressedBatchTooLarge):
 		return c.fault(Refused, model.FailureOther, detailTooLarge)
+	case garbled && misframed(err) != "":
+		return c.fault(stage, model.FailureOther, misframed(err))
 	case garbled, errors.Is(err, sarama.ErrInsufficientData):
-		return c.fault(stage, model.FailureOther, "the answer was malformed or too large")
+		return c.fault(stage, model.FailureOther, "the answer was malformed")
 	}
 	return c.fault(stage, model.FailureUnreachable, detailClosed)
+}
+
+// misframed explains a reply that sarama refused for its length, and is empty for any other error.
+// Only the error's text has that length.
+func misframed(err error) string {
+	const http = 'H'<<24 | 'T'<<16 | 'T'<<8 | 'P'
+	refusal, _ := errors.AsType[sarama.PacketDecodingError](err)
+	var length int32
+	switch _, unread := fmt.Sscanf(refusal.Info, "message of length %d", &length); {
+	case unread != nil || length <= sarama.MaxResponseSize:
+		return ""
+	case length == http:
+		return "answered with HTTP, not as a Kafka broker; check the port, and any proxy on the way"
+	default:
+		return "the answer is larger than 100 MB, or is not Kafka's"
+	}
 }
 
 func interrupted(err error) bool {
