@@ -40,10 +40,9 @@ func (d *Differ) Changes(frame Frame) []byte {
 		if row == d.rows[y] {
 			continue
 		}
-		// The renderer erases one row too many when the last row turns blank, so it never sees that one.
-		if isForeign(row) || y == len(rows)-1 {
+		if last := y == len(rows)-1; isSentWhole(row, last) {
 			whole, row = append(whole, y), standIn
-		} else if isForeign(d.rows[y]) {
+		} else if isSentWhole(d.rows[y], last) {
 			d.rewrite(y, standIn)
 		}
 		uv.NewStyledString(row).Draw(d.cells, uv.Rect(0, y, frame.Width, 1))
@@ -61,9 +60,12 @@ func (d *Differ) Changes(frame Frame) []byte {
 // standIn is what the renderer takes a row that is sent whole to hold. It may erase rows that it thinks blank.
 const standIn = "."
 
-// isForeign finds characters that may not be one cell wide. Terminals disagree on those, so a row
-// that has any is sent whole.
-func isForeign(row string) bool {
+// isSentWhole picks the rows that the renderer gets wrong: those with characters that may not be one
+// cell wide, on which terminals also disagree; and a blank last row, with which it erases the row above.
+func isSentWhole(row string, last bool) bool {
+	if last && strings.TrimSpace(ansi.Strip(row)) == "" {
+		return true
+	}
 	return strings.ContainsFunc(row, func(r rune) bool {
 		return r >= '\u0300' && (r < '─' || r > '●') && (r < '⠀' || r > '⣿') && r != '…' && r != '✓' && r != '✗'
 	})
@@ -81,5 +83,5 @@ func (d *Differ) reset(width, height int) {
 	d.renderer.SetColorProfile(colorprofile.TrueColor) // The Frame's colours already suit the terminal.
 	d.renderer.SetFullscreen(true)
 	d.renderer.Erase()
-	d.cells, d.rows = uv.NewScreenBuffer(width, height), slices.Repeat([]string{"\n"}, height) // No row is like that.
+	d.cells, d.rows = uv.NewScreenBuffer(width, height), slices.Repeat([]string{"?\n"}, height) // No row is like that.
 }

@@ -17,10 +17,10 @@ import (
 
 func TestChangesLeaveWhatAWholeRedrawWould(t *testing.T) {
 	pieces := []string{"lag ", " ", "      ", "────", "▇▇", "\x1b[38;5;167m▅▅\x1b[m", "\x1b[41m ! \x1b[m", "注文", "? help  q quit"}
-	for seed := range uint64(20) {
+	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		width, height := 1+r.IntN(60), 1+r.IntN(6)
-		rows, terminal := make([][]string, height), vt.NewEmulator(width, height)
+		rows, terminal, whole := make([][]string, height), vt.NewEmulator(width, height), vt.NewEmulator(width, height)
 		var differ Differ
 		for range 60 {
 			// Rows gain and lose pieces, so that the rest of them shifts.
@@ -34,8 +34,7 @@ func TestChangesLeaveWhatAWholeRedrawWould(t *testing.T) {
 			}
 			_, err := terminal.Write(differ.Changes(Frame{width, height, strings.Join(lines, "\n")}))
 			require.NoError(t, err)
-			whole := vt.NewEmulator(width, height)
-			_, err = whole.WriteString(strings.Join(lines, "\r\n"))
+			_, err = whole.WriteString(ansi.CursorHomePosition + ansi.EraseEntireScreen + strings.Join(lines, "\r\n"))
 			require.NoError(t, err)
 			require.Equal(t, whole.Render(), terminal.Render(), "seed %d", seed)
 		}
