@@ -141,7 +141,9 @@ func noAnswer(sources model.Sources, style model.Style) error {
 		if cause == "" {
 			cause = "no answer"
 		}
-		if source.State != model.SourceOff {
+		if i == 0 && strings.Contains(cause, "; ") { // It names its own fix.
+			causes = append(causes, "cannot read Kafka: "+cause)
+		} else if source.State != model.SourceOff {
 			causes = append(causes, fmt.Sprintf([]string{"cannot read Kafka (%s): check -b", "cannot read Flink (%s): check --flink"}[i], cause))
 		}
 	}

@@ -65,6 +65,7 @@ func TestConnectionStringIsReadAsJavaReadsItHoweverTheFileIsSaved(t *testing.T) 
 		strings.ReplaceAll(text, "\n", " \t\n"),
 		"# A comment does not go on \\\nProduction\n==========\n" + text,
 		"sasl.mechanism=GSSAPI\n" + text,
+		strings.ReplaceAll(text, " ", "\u00a0"),
 		strings.NewReplacer("security.protocol", "Security.Protocol", "SASL_SSL", "sasl_ssl").Replace(text),
 	} {
 		config := read(t, saved)

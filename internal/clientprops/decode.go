@@ -69,7 +69,7 @@ func decode(content []byte) (map[string]string, error) {
 			return nil, errors.New(`not a Java properties file, as a \u lacks its four hex digits; write a backslash as \\`)
 		}
 		for key, value := range parsed.Map() {
-			values[strings.ToLower(strings.TrimSpace(key))] = strings.TrimSpace(value)
+			values[strings.ToLower(trim(key))] = trim(value)
 		}
 	}
 	return values, nil
@@ -77,6 +77,13 @@ func decode(content []byte) (map[string]string, error) {
 
 // otherFormat is the start of JSON, XML, PEM or a JAAS file, each of which Java would read as junk keys.
 var otherFormat = regexp.MustCompile(`^\s*(\{|<|-----BEGIN|\w+\s*\{)`)
+
+// trim drops spaces, and a whole no-break space at either end. Unlike strings.TrimSpace it keeps half
+// a letter that ISO 8859-1 has made into one.
+func trim(text string) string {
+	const noBreak = "\u00c2\u00a0"
+	return strings.TrimFunc(strings.TrimSuffix(strings.TrimPrefix(text, noBreak), noBreak), func(r rune) bool { return r <= ' ' })
+}
 
 func keyOf(line string) string {
 	line = strings.TrimSpace(line)

@@ -17,7 +17,8 @@ type jaasEntry struct {
 }
 
 var (
-	jaasSkipped = regexp.MustCompile(`^(?:[\s\x{a0}]|//.*|(?s:/\*.*?\*/))*`)
+	// A line pasted from a web page may have no-break spaces, which in UTF-8 are two bytes.
+	jaasSkipped = regexp.MustCompile(`^(?:\s|\x{c2}?\x{a0}|//.*|(?s:/\*.*?\*/))*`)
 	jaasWord    = regexp.MustCompile(`^[\w.$-]+`)
 	jaasQuoted  = regexp.MustCompile(`^"(?:[^"\\\n]|\\.)*"|^'(?:[^'\\\n]|\\.)*'`)
 	jaasBare    = regexp.MustCompile(`^[!#-&(-:<-~]+`) // ASCII but for spaces, quotes and semicolons.

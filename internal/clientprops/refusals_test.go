@@ -54,6 +54,7 @@ func TestWhatCannotBeHonouredIsRefusedByNameAndQuotesNoSecret(t *testing.T) {
 		with("scram-256", "ScramLoginModule", "LdapLoginModule"):               "the login module in sasl.jaas.config is not supported",
 		with("scram-256", "sasl.mechanism=SCRAM-SHA-256", ""):                  "sasl.mechanism is missing or does not fit ScramLoginModule",
 		with("kcat-scram", "sasl.mechanisms=SCRAM-SHA-512", ""):                "sasl.mechanism is missing",
+		with("kcat-oauth", "sasl.mechanisms=OAUTHBEARER", ""):                  "sasl.mechanism is missing",
 		with("scram-256", "username", "user"):                                  "the login is incomplete",
 		with("scram-256", `"monitor" \`, `"monitor"`):                          "does not end with a semicolon",
 		with("scram-256", `"scram-s3cret-256"`, "“scram-s3cret-256”"):          "straight double quotes",

@@ -81,6 +81,8 @@ func (s settings) mechanism(entry jaasEntry) (string, error) {
 		return "", errors.New("the login module in sasl.jaas.config is not supported; use Kafka's Plain, Scram or OAuthBearer module, Krb5LoginModule or IAMLoginModule")
 	case known && !slices.Contains(serves, mechanism):
 		return "", fmt.Errorf("sasl.mechanism is missing or does not fit %s; set it to the broker's, such as %s", className(entry.class), serves[0])
+	case stated == "" && s.get(endpointKey, commandKey) != "":
+		return "", errors.New("sasl.mechanism is missing; set it to OAUTHBEARER")
 	case stated == "" && s.get("sasl.username") != "":
 		return "", errors.New("sasl.mechanism is missing; set it to PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
 	}
