@@ -88,17 +88,13 @@ func (k *kafkaFlags) connectWith(cmd *cobra.Command, f *flinkFlags) (_ *connecti
 		}
 	}()
 	if f.flink != "" {
-		if c.flink, err = f.flinkConfig(c.secrets); err != nil {
+		if c.flink, err = f.flinkConfig(cmd.Context(), c.secrets); err != nil {
 			return nil, err
 		}
 	}
 	options := k.route
 	if k.socks5Password != "" && options.SOCKS5 != "" {
-		source, err := secret.Parse(k.socks5Password)
-		if err == nil {
-			options.SOCKS5Password, err = source.Read(cmd.Context(), true)
-		}
-		if err != nil {
+		if options.SOCKS5Password, err = secret.Read(cmd.Context(), k.socks5Password); err != nil {
 			return nil, fmt.Errorf("--socks5-password: %w", err)
 		}
 	}

@@ -20,8 +20,8 @@ type Options struct {
 	// CA, Cert and Key are paths.
 	CA, Cert, Key string
 	User          string
-	// Password and Token are sources of secrets.
-	Password, Token string
+	// These are sources of secrets.
+	Password, Token, CAPassword, KeyPassword string
 	// Headers are "Name: value", where the value may be a source.
 	Headers []string
 }

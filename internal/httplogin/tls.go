@@ -1,8 +1,7 @@
 package httplogin
 
 import (
-	"bytes"
-	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -10,72 +9,111 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"github.com/whylag/whylag/internal/keystores"
+	"github.com/whylag/whylag/internal/secret"
 )
 
 // maxFileBytes is many times a system's whole bundle of CAs.
 const maxFileBytes = 4 << 20
 
-// TLS is nil if no file is named.
-func (o Options) TLS() (*tls.Config, error) {
+// TLS is nil if no file is named. A command that gives a password may ask on the terminal.
+func (o Options) TLS(ctx context.Context) (config *tls.Config, err error) {
 	if o.CA+o.Cert+o.Key == "" {
 		return nil, nil
 	}
-	config := new(tls.Config)
+	config = new(tls.Config)
 	if o.CA != "" {
-		authorities, err := readPEM("--flink-ca", o.CA)
-		if err != nil {
+		if config.RootCAs, err = o.authorities(ctx); err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("--flink-ca: %q holds no certificate", o.CA)
-		}
 	}
-	if o.Cert+o.Key == "" {
-		return config, nil
+	if o.Cert+o.Key != "" {
+		config.Certificates, err = o.identities(ctx)
 	}
-	pair, err := o.clientCertificate()
-	config.Certificates = []tls.Certificate{pair}
 	return config, err
 }
 
-func (o Options) clientCertificate() (none tls.Certificate, _ error) {
-	if o.Cert == "" {
-		return none, errors.New("--flink-key needs its certificate: add --flink-cert")
-	}
-	chain, err := readPEM("--flink-cert", o.Cert)
-	key, keyFile := chain, cmp.Or(o.Key, o.Cert)
-	if err == nil && keyFile != o.Cert {
-		key, err = readPEM("--flink-key", keyFile)
-	}
-	switch {
-	case err != nil:
-		return none, err
-	case !bytes.Contains(key, []byte("PRIVATE KEY-----")):
-		return none, fmt.Errorf("%q holds no private key: give its file with --flink-key", keyFile)
-	case bytes.Contains(key, []byte("ENCRYPTED PRIVATE KEY")), bytes.Contains(key, []byte("Proc-Type: 4,ENCRYPTED")):
-		return none, fmt.Errorf("the key in %q is encrypted: give --flink-key <(openssl pkey -in FILE)", keyFile)
-	}
-	pair, err := tls.X509KeyPair(chain, key)
+// file is a flag that names one.
+type file struct{ flag, path string }
+
+func (o Options) authorities(ctx context.Context) (*x509.CertPool, error) {
+	password, err := readPassword(ctx, "--flink-ca-password", o.CAPassword)
 	if err != nil {
-		return none, fmt.Errorf("%q and %q are not a certificate and its key", o.Cert, keyFile)
+		return nil, err
 	}
-	return pair, nil
+	f := file{"--flink-ca", o.CA}
+	content, err := f.read()
+	if err != nil {
+		return nil, err
+	}
+	certificates, err := keystores.Trusted(content, password)
+	pool := x509.NewCertPool()
+	for _, certificate := range certificates {
+		pool.AddCert(certificate)
+	}
+	return pool, f.explain(err, "--flink-ca-password")
 }
 
-func readPEM(flag, path string) ([]byte, error) {
+func (o Options) identities(ctx context.Context) ([]tls.Certificate, error) {
+	password, err := readPassword(ctx, "--flink-key-password", o.KeyPassword)
+	if err != nil {
+		return nil, err
+	}
+	var all keystores.Store
+	for _, f := range []file{{"--flink-cert", o.Cert}, {"--flink-key", o.Key}} {
+		if f.path == "" {
+			continue
+		}
+		content, err := f.read()
+		if err != nil {
+			return nil, err
+		}
+		store, err := keystores.Open(content, keystores.Passwords{Store: password, Key: password})
+		if err != nil {
+			return nil, f.explain(err, "--flink-key-password")
+		}
+		all.Certificates, all.Keys = append(all.Certificates, store.Certificates...), append(all.Keys, store.Keys...)
+	}
+	identities, err := all.Identities()
+	if err != nil {
+		return nil, fmt.Errorf("--flink-cert and --flink-key must hold a certificate and its key: %w", err)
+	}
+	return identities, nil
+}
+
+func readPassword(ctx context.Context, flag, text string) (password string, err error) {
+	if text == "" {
+		return "", nil
+	}
+	if password, err = secret.Read(ctx, text); err != nil {
+		return "", fmt.Errorf("%s: %w", flag, err)
+	}
+	return password, nil
+}
+
+func (f file) read() ([]byte, error) {
 	var content []byte
-	file, err := os.Open(path)
+	opened, err := os.Open(f.path)
 	if err == nil {
-		content, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-		_ = file.Close()
+		content, err = io.ReadAll(io.LimitReader(opened, maxFileBytes+1))
+		_ = opened.Close()
 	}
-	switch failed, unreadable := errors.AsType[*fs.PathError](err); {
-	case unreadable:
-		return nil, fmt.Errorf("%s: cannot read %q: %w", flag, path, failed.Err)
-	case len(content) > maxFileBytes:
-		return nil, fmt.Errorf("%s: %q is larger than 4 MB", flag, path)
-	case !bytes.Contains(content, []byte("-----BEGIN ")):
-		return nil, fmt.Errorf("%s: %q is not PEM: export it with keytool -exportcert -rfc, or openssl pkcs12", flag, path)
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, fmt.Errorf("%s: cannot read %q: %w", f.flag, f.path, failed.Err)
 	}
-	return bytes.TrimPrefix(content, []byte("\ufeff")), err
+	if len(content) > maxFileBytes {
+		return nil, fmt.Errorf("%s: %q is larger than 4 MB", f.flag, f.path)
+	}
+	return content, err
+}
+
+func (f file) explain(err error, passwordFlag string) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, keystores.ErrStorePassword), errors.Is(err, keystores.ErrKeyPassword):
+		return fmt.Errorf("%s %q: %w; check %s", f.flag, f.path, err, passwordFlag)
+	}
+	return fmt.Errorf("%s %q: %w", f.flag, f.path, err)
 }

@@ -13,7 +13,7 @@ import (
 // address has a host in lower case, without a final dot. Its port may be empty.
 type address struct{ host, port string }
 
-var hostAndPort = regexp.MustCompile(`^(?:(\w[\w.-]*?)\.?|\[([0-9a-f]*:[\w:.%]*)\])(?::(\d{1,5}))?$`)
+var hostAndPort = regexp.MustCompile(`^(?:(\w[\w.-]*?)\.*|\[([0-9a-f]*:[\w:.%]*)\])(?::(\d{1,5}))?$`)
 
 func parseAddress(text string) (address, bool) {
 	parts := hostAndPort.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))

@@ -43,6 +43,15 @@ func Parse(text string) (Source, error) {
 	return s, nil
 }
 
+// Read is for a secret that is needed once, before the screen opens. It takes what Parse does.
+func Read(ctx context.Context, text string) (string, error) {
+	source, err := Parse(text)
+	if err != nil {
+		return "", err
+	}
+	return source.Read(ctx, true)
+}
+
 func (s Source) String() string { return s.Kind + ":" + s.Place }
 
 // Read returns the secret without its line end. A command may ask on the terminal if mayAsk is set.

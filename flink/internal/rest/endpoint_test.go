@@ -26,6 +26,24 @@ func TestParseEndpoint(t *testing.T) {
 	}
 }
 
+func TestAPastedPageNamesItsJob(t *testing.T) {
+	const id = "0123456789abcdef0123456789abcdef"
+	for text, want := range map[string]struct{ base, job string }{
+		"flink:8081/#/job/running/" + id + "/overview/" + strings.Repeat("f", 32) + "/detail": {"https://flink:8081", id},
+		"ingress/prod/orders/#/job/completed/" + id:                                           {"https://ingress/prod/orders", id},
+		"flink/index.html#/job/" + id + "/checkpoints":                                        {"https://flink", id},
+		"ingress/jobs/v1/jobs/" + id + "/exceptions":                                          {"https://ingress/jobs", id},
+		"flink/jobs/overview":                                                                 {"https://flink", ""},
+		"flink/#/task-manager/" + id + "/metrics":                                             {"https://flink", ""},
+		"yarn:8088/cluster/app/application_1700000000_0042/":                                  {"https://yarn:8088/proxy/application_1700000000_0042", ""},
+	} {
+		endpoint, err := ParseEndpoint(text, true)
+		require.NoError(t, err, text)
+		assert.Equal(t, want.base, endpoint.base())
+		assert.Equal(t, want.job, endpoint.Job, text)
+	}
+}
+
 func TestParseEndpointRefusesWithoutQuoting(t *testing.T) {
 	for _, text := range []string{
 		"ftp://sre:hunter2@flink", "sre:hunter2@", "sre:hunter2", "sre:hunter2@flink:99999", "sre:hunter2%zz@flink",
@@ -41,7 +59,8 @@ func TestCredentialsStayWithTheirServer(t *testing.T) {
 	endpoint, err := ParseEndpoint("https://sre:hunter2@flink.test", false)
 	require.NoError(t, err)
 	for text, want := range map[string]bool{
-		"https://FLINK.test/a": true, "http://flink.test": false, "https://flink.test:8443": false, "https://a.flink.test": false,
+		"https://FLINK.test/a": true, "https://flink.test:443": true, "http://flink.test:443": false,
+		"http://flink.test": false, "https://flink.test:8443": false, "https://a.flink.test": false,
 	} {
 		target, err := url.Parse(text)
 		require.NoError(t, err)
@@ -50,7 +69,7 @@ func TestCredentialsStayWithTheirServer(t *testing.T) {
 }
 
 func FuzzParseEndpoint(f *testing.F) {
-	for _, seed := range []string{"flink:8081", "https://a:b@flink/x/#/y", "[fe80::1%25eth0]:1/%2F?q", "a:1/b@c"} {
+	for _, seed := range []string{"flink:8081", "https://a:b@flink/x/#/y", "[fe80::1%25eth0]:1/%2F?q", "a:1/b@c", "a/jobs/overview", "a/cluster/app/application_1_2"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

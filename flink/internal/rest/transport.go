@@ -33,7 +33,10 @@ type transport struct {
 }
 
 // certificateRefusal is a connection that ended after the server had asked for a certificate.
-type certificateRefusal struct{ sent bool }
+type certificateRefusal struct {
+	sent  bool
+	asked time.Time
+}
 
 func (c certificateRefusal) Error() string {
 	if c.sent {
@@ -48,7 +51,10 @@ func newTransport(endpoint Endpoint, options Options) *transport {
 	if options.TLS != nil {
 		own = options.TLS.Clone()
 	}
-	others := &tls.Config{RootCAs: own.RootCAs, MinVersion: own.MinVersion}
+	if own.CipherSuites == nil {
+		own.CipherSuites = cipherSuites()
+	}
+	others := &tls.Config{RootCAs: own.RootCAs, MinVersion: own.MinVersion, CipherSuites: own.CipherSuites}
 	if own.GetClientCertificate == nil {
 		own.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
 			return t.chooseCertificate(request, own.Certificates), nil
@@ -58,8 +64,16 @@ func newTransport(endpoint Endpoint, options Options) *transport {
 	return t
 }
 
+// cipherSuites are Go's, and the only one that Flink 1.20 offers unless security.ssl.algorithms is set.
+func cipherSuites() (ids []uint16) {
+	for _, suite := range tls.CipherSuites() {
+		ids = append(ids, suite.ID)
+	}
+	return append(ids, tls.TLS_RSA_WITH_AES_128_CBC_SHA)
+}
+
 func (t *transport) chooseCertificate(request *tls.CertificateRequestInfo, ours []tls.Certificate) *tls.Certificate {
-	t.doubt.Store(&certificateRefusal{sent: len(ours) > 0})
+	t.doubt.Store(&certificateRefusal{sent: len(ours) > 0, asked: time.Now()})
 	for i := range ours {
 		// The last is sent in any case: a server may trust more CAs than it lists.
 		if request.SupportsCertificate(&ours[i]) == nil || i == len(ours)-1 {
@@ -94,17 +108,13 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !t.endpoint.mayAuthenticate(request.URL) {
 		return t.others.RoundTrip(request)
 	}
+	began := time.Now()
 	response, err := t.own.RoundTrip(t.withCredentials(request))
 	if err == nil {
 		t.doubt.Store(nil)
 		return response, nil
 	}
-	operation, isNetwork := errors.AsType[*net.OpError](err)
-	_, routeFailed := errors.AsType[detailedError](err)
-	if routeFailed || (isNetwork && operation.Op == "dial") || request.Context().Err() != nil {
-		t.doubt.Store(nil)
-	}
-	if refusal := t.doubt.Load(); refusal != nil {
+	if refusal := t.doubt.Load(); refusal != nil && refusal.asked.After(began) && request.Context().Err() == nil {
 		return nil, errors.Join(err, *refusal)
 	}
 	return nil, err
