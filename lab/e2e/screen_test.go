@@ -2,13 +2,21 @@ package e2e
 
 import (
 	"fmt"
+	"os"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/whylag/whylag/internal/recording"
 	"github.com/whylag/whylag/lab/internal/scenario"
+	"github.com/whylag/whylag/model"
 )
 
 const (
@@ -50,4 +58,95 @@ func testLabWatch(t *testing.T) {
 		out, err := command(t.Context(), "go", "run", lab, "fault", "healthy").CombinedOutput()
 		require.NoError(t, err, "%s", out)
 	})
+}
+
+func requireBinary(t testing.TB) {
+	if testing.Short() {
+		t.Skip("needs the binary, which -short does not build")
+	}
+	require.NoError(t, os.Setenv("WHYLAG_CONFIG", os.DevNull))
+}
+
+func TestScreenEndedBySignal(t *testing.T) {
+	requireBinary(t)
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "orders"))
+	require.NoError(t, err)
+	defer cluster.Close()
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...))
+	require.NoError(t, err)
+	defer client.Close()
+	var offsets kadm.Offsets
+	offsets.AddOffset("orders", 0, 0, -1)
+	require.NoError(t, kadm.NewClient(client).CommitAllOffsets(t.Context(), "billing", offsets))
+
+	// SIGABRT is a crash that no code of ours gets to see.
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP, syscall.SIGABRT} {
+		t.Run(signal.String(), func(t *testing.T) {
+			path, crash := newRecordingPath(t), signal == syscall.SIGABRT
+			screen := openTerminal(t, 100, 30, binary, "-b", cluster.ListenAddrs()[0], "--record", path)
+			screen.await("▶ billing")
+			screen.press("\r")
+			screen.await("watched for +[2-9]s")
+			send := func() { require.NoError(t, screen.cmd.Process.Signal(signal)) }
+			if crash {
+				const runtimeExit = 2
+				screen.end(send, runtimeExit)
+			} else {
+				screen.end(send, exitOK)
+				screen.await(`(?m)^billing .* at .* UTC`, "SCALING")
+			}
+			summary, err := recording.ReadFile(path, func(model.Sample) error { return nil })
+			require.NoError(t, err)
+			assert.Equal(t, crash, summary.CutShort)
+			assert.Greater(t, summary.Length, time.Second)
+		})
+	}
+}
+
+// BenchmarkKeyOverSlowLink presses keys during an incident that plays at the pace of life, over a
+// link of 256 kbit/s. A key is answered when its words show, and drawn when the link falls quiet.
+func BenchmarkKeyOverSlowLink(b *testing.B) {
+	requireBinary(b)
+	type key struct{ press, shows string }
+	for _, size := range [][2]int{{80, 24}, {200, 50}} {
+		for name, keys := range map[string][]key{
+			"cursor": {{"g", "▶ Source"}, {"j", "▶ Normalize"}, {"j", "▶ Index"}},
+			"zoom":   {{"1", "▶ ✗ YES"}, {"2", "╭─ 2 Rates"}, {"3", "╭─ 3 Partitions"}, {"3", "╭─ 1 Questions"}, {"4", "╭─ 4 Flink"}},
+		} {
+			b.Run(fmt.Sprintf("%dx%d/%s", size[0], size[1], name), func(b *testing.B) {
+				screen := openTerminal(b, size[0], size[1], binary, "demo", "hot_key")
+				screen.await("✗ YES")
+				screen.press("4")
+				screen.await("▶ Normalize")
+				screen.throttle(256_000)
+				var answered, drawn, worstAnswered, worstDrawn time.Duration
+				for i := 0; b.Loop(); i++ {
+					answer, draw := screen.timeKey(keys[i%len(keys)].press, keys[i%len(keys)].shows)
+					answered, drawn = answered+answer, drawn+draw
+					worstAnswered, worstDrawn = max(worstAnswered, answer), max(worstDrawn, draw)
+				}
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(float64(answered.Milliseconds())/float64(b.N), "answered-ms")
+				b.ReportMetric(float64(worstAnswered.Milliseconds()), "answered-worst-ms")
+				b.ReportMetric(float64(drawn.Milliseconds())/float64(b.N), "drawn-ms")
+				b.ReportMetric(float64(worstDrawn.Milliseconds()), "drawn-worst-ms")
+			})
+		}
+	}
+}
+
+func (s *terminal) timeKey(key, shows string) (answered, drawn time.Duration) {
+	const quiet = 100 * time.Millisecond // Over two packets' time.
+	pressed := time.Now()
+	s.press(key)
+	for text, _ := s.look(); !strings.Contains(text, shows); text, _ = s.look() {
+		require.Less(s.t, time.Since(pressed), patience, "%q is not in\n%s", shows, text)
+		time.Sleep(2 * time.Millisecond)
+	}
+	answered = time.Since(pressed)
+	for ; ; time.Sleep(quiet / 4) {
+		if arrivals := s.arrivedSince(pressed); len(arrivals) > 0 && time.Since(arrivals[len(arrivals)-1]) > quiet {
+			return answered, arrivals[len(arrivals)-1].Sub(pressed)
+		}
+	}
 }

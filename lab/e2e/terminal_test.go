@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"sync"
 	"syscall"
 	"testing"
@@ -25,7 +26,7 @@ import (
 
 // terminal is a program on a pseudo-terminal, with an emulator in place of a window.
 type terminal struct {
-	t           *testing.T
+	t           testing.TB
 	cmd         *exec.Cmd
 	master, tty *os.File
 	modeAtStart *term.State
@@ -33,9 +34,13 @@ type terminal struct {
 
 	mu       sync.Mutex
 	emulator *vt.Emulator
+	// bitsPerSecond, unless it is 0, slows what the program writes to the pace of a link.
+	bitsPerSecond int
+	// arrivals are the times at which output has come through.
+	arrivals []time.Time
 }
 
-func openTerminal(t *testing.T, width, height int, program string, args ...string) *terminal {
+func openTerminal(t testing.TB, width, height int, program string, args ...string) *terminal {
 	t.Helper()
 	master, tty, err := pty.Open()
 	require.NoError(t, err)
@@ -68,9 +73,36 @@ func (s *terminal) close() {
 }
 
 func (s *terminal) Write(output []byte) (int, error) {
+	const packetBytes = 1400
+	for packet := range slices.Chunk(output, packetBytes) {
+		s.mu.Lock()
+		pace := s.bitsPerSecond
+		s.mu.Unlock()
+		if pace > 0 {
+			time.Sleep(time.Duration(8*len(packet)) * time.Second / time.Duration(pace))
+		}
+		s.mu.Lock()
+		s.arrivals = append(s.arrivals, time.Now())
+		_, err := s.emulator.Write(packet)
+		s.mu.Unlock()
+		if err != nil {
+			return 0, err
+		}
+	}
+	return len(output), nil
+}
+
+func (s *terminal) throttle(bitsPerSecond int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.emulator.Write(output)
+	s.bitsPerSecond = bitsPerSecond
+}
+
+// arrivedSince lists the arrivals after a time.
+func (s *terminal) arrivedSince(start time.Time) []time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(s.arrivals), start.After)
 }
 
 func (s *terminal) look() (text string, alternate bool) {
@@ -123,21 +155,27 @@ func (s *terminal) await(patterns ...string) (text string) {
 	return text
 }
 
-// quit presses q, and checks that the program ends well and leaves the terminal as it found it.
+// quit presses q, and checks that the program ends well.
 func (s *terminal) quit() {
+	s.t.Helper()
+	s.end(func() { s.press("q") }, exitOK)
+}
+
+// end checks that an action ends the program, and that the terminal is left as it was found.
+func (s *terminal) end(action func(), exitCode int) {
 	s.t.Helper()
 	_, alternate := s.look()
 	assert.True(s.t, alternate, "the screen is drawn on the alternate buffer")
 	assert.NotEqual(s.t, s.modeAtStart, s.mode(), "the terminal is raw while the screen is up")
 	pressed := time.Now()
-	s.press("q")
+	action()
 	select {
 	case <-s.ended:
 	case <-time.After(patience):
-		require.Fail(s.t, "q did not end the program")
+		require.Fail(s.t, "the program did not end")
 	}
 	s.t.Logf("quit in %s", time.Since(pressed).Round(time.Millisecond))
-	assert.Equal(s.t, exitOK, s.cmd.ProcessState.ExitCode())
+	assert.Equal(s.t, exitCode, s.cmd.ProcessState.ExitCode())
 	assert.Equal(s.t, s.modeAtStart, s.mode(), "the terminal's mode is restored")
 	labtest.Until(s.t, "the normal buffer to return", func(context.Context) error {
 		if text, alternate := s.look(); alternate {

@@ -2,6 +2,7 @@ package view
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/whylag/whylag/model"
@@ -43,11 +44,13 @@ func (s scene) timeline(width, height int) content {
 			kind = ink.Key
 		}
 		label := ink.Concat(pointer(i == chosen), ink.Plain.Say(s.timeOfDay(event.Time)), ink.Gap(1))
+		words := s.style.Text(event.Text)
 		if width >= 64 {
+			words = strings.TrimPrefix(words, string(event.Kind)+": ")
 			ago := ink.Dim.Say(s.style.Duration(s.Time.Sub(event.Time).Truncate(time.Second)) + " ago")
 			label = ink.Concat(label, ago.Right(10), ink.Gap(2), kind.Say(s.id(string(event.Kind))).Left(11))
 		}
-		return ink.Hang(label, s.sentence(event.Text), width, rows)
+		return ink.Hang(label, ink.Plain.Say(words), width, rows)
 	}
 	open := draw(chosen, max(height/2, 1))
 	shown := max(height-len(open)+1, 1)

@@ -100,7 +100,11 @@ func (m heatmap) caption(d drawnMap, width int) ink.Line {
 	}
 	choices := []string{grouped, metric}
 	if d.merged > 1 {
-		choices = []string{fmt.Sprintf("%s, worst of %d per cell", grouped, d.merged), fmt.Sprintf("%s, %d per cell", metric, d.merged), metric}
+		merged := fmt.Sprintf("%d per cell", d.merged)
+		if m.choices.OverTime {
+			merged = fmt.Sprintf("%d per row", d.merged)
+		}
+		choices = []string{grouped + ", worst of " + merged, metric + ", " + merged, metric}
 	}
 	if m.scale.metric != m.choices.Metric {
 		choices = slices.Insert(choices, 0, "some ages unknown: "+choices[0])

@@ -12,8 +12,8 @@ import (
 
 // openQuestion is the zoomed checklist: a cursor, and below it all about the chosen question.
 func (s scene) openQuestion(width, height int) content {
-	const enough = 20
-	if height > enough+plotHeight {
+	const enough = 19 // The rates get the rest, if that makes a chart.
+	if height > enough+leastPlotHeight {
 		height = enough
 	}
 	questions := s.checklist()

@@ -8,8 +8,8 @@ import (
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// The least room for a line chart with axes. In less, rates are sparklines.
-const plotWidth, plotHeight = 56, 12
+// The least room for a line chart with axes, and the height that it asks for. In less, rates are sparklines.
+const plotWidth, leastPlotHeight, plotHeight = 56, 10, 12
 
 // history is the three series of the rates pane, on the same columns.
 type history struct {
@@ -32,7 +32,7 @@ func (s scene) rates(width, height int) content {
 	if len(s.History) == 0 && !s.Rates.Input.Known && !s.Rates.Processing.Known {
 		return content{lines: ink.Dim.Say("No rate is known yet.").Wrap(width, height)}
 	}
-	if width >= plotWidth && height >= plotHeight {
+	if width >= plotWidth && height >= leastPlotHeight {
 		return s.plot(width, height)
 	}
 	const labelWidth, valueWidth = 4, 8

@@ -60,9 +60,10 @@ func (s scene) plot(width, height int) content {
 	lagTop := chart.Ceiling(s.lagTop(h))
 	scale, latest = make([]string, lagRows), make([]ink.Line, lagRows)
 	scale[0], scale[lagRows-1] = s.style.Count(lagTop), "0"
-	latest[0] = ink.Join(1, ink.Backlog.Say("lag"), figure(s.count(s.Lag.Records), ink.Plain))
+	level := clamp(int((1-unit(float64(s.Lag.Records.Value)/lagTop))*float64(lagRows)), lagRows-2)
+	latest[level] = ink.Join(1, ink.Backlog.Say("lag"), figure(s.count(s.Lag.Records), ink.Plain))
 	if shape := s.shape(); shape != unknown {
-		latest[1] = ink.Dim.Say(shape)
+		latest[level+1] = ink.Dim.Say(shape)
 	}
 	marks, axis := s.marks(h.Timeline, width-scaleWidth-1), ink.Border.Repeat("─", h.Columns())
 	if s.projectsDrain() {
@@ -77,8 +78,10 @@ func (s scene) plot(width, height int) content {
 	return content{lines: lines, aside: s.window(h.Timeline)}
 }
 
+// projectsDrain is false under a warning that input will rise first, when the way down is no straight line.
 func (s scene) projectsDrain() bool {
-	return s.Drain.State == model.DrainClosing && s.Drain.ETA.Or(0) > 0 && s.Lag.Records.Or(0) > 0 && !s.allSourcesDown()
+	drain := s.Drain
+	return drain.State == model.DrainClosing && drain.ETA.Or(0) > 0 && len(drain.Warning) == 0 && s.Lag.Records.Or(0) > 0 && !s.allSourcesDown()
 }
 
 // projection is the lag from now until the ETA, as a thin line so that it cannot pass for a reading.

@@ -2,7 +2,8 @@ package view
 
 import "github.com/whylag/whylag/tui/internal/ink"
 
-// table lines up rows under titles. Columns that do not fit are dropped from the right.
+// table lines up rows under titles. Columns that do not fit are dropped from the right, but never
+// the one that it is sorted by.
 type table struct {
 	columns []column
 	rows    [][]ink.Line
@@ -38,24 +39,34 @@ func (t *table) lines(width int) []ink.Line {
 	if t.tight {
 		gap = 1
 	}
-	lines := make([]ink.Line, len(t.rows)+1)
-	used := 0
+	cells, sizes := make([][]ink.Line, len(t.columns)), make([]int, len(t.columns))
+	room, kept := width, -1
 	for x, c := range t.columns {
-		cells := []ink.Line{t.title(x)}
+		cells[x] = []ink.Line{t.title(x)}
 		for _, row := range t.rows {
-			cells = append(cells, row[x])
+			cells[x] = append(cells[x], row[x])
 		}
-		align, size := ink.Line.Left, ink.Widest(cells...)
+		if sizes[x] = ink.Widest(cells[x]...); c.numeric {
+			sizes[x] = max(sizes[x], leastNumeric)
+		}
+		if x > 0 && c.title != "" && c.title == t.sorted.title {
+			room, kept = room-sizes[x]-gap, x
+		}
+	}
+	lines := make([]ink.Line, len(t.rows)+1)
+	for x, c := range t.columns {
+		if x != kept {
+			if room -= sizes[x] + min(x, 1)*gap; room < 0 && x > 0 {
+				continue
+			}
+		}
+		align := ink.Line.Left
 		if c.numeric {
-			align, size = ink.Line.Right, max(size, leastNumeric)
+			align = ink.Line.Right
 		}
-		if x > 0 && used+size > width {
-			break
+		for y, cell := range cells[x] {
+			lines[y] = ink.Join(gap, lines[y], align(cell, min(sizes[x], width)))
 		}
-		for y, cell := range cells {
-			lines[y] = ink.Join(gap, lines[y], align(cell, min(size, width)))
-		}
-		used += size + gap
 	}
 	return lines
 }

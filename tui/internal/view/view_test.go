@@ -182,3 +182,20 @@ func TestEveryGlyphHasAStandInInASCII(t *testing.T) {
 		}
 	}
 }
+
+func TestTheSortedColumnIsNeverDropped(t *testing.T) {
+	s := screen(50, 24)
+	m := Monitor{Report: incident.Spike(), Zoom: PanePartitionTable}
+	assert.NotContains(t, plain(s, s.Monitor(m)), "leader")
+	m.PartitionOrder.Turns = 5
+	assert.Contains(t, plain(s, s.Monitor(m)), "leader▼")
+}
+
+func TestTheDrainIsProjectedOnlyWhileItIsExpected(t *testing.T) {
+	report := incident.Draining()
+	assert.Regexp(t, `(?s)projected.*ETA 14:35▲`, drawn(report, 120, 40))
+	report.Drain.Warning = incident.Words("The daily peak comes first.")
+	assert.NotContains(t, drawn(report, 120, 40), "projected")
+	assert.Contains(t, drawn(report, 80, 24), "ETA: The daily peak comes first.")
+	assert.NotContains(t, drawn(incident.Spike(), 120, 40), "projected")
+}
