@@ -35,7 +35,7 @@ prints plain text.`,
 	screen.register(root.Flags())
 	addConfigFlags(root)
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(newCheckCommand(), newSnapshotCommand(), newKeysCommand(), newReplayCommand())
+	root.AddCommand(newCheckCommand(), newServeCommand(), newPlanCommand(), newWaitCommand(), newReportCommand(), newSnapshotCommand(), newKeysCommand(), newDoctorCommand(), newReplayCommand(), newDemoCommand())
 	return root
 }
 
