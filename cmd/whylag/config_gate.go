@@ -53,7 +53,7 @@ func (g *gate) text(name string) string {
 func (g *gate) isLoginForElsewhere(offer config.Offer) bool {
 	var address string
 	switch offer.Flag {
-	case "command-config":
+	case "command-config", "run", "webhook": // A runbook acts on one cluster, as a login opens one.
 		address = "bootstrap-server"
 	case "flink-user", "flink-password", "flink-token", "flink-header", "flink-cert", "flink-key", "flink-ca":
 		address = "flink"

@@ -51,7 +51,14 @@ func diagnosis(report *model.Report, evidence model.Text) model.Text {
 	if v.Summary.String() != evidence.String() {
 		text = slices.Concat(text, v.Summary, words(" "))
 	}
-	return slices.Concat(text, words(fmt.Sprintf("Scaling: %s. ", v.Scaling)), v.Advice)
+	// The advice to scale has a number that only keeps up, which would read as a rival to a Resize's.
+	if report.Plan != nil && (v.Scaling == model.ScalingHelps || v.Scaling == model.ScalingLikely) {
+		v.Advice = report.Plan.Workload.Caveat
+	}
+	if text = slices.Concat(text, words(fmt.Sprintf("Scaling: %s.", v.Scaling))); v.Advice == nil {
+		return text
+	}
+	return slices.Concat(text, words(" "), v.Advice)
 }
 
 // summary leaves out what is unknown.

@@ -5,7 +5,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 )
+
+// overSLO is the lag from which normal input would be over the SLO.
+const overSLO = rate * int64(slo/time.Second)
 
 // Check is one thing that a drill must show, and what was seen of it.
 type Check struct {
@@ -35,6 +39,9 @@ func (r Result) firedOnce() Check {
 	c, fired := Check{What: "the alert fired once"}, r.posts("firing", "behind")
 	if c.Seen = fmt.Sprintf("%d times", len(fired)); len(fired) == 1 {
 		c.Seen, c.OK = "at "+r.into(fired[0].At).String(), fired[0].At.After(r.BurstBegan)
+		if len(r.Sizes) > 1 && r.Sizes[1].At.Before(fired[0].At) {
+			c.Seen, c.OK = c.Seen+", after the job was rescaled", false
+		}
 	}
 	return c
 }
@@ -65,25 +72,26 @@ func (r Result) peak() Reading {
 
 // drained wants the lag gone while the burst still lasts, where it is a scale-up that is to drain it.
 func (r Result) drained() Check {
-	low, peak, last := int64(rate*slo.Seconds()), r.peak(), r.Readings[len(r.Readings)-1]
+	peak, last := r.peak(), r.Readings[len(r.Readings)-1]
 	c := Check{What: "the lag drained", Seen: fmt.Sprintf("by the commits, a peak of %d at %s", peak.Lag, r.into(peak.At))}
-	if i := slices.IndexFunc(r.Readings, func(x Reading) bool { return x.At.After(peak.At) && x.Lag < low }); i >= 0 {
-		c.Seen += fmt.Sprintf(", under %d at %s", low, r.into(r.Readings[i].At))
-		c.OK = last.Lag < low && (r.SlowSink || r.Readings[i].At.Before(r.BurstEnded))
+	if i := slices.IndexFunc(r.Readings, func(x Reading) bool { return x.At.After(peak.At) && x.Lag < overSLO }); i >= 0 {
+		c.Seen += fmt.Sprintf(", under %d at %s", overSLO, r.into(r.Readings[i].At))
+		c.OK = last.Lag < overSLO && (r.SlowSink || r.Readings[i].At.Before(r.BurstEnded))
 	}
 	c.Seen += fmt.Sprintf(", %d at the end", last.Lag)
 	return c
 }
 
-// summarised allows for the commits, which trail the job's position by up to a checkpoint and more.
+// summarised brackets the peak, which whylag takes from the job's position. It is more than the SLO's
+// worth of input, and no more than the lag by the commits, which trail that position.
 func (r Result) summarised() Check {
 	c, resolved := Check{What: "the summary was posted"}, r.posts("resolved", "behind")
 	if c.Seen = fmt.Sprintf("%d times", len(resolved)); len(resolved) != 1 {
 		return c
 	}
-	alert, peak := resolved[0].Alert, float64(r.peak().Lag)
+	alert := resolved[0].Alert
 	c.Seen = fmt.Sprintf("at %s: %s", r.into(resolved[0].At), resolved[0].Text)
-	c.OK = alert.DrainTime != nil && *alert.DrainTime > 0 && float64(alert.PeakLag) > 0.6*peak && float64(alert.PeakLag) < 1.1*peak &&
+	c.OK = alert.DrainTime != nil && *alert.DrainTime > 0 && alert.PeakLag > overSLO && alert.PeakLag <= r.peak().Lag &&
 		(alert.Cause == "source_spike" || (r.SlowSink && alert.Cause == "slow_sink"))
 	return c
 }

@@ -21,7 +21,7 @@ const (
 	rate = 200
 	slo  = 8 * time.Second
 	// burstFor outlasts the drain after a scale-up, so that it is the scale-up that drains the lag.
-	burstFor = 100 * time.Second
+	burstFor = 110 * time.Second
 	// slowFor is how long a burst runs into the slow sink.
 	slowFor  = 45 * time.Second
 	cooldown = 40 * time.Second
@@ -33,8 +33,9 @@ const (
 func settings() []string {
 	return []string{
 		"--slo", slo.String(), "--within", "5m", "--restart", "10s",
-		"--alert-for", "behind=5s", "--alert-clear", "5s",
-		"--scale-cooldown", cooldown.String(), "--scale-down-below", "3s", "--scale-down-after", "10s",
+		"--alert-for", "behind=3s", "--alert-clear", "5s",
+		// Time behind rises in steps of 3 s, one for each refresh of Flink's metrics, so the alert comes first.
+		"--scale-up-above", "12s", "--scale-cooldown", cooldown.String(), "--scale-down-below", "3s", "--scale-down-after", "10s",
 	}
 }
 

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+)
+
+func TestServeRefusesBadUsageInOneLine(t *testing.T) {
+	dead := hangsUp(t)
+	for want, args := range map[string][]string{
+		"choose another address with --listen": {"--listen", dead},
+		"such as 127.0.0.1:9777":               {"--listen", "9777"},
+		"no alert is named \"behnd\"":          {"--alert-for", "behnd=1m"},
+		"as in behind=30s":                     {"--alert-clear", "behind"},
+		"choose among firing":                  {"--run-on", "failed"},
+		"a --run of its own":                   {"--run", "kubectl scale"},
+		"are whylag's own":                     {"--run", "true", "--run-env", "WHYLAG_WEBHOOK"},
+		"begins with https://":                 {"--webhook", "hooks.example/hunter2"},
+		"must be under --scale-up-above":       {"--scale-down-below", "2m"},
+		"leave both out":                       {"-g", ""},
+		"add --flink URL":                      {"--job", "a", "--job", "b"},
+	} {
+		code, _, stderr := whylag(append([]string{"serve", "-b", dead, "--listen", "127.0.0.1:0"}, args...)...)
+		assert.Equal(t, exitUnknown, code, args)
+		assert.Contains(t, stderr, want)
+		assert.Equal(t, 1, strings.Count(stderr, "\n"), stderr)
+		assert.NotContains(t, stderr, "hunter2")
+	}
+}
+
+func resolveServe(t *testing.T, args string) (*serveFlags, model.Focus) {
+	flags, set := new(serveFlags), pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.register(set)
+	require.NoError(t, set.Parse(strings.Fields("-b kafka --flink flink "+args)))
+	focus, err := flags.resolve()
+	require.NoError(t, err)
+	return flags, focus
+}
+
+func TestServeWatchesWhatIsNamedOrElseEverything(t *testing.T) {
+	for args, want := range map[string]model.Focus{
+		"":                       {Fleet: true, Diagnose: 50},
+		"-g a,b":                 {Watched: []model.Subject{{Group: "a,b"}}},
+		"-g a --job j":           {Watched: []model.Subject{{Group: "a", Job: "j"}}},
+		"-g b -g a -g b --job j": {Watched: []model.Subject{{Group: "a"}, {Group: "b"}, {Job: "j"}}},
+	} {
+		flags, focus := resolveServe(t, args)
+		assert.Equal(t, want, focus, args)
+		assert.Equal(t, "127.0.0.1:9777", flags.listen)
+	}
+}
+
+func TestANamedHoldTimeBeatsABareOne(t *testing.T) {
+	flags, _ := resolveServe(t, "--alert-for behind=0,1m --alert-clear skew=5s")
+	assert.Equal(t, model.AlertRule{For: model.Some(time.Duration(0))}, flags.settings.Alerts[model.AlertBehind])
+	assert.Equal(t, model.AlertRule{For: model.Some(time.Minute), Clear: model.Some(5 * time.Second)}, flags.settings.Alerts[model.AlertSkew])
+}
+
+func TestServeStartsDuringAnOutageAndSaysSo(t *testing.T) {
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	logged, stderr := io.Pipe()
+	args := []string{"serve", "-b", hangsUp(t), "-g", "billing", "--listen", "127.0.0.1:0", "--alert-for", "0", "--interval", "100ms"}
+	code := make(chan int, 1)
+	go func() {
+		code <- run(ctx, args, io.Discard, stderr)
+		_ = stderr.Close()
+	}()
+	var said string
+	lines := bufio.NewScanner(logged)
+	for (!strings.Contains(said, "FIRING no_signal on billing") || !strings.Contains(said, "Kafka is down")) && lines.Scan() {
+		said += lines.Text() + "\n"
+	}
+	go func() { _, _ = io.Copy(io.Discard, logged) }()
+
+	response, err := http.Get(regexp.MustCompile(`http://\S+/metrics`).FindString(said))
+	require.NoError(t, err, said)
+	body, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	assert.Contains(t, string(body), `whylag_source_up{cluster_name="default",source="kafka"} 0`)
+	assert.Contains(t, string(body), `group="billing",status="unknown"} 1`)
+	assert.NotRegexp(t, "kafka_consumergroup|whylag_lag_records|whylag_recommended", string(body))
+	stop()
+	assert.Zero(t, <-code)
+}

@@ -1,0 +1,151 @@
+package exporter
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+)
+
+// group has a lag of 10 in each partition of its topic.
+func group(name, topic string, partitions int) *model.Report {
+	report := &model.Report{
+		Subject: model.Subject{Group: name}, Group: name, Status: model.StatusOK,
+		Verdict: model.Verdict{Cause: model.CauseHealthy, Scaling: model.ScalingNotNeeded},
+	}
+	for i := range partitions {
+		report.Partitions = append(report.Partitions, model.Partition{
+			Topic: topic, Partition: int32(i), State: model.PartitionLive, Member: &model.Member{ID: name + "-1", ClientID: name, Host: "/10.0.0.1"},
+			Start: model.Some[int64](0), End: model.Some[int64](30), Position: model.Some[int64](20), Lag: model.Some[int64](10), Behind: model.Some(2 * time.Second),
+		})
+	}
+	return report
+}
+
+func exporting(limit int, reports ...*model.Report) (*Exporter, *strings.Builder) {
+	logged := new(strings.Builder)
+	e := New(Config{Cluster: "c", MaxPartitionSeries: limit, StaleAfter: time.Hour, Log: log.New(logged, "", 0)})
+	e.Publish(&model.Overview{Reports: reports, Sources: model.Sources{Kafka: model.Source{State: model.SourceDown}}})
+	return e, logged
+}
+
+func get(e *Exporter, path string) (int, string) {
+	reply := httptest.NewRecorder()
+	e.Handler().ServeHTTP(reply, httptest.NewRequest(http.MethodGet, path, nil))
+	return reply.Code, reply.Body.String()
+}
+
+func lines(e *Exporter, prefix string) (found []string) {
+	_, body := get(e, "/metrics")
+	for line := range strings.Lines(body) {
+		if strings.HasPrefix(line, prefix) {
+			found = append(found, strings.TrimSpace(line))
+		}
+	}
+	return found
+}
+
+func TestKafkaLagExportersNamesAndLabels(t *testing.T) {
+	e, _ := exporting(100, group("g", "t", 1))
+	const member = `{client_id="g",cluster_name="c",consumer_id="g-1",group="g",member_host="/10.0.0.1",partition="0",topic="t"}`
+	assert.ElementsMatch(t, []string{
+		`kafka_partition_latest_offset{cluster_name="c",partition="0",topic="t"} 30`,
+		`kafka_partition_earliest_offset{cluster_name="c",partition="0",topic="t"} 0`,
+		`kafka_consumergroup_group_offset` + member + ` 20`,
+		`kafka_consumergroup_group_lag` + member + ` 10`,
+		`kafka_consumergroup_group_lag_seconds` + member + ` 2`,
+		`kafka_consumergroup_group_max_lag{cluster_name="c",group="g"} 10`,
+		`kafka_consumergroup_group_max_lag_seconds{cluster_name="c",group="g"} 2`,
+		`kafka_consumergroup_group_sum_lag{cluster_name="c",group="g"} 10`,
+		`kafka_consumergroup_group_topic_sum_lag{cluster_name="c",group="g",topic="t"} 10`,
+	}, lines(e, "kafka_"))
+}
+
+func TestWhatIsUnknownIsAbsent(t *testing.T) {
+	report := group("g", "t", 2)
+	report.Partitions[1].State, report.Questions.Skew.Answer = model.PartitionStale, model.AnswerGreen
+	report.Job = &model.Job{Name: "j", Stale: true, WatermarkDelay: model.Some(time.Second)}
+	e, _ := exporting(100, report)
+	body := strings.Join(append(lines(e, "kafka_"), lines(e, "whylag_")...), "\n")
+	assert.NotRegexp(t, `partition="1"|sum_lag|max_lag|_rate|_eta_|_parallelism|whylag_behind|watermark|drain_state|source="flink"`, body)
+	assert.Equal(t, []string{`whylag_question{cluster_name="c",flink_job="j",group="g",question="skew"} 0`}, lines(e, "whylag_question"))
+	assert.Len(t, lines(e, "kafka_consumergroup_group_lag{"), 1)
+}
+
+func TestTheCapKeepsWholeGroupsInTroubleAndSaysSoOnce(t *testing.T) {
+	troubled := group("z", "t", 4)
+	troubled.Status = model.StatusCritical
+	e, logged := exporting(35, group("a", "t", 4), group("b", "t", 4), troubled)
+	_, body := get(e, "/metrics")
+	assert.Equal(t, 4*5+4*3, strings.Count(body, `partition="`))
+	assert.NotContains(t, body, `client_id="b"`)
+	assert.Len(t, lines(e, "kafka_consumergroup_group_sum_lag"), 3)
+	assert.Equal(t, []string{`whylag_partition_series_omitted{cluster_name="c"} 12`}, lines(e, "whylag_partition_series_omitted"))
+	assert.Equal(t, "12 series per partition are left out of /metrics: raise --max-partition-series, or name fewer groups\n", logged.String())
+}
+
+func TestAGroupAndItsJobAreOneSubject(t *testing.T) {
+	byGroup, byID := group("g", "t", 1), group("g", "t", 1)
+	byGroup.Job = &model.Job{ID: "abc", Name: "j"}
+	byID.Job, byID.Subject = byGroup.Job, model.Subject{Job: "abc"}
+	e, logged := exporting(100, byGroup, byID)
+	assert.Len(t, lines(e, "whylag_cause"), 1)
+	assert.Empty(t, logged.String())
+}
+
+func FuzzAnyTwoNamesGetSeriesOfTheirOwn(f *testing.F) {
+	f.Add("a\xff", "a\xfe")
+	f.Add("\"} 1\nup{a=\"\\", "\x1b[2J\x00")
+	f.Add(strings.Repeat("é", 9000)+"a", strings.Repeat("é", 9000)+"b")
+	f.Fuzz(func(t *testing.T, a, b string) {
+		if a == b || a == "" || b == "" {
+			return
+		}
+		e, logged := exporting(100, group(a, a, 1), group(b, b, 1))
+		found := lines(e, "kafka_")
+		require.Len(t, found, 18)
+		require.Empty(t, logged.String())
+		for _, line := range found {
+			assert.True(t, utf8.ValidString(line))
+			assert.NotRegexp(t, `\pC`, line)
+			assert.Less(t, len(line), 10*longestLabel)
+		}
+	})
+}
+
+func TestHealthIsWellInAnOutageAndNotWhenPollingHangs(t *testing.T) {
+	e, _ := exporting(100, group("g", "t", 1))
+	code, body := get(e, "/healthz")
+	assert.Equal(t, http.StatusOK, code)
+	assert.Contains(t, body, "kafka: down")
+	assert.Equal(t, []string{`whylag_source_up{cluster_name="c",source="kafka"} 0`}, lines(e, "whylag_source_up"))
+
+	e.latest.Load().at = time.Now().Add(-2 * time.Hour)
+	code, _ = get(e, "/healthz")
+	assert.Equal(t, http.StatusServiceUnavailable, code)
+	_, body = get(e, "/metrics")
+	assert.Contains(t, body, `whylag_polling{cluster_name="c"} 0`)
+	assert.NotContains(t, body, `group="g"`)
+}
+
+func BenchmarkScrapeOf1000GroupsOf30Partitions(b *testing.B) {
+	var reports []*model.Report
+	for i := range 1000 {
+		reports = append(reports, group(fmt.Sprint("group-", i), fmt.Sprint("topic-", i/5), 30))
+	}
+	e, _ := exporting(50_000, reports...)
+	e.config.Log.SetOutput(io.Discard)
+	for b.Loop() {
+		get(e, "/metrics")
+	}
+}

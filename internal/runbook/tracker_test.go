@@ -1,0 +1,104 @@
+package runbook
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/model"
+)
+
+func at(second int) time.Time { return time.Unix(1_800_000_000+int64(second), 0).UTC() }
+
+func reportOn(group string, second, current, recommended int, alerts ...model.Alert) *model.Report {
+	known := func(n int) model.Opt[int] { return model.Opt[int]{Value: n, Known: n >= 0} }
+	return &model.Report{
+		Time: at(second), Subject: model.Subject{Group: group}, Group: group, Alerts: alerts,
+		Verdict: model.Verdict{Cause: model.CauseSourceSpike, Scaling: model.ScalingLikely, Summary: words("Input is up."), Advice: words("Add readers.")},
+		Sizing:  model.Sizing{Current: known(current), Recommended: known(recommended), Reason: words("It is behind.")},
+	}
+}
+
+func behind(state model.AlertState, began int) model.Alert {
+	alert := model.Alert{Name: model.AlertBehind, State: state, Began: at(began), Evidence: words("90s behind"), PeakLag: model.Some[int64](81_000)}
+	if state == model.AlertResolved {
+		alert.Resolved, alert.DrainTime = model.Some(at(began+600)), model.Some(4*time.Minute)
+	}
+	return alert
+}
+
+func eventsOf(reports ...*model.Report) (events []Event) {
+	t := tracker{repeatAfter: 5 * time.Minute}
+	for _, report := range reports {
+		events = append(events, t.observe(report.Time, []*model.Report{report})...)
+	}
+	return events
+}
+
+func kinds(events []Event) (kinds []Kind) {
+	for _, e := range events {
+		kinds = append(kinds, e.Kind)
+	}
+	return kinds
+}
+
+func TestAnAlertIsToldOnceAndSummedUpWithTheCauseThatItHad(t *testing.T) {
+	well := reportOn("billing", 600, 8, 8, behind(model.AlertResolved, 0))
+	well.Verdict.Cause = model.CauseHealthy
+	events := eventsOf(
+		reportOn("billing", 0, 4, 4, behind(model.AlertPending, 0)),
+		reportOn("billing", 120, 4, 4, behind(model.AlertFiring, 0)), reportOn("billing", 121, 4, 4, behind(model.AlertFiring, 0)),
+		well, well)
+	require.Equal(t, []Kind{Firing, Resolved}, kinds(events))
+	assert.Equal(t, "FIRING behind on billing: 90s behind. Cause: source_spike. Input is up. Scaling: likely. Add readers.", events[0].Message)
+	assert.Equal(t, "RESOLVED behind on billing after 10m: peak lag 81.0k records, drain time 4m. The cause was source_spike. Parallelism went from 4 to 8.", events[1].Message)
+	assert.Equal(t, model.Some(240.0), events[1].Alert.DrainTime)
+	assert.False(t, events[0].Recommended.Known || events[1].Recommended.Known)
+}
+
+func TestAnAlertThatNeverFiredIsNotTold(t *testing.T) {
+	assert.Empty(t, eventsOf(reportOn("billing", 0, 4, 4, behind(model.AlertPending, 0)), reportOn("billing", 1, 4, 4)))
+}
+
+func TestAnAlertThatVanishesIsWithdrawnAndNeverResolved(t *testing.T) {
+	firing := reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0))
+	assert.Equal(t, []Kind{Firing, Withdrawn, Firing}, kinds(eventsOf(firing, reportOn("billing", 9, 4, 4, behind(model.AlertFiring, 5)))))
+
+	events := eventsOf(firing, reportOn("another", 1, 4, 4))
+	require.Equal(t, []Kind{Firing, Withdrawn}, kinds(events))
+	assert.Equal(t, model.Some("billing"), events[1].Group)
+	assert.Equal(t, "unknown", events[1].Status)
+}
+
+func TestWhichSizesAreAskedFor(t *testing.T) {
+	const unknown = -1
+	for name, c := range map[string]struct {
+		// Each step is the second, the present size and the recommended one.
+		steps   [][3]int
+		want    []int
+		repeats int
+	}{
+		"up, applied, down":                {steps: [][3]int{{0, 3, 3}, {1, 3, 6}, {2, 3, 6}, {9, 6, 6}, {400, 6, 3}, {410, 3, 3}}, want: []int{6, 3}},
+		"a change under way is not undone": {steps: [][3]int{{0, 3, 6}, {1, 3, 3}, {2, unknown, unknown}, {3, 3, 6}, {4, 6, 6}}, want: []int{6}},
+		"members join one by one":          {steps: [][3]int{{0, 4, 8}, {5, 5, 8}, {9, 7, 8}, {12, 8, 8}}, want: []int{8}},
+		"an outage asks for nothing":       {steps: [][3]int{{0, 4, 4}, {1, unknown, unknown}, {2, 4, unknown}, {3, 4, 4}}},
+		"not carried out":                  {steps: [][3]int{{0, 3, 6}, {299, 3, 6}, {300, 3, 6}, {301, 3, 6}}, want: []int{6, 6}, repeats: 1},
+		"a consumer dies twice":            {steps: [][3]int{{0, 0, 4}, {30, 4, 4}, {60, 0, 4}}, want: []int{4, 4}},
+	} {
+		var reports []*model.Report
+		for _, step := range c.steps {
+			reports = append(reports, reportOn("billing", step[0], step[1], step[2]))
+		}
+		var asked []int
+		var repeats int
+		for _, e := range eventsOf(reports...) {
+			if asked = append(asked, e.Recommended.Value); e.repeat {
+				repeats++
+			}
+		}
+		assert.Equal(t, c.want, asked, name)
+		assert.Equal(t, c.repeats, repeats, name)
+	}
+}
