@@ -69,7 +69,7 @@ func (s settings) tokenSource(options settings) (kafka.TokenSource, error) {
 		return tokens.File(s.locate(cmp.Or(address.Path, address.Opaque))), nil
 	}
 	if err != nil || address.Host == "" || !slices.Contains([]string{"https", "http"}, address.Scheme) {
-		return nil, errors.New(endpointKey + " must begin with https://, http:// or file:")
+		return nil, errors.New(endpointKey + " must be an https, http or file URL")
 	}
 	return s.issuer(endpoint, options)
 }

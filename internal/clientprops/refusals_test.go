@@ -63,7 +63,7 @@ func TestWhatCannotBeHonouredIsRefusedByNameAndQuotesNoSecret(t *testing.T) {
 		with("scram-256", " required", ""):                                     `the word "required"`,
 		with("gssapi", "principal=", "user="):                                  "a keytab needs its principal",
 		with("oauth", "clientSecret", "secret"):                                "the token endpoint needs a client",
-		with("oauth", "https://", "me:s3cret@"):                                "must begin with https://",
+		with("oauth", "https://", "me:s3cret@"):                                "must be an https",
 		with("oauth", "scope=", "oauth.refresh.token="):                        "oauth.refresh.token is not supported",
 		with("oauth", "logicalCluster", "auth"):                                "a SASL extension is malformed",
 		oauthHead + oauthJAAS + `unsecuredLoginStringClaim_sub="me";`:          "unsigned tokens are not supported",

@@ -65,7 +65,8 @@ func startLab(t *testing.T) lab {
 		Listeners: l.listeners(t),
 		JavaFlags: l.javaFlags,
 		Properties: []string{
-			"num.network.threads=1", "sasl.kerberos.service.name=kafka", `ssl.principal.mapping.rules=RULE:^CN=(.*)$/$1/`,
+			"num.network.threads=1", "connection.failed.authentication.delay.ms=0",
+			"sasl.kerberos.service.name=kafka", `ssl.principal.mapping.rules=RULE:^CN=(.*)$/$1/`,
 			"sasl.oauthbearer.jwks.endpoint.url=" + l.issuer.keysURL, "sasl.oauthbearer.expected.audience=kafka", "sasl.oauthbearer.expected.issuer=lab",
 		},
 	}, broker.Topic{Name: "orders", Partitions: 1})
