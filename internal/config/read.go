@@ -69,6 +69,7 @@ func parseYAML(path string, content []byte) (entry, error) {
 		// Another encoding does no harm in a comment, nor does a tab on a line with nothing else.
 		content = bytes.ToValidUTF8(bytes.TrimRight(content, "\x1a\x00"), []byte(string(unicode.ReplacementChar)))
 		content = bytes.ReplaceAll(content, []byte("\ufeff"), nil)
+		content = bytes.ReplaceAll(content, []byte("\u00a0"), []byte(" ")) // As pasted from a web page.
 		content = blankLine.ReplaceAllFunc(content, func(start []byte) []byte { return bytes.ReplaceAll(start, []byte("\t"), []byte(" ")) })
 	}
 	root := entry{"the file", 1, node{&yaml.Node{Kind: yaml.ScalarNode}, path}}
@@ -115,6 +116,8 @@ func syntaxError(path string, content []byte, err error) error {
 	line, problem := parts[1], parts[2]+"; check the indentation and quotes"
 	if tab := tabIndent.FindIndex(content); tab != nil {
 		line, problem = strconv.Itoa(1+bytes.Count(content[:tab[0]], []byte("\n"))), "indent with spaces, not tabs"
+	} else if bytes.Contains(content, []byte("```")) {
+		problem = "remove the lines with ```, which are Markdown"
 	} else if strings.Contains(problem, "unknown anchor") { // This one quotes the file.
 		problem = "a value or name that starts with * needs quotes, unless it names an earlier &anchor"
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/lab/internal/jvm"
+	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/model"
 )
 
@@ -176,26 +177,50 @@ func TestSSHAsksBeforeTheScreenAndNeverOverIt(t *testing.T) {
 	}
 }
 
+// share opens the user's own ControlMaster, and returns what tells whether it is still open.
+func (b *bastion) share() (isOpen func() bool) {
+	dir, err := os.MkdirTemp("", "whylag-shared-") // Short enough for a socket.
+	require.NoError(b.t, err)
+	b.configure("ControlPath " + filepath.Join(dir, "%r"))
+	ssh := func(args ...string) *exec.Cmd {
+		return exec.CommandContext(b.t.Context(), "ssh", append([]string{"-F", b.path("ssh_config"), "-o", "BatchMode=yes"}, args...)...)
+	}
+	master := ssh("-M", "-N", "bastion")
+	require.NoError(b.t, master.Start())
+	b.t.Cleanup(func() { _, _ = master.Wait(), os.RemoveAll(dir) })
+	isOpen = func() bool { return ssh("-O", "check", "bastion").Run() == nil }
+	eventually(b.t, "the user's ssh", isOpen)
+	return isOpen
+}
+
 func TestTheUsersOwnSharedConnectionIsUsedAndLeftOpen(t *testing.T) {
 	t.Parallel()
 	flink := idleFlink(t)
 	b := startBastion(t, flink)
-	p := watch(t, b.flags("--flink", flink)...)
-	socket := filepath.Join(p.temp, "shared")
-	b.configure("ControlPath " + socket)
-	ssh := func(args ...string) *exec.Cmd {
-		return exec.CommandContext(t.Context(), "ssh", append([]string{"-F", b.path("ssh_config"), "-o", "BatchMode=yes"}, args...)...)
-	}
-	master := ssh("-M", "-N", "bastion")
-	require.NoError(t, master.Start())
-	t.Cleanup(func() { _ = master.Wait() })
-	eventually(t, "the user's ssh", func() bool { return ssh("-O", "check", "bastion").Run() == nil })
+	isOpen := b.share()
 
-	p.start().until("Flink to answer", flinkAnswers)
+	p := watch(t, b.flags("--flink", flink)...).start()
+	p.until("Flink to answer", flinkAnswers)
 	p.stop(syscall.SIGTERM)
 
 	assert.EqualValues(t, 1, b.logins.Load())
-	assert.NoError(t, ssh("-O", "check", "bastion").Run())
+	assert.True(t, isOpen())
+}
+
+func TestASharedConnectionThatHangsIsReplaced(t *testing.T) {
+	labtest.Long(t)
+	t.Parallel()
+	flink := idleFlink(t)
+	b := startBastion(t, flink)
+	b.share()
+	p := watch(t, b.flags("--flink", flink)...).start()
+	p.until("Flink to answer", flinkAnswers)
+
+	thaw := b.freeze()
+	eventually(t, "a login of whylag's own", func() bool { return b.logins.Load() > 1 })
+	thaw()
+
+	p.until("Flink to answer again", flinkAnswers)
 }
 
 func TestAHostKeyThatChangesMeanwhileIsRefused(t *testing.T) {
