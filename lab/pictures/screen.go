@@ -72,13 +72,14 @@ func (s *screen) await(words string) error {
 
 // press types keys and waits for the screen to settle. Each Esc goes alone, or it would be read as Alt.
 func (s *screen) press(keys string) {
-	const quiet = 150 * time.Millisecond
+	const quiet, noAnswer = 150 * time.Millisecond, 700 * time.Millisecond
 	for part := range strings.SplitAfterSeq(keys, "\x1b") {
+		pressed := time.Now()
 		_, _ = s.master.WriteString(part) // If whylag has ended, the picture shows why.
-		for time.Sleep(quiet); ; time.Sleep(quiet / 4) {
-			if _, written := s.look(); time.Since(written) > quiet {
-				break
-			}
+		for settled := part == ""; !settled; {
+			time.Sleep(quiet / 4)
+			_, written := s.look()
+			settled = time.Since(written) > quiet && (written.After(pressed) || time.Since(pressed) > noAnswer)
 		}
 	}
 }

@@ -61,7 +61,7 @@ func chooseTiling(sizes []int, width, height int) tiling {
 			return t
 		}
 	}
-	for _, size := range []int{6, 5, 4, 3, 2, 1} {
+	for _, size := range []int{10, 8, 6, 5, 4, 3, 2, 1} {
 		t := tiling{width: size, gap: 1, merged: 1, perRow: roundCount(width/(size+1), largest), byGroup: true}
 		if t.perRow > 0 && t.height(sizes) <= height {
 			return t

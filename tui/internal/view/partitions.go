@@ -62,10 +62,10 @@ const mostInSpareMap = 1000
 
 // extras fills the rows below a map: with the partitions over time, and then the worst of them.
 func (m heatmap) extras(width, room, cursor int) []ink.Line {
-	const leastTable, leastMap = 5, 6
+	const leastTable, leastMap = 5, 7
 	var lines []ink.Line
 	if !m.choices.OverTime && len(m.Steps) > 0 && len(m.heats) <= mostInSpareMap && room >= leastMap {
-		rows := room - 1
+		rows := room - 2 // Less its heading, and a row for the worst.
 		if len(m.heats)+1 > rows && rows >= leastMap+leastTable {
 			rows -= leastTable
 		}
@@ -74,9 +74,7 @@ func (m heatmap) extras(width, room, cursor int) []ink.Line {
 			words += fmt.Sprintf(", worst of %d per row", drawn.merged)
 		}
 		lines = append([]ink.Line{ink.Dim.Say(words).Right(width)}, drawn.lines...)
-		if room -= len(lines); room < 3 {
-			return lines
-		}
+		room -= len(lines)
 	}
 	if room >= leastTable {
 		lines, room = append(lines, nil), room-1

@@ -17,7 +17,7 @@ func (s Screen) present(m Monitor) (picture Picture, fits bool) {
 	}
 	top := []ink.Line{s.header(sc.heading(m.Paused))}
 	room := s.room(top)
-	for scale := min(s.Height/14+1, 5); scale > 0; scale-- {
+	for scale := min(s.Height/18+1, 5); scale > 0; scale-- {
 		body := sc.poster(s.Width-2, scale)
 		if body == nil || len(body) > room {
 			continue

@@ -71,7 +71,7 @@ func (s Screen) zoom(top []ink.Line, p pane, scroll int, filler *pane) Picture {
 }
 
 // leastFiller is the fewest spare rows that are worth a pane.
-const leastFiller = 5
+const leastFiller = 4
 
 // scrolled keeps the page of a long text that starts at row scroll.
 func scrolled(c content, scroll, page, asideWidth int) content {

@@ -1,0 +1,34 @@
+package redact
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/whylag/whylag/model"
+)
+
+type fixed struct{ report *model.Report }
+
+func (f fixed) Report() *model.Report { return f.report }
+func (fixed) Overview() *model.Overview {
+	return &model.Overview{Subjects: []model.Summary{{Subject: model.Subject{Group: "audit", Job: "export"}}}}
+}
+
+func TestAliases(t *testing.T) {
+	var m Masker
+	assert.Equal(t, "name-1", m.Mask(model.SpanName, "orders"))
+	m.Consult(fixed{&model.Report{
+		Group:      "billing",
+		Partitions: []model.Partition{{Topic: "orders"}, {Topic: "refunds", Owner: "worker-7"}},
+		Job:        &model.Job{Operators: []model.Operator{{Name: "Enrich"}}, Workers: []model.Worker{{ID: "10.0.3.7:1"}}},
+	}})
+	for _, c := range []struct{ name, alias string }{
+		{"orders", "name-1"}, // It was given before the name's role was known.
+		{"refunds", "topic-1"}, {"billing", "group-1"}, {"audit", "group-2"}, {"export", "job-1"}, {"worker-7", "reader-1"},
+		{"Enrich", "operator-1"}, {"10.0.3.7:1", "worker-1"}, {"topic-1", "name-2"}, {"refunds", "topic-1"}, {"", ""},
+	} {
+		assert.Equal(t, c.alias, m.Mask(model.SpanName, c.name), c.name)
+	}
+	assert.Equal(t, "host-1", m.Mask(model.SpanHost, "kafka-0:9092"))
+}
