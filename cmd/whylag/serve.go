@@ -41,7 +41,7 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	logger := log.New(cmd.ErrOrStderr(), "", log.LstdFlags|log.LUTC)
-	actions, err := s.runbookFlags.config(cmd.Context())
+	actions, err := s.runbookConfig(cmd.Context())
 	if err != nil {
 		return err
 	}

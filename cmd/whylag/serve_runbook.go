@@ -40,7 +40,7 @@ func (r *runbookFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&r.dryRun, "dry-run", false, "log what the program would get, and do not run it")
 }
 
-func (r *runbookFlags) config(ctx context.Context) (config runbook.Config, err error) {
+func (r *runbookFlags) runbookConfig(ctx context.Context) (config runbook.Config, err error) {
 	config.DryRun = r.dryRun
 	if config.PostOn, err = eventKinds("--webhook-on", r.webhookOn, postableEvents()); err != nil {
 		return config, err

@@ -68,6 +68,9 @@ func (j *Job) describe(ctx context.Context) (jobReply, error) {
 	return get[jobReply](ctx, j.cluster, j.path())
 }
 
+// AwaitRunning returns once all of the job's subtasks run.
+func (j *Job) AwaitRunning(ctx context.Context) error { return j.awaitRunning(ctx, 0) }
+
 // awaitRunning waits for subtasks that all started after the given epoch millisecond.
 func (j *Job) awaitRunning(ctx context.Context, startedAfter int64) error {
 	return j.cluster.until(ctx, j.Spec.Name+" to run", func(ctx context.Context) error {
@@ -110,7 +113,7 @@ func (j *Job) Rescale(ctx context.Context, parallelism int) error {
 
 // RequestRescale is Rescale for a program that has not started the cluster. It does not wait.
 func RequestRescale(ctx context.Context, url, jobID string, parallelism int) error {
-	return (&Job{ID: jobID, cluster: &Cluster{URL: url}}).request(ctx, parallelism)
+	return (&Job{ID: jobID, cluster: &Cluster{URL: url, client: http.DefaultClient}}).request(ctx, parallelism)
 }
 
 // Parallelism is that of the widest vertex, as Flink has it now. It is 0 unless the job runs.

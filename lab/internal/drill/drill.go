@@ -21,7 +21,7 @@ const (
 	rate = 200
 	slo  = 8 * time.Second
 	// burstFor outlasts the drain after a scale-up, so that it is the scale-up that drains the lag.
-	burstFor = 110 * time.Second
+	burstFor = 115 * time.Second
 	// slowFor is how long a burst runs into the slow sink.
 	slowFor  = 45 * time.Second
 	cooldown = 40 * time.Second
@@ -35,7 +35,7 @@ func settings() []string {
 		"--slo", slo.String(), "--within", "5m", "--restart", "10s",
 		"--alert-for", "behind=3s", "--alert-clear", "5s",
 		// Time behind rises in steps of 3 s, one for each refresh of Flink's metrics, so the alert comes first.
-		"--scale-up-above", "12s", "--scale-cooldown", cooldown.String(), "--scale-down-below", "3s", "--scale-down-after", "10s",
+		"--scale-up-above", "11s", "--scale-cooldown", cooldown.String(), "--scale-down-below", "3s", "--scale-down-after", "10s",
 	}
 }
 
@@ -153,7 +153,11 @@ func (d *drill) until(ctx context.Context, what string, holds func(Result) bool)
 		if err := errors.Join(d.lab.Alive(), d.serve.alive()); err != nil {
 			return wait.Hopeless(err)
 		}
-		if seen := d.witness.result(); !holds(seen) {
+		seen := d.witness.result()
+		if failed := seen.posts("failed", ""); len(failed) > 0 {
+			return wait.Hopeless(errors.New(failed[0].Text))
+		}
+		if !holds(seen) {
 			return fmt.Errorf("the job's sizes are %v, after %d posts", seen.sizes(), len(seen.Posts))
 		}
 		return nil

@@ -1,0 +1,47 @@
+package drill
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func second(n int) time.Time { return time.Unix(1_800_000_000+int64(n), 0) }
+
+func posted(at int, event, alert string) Post {
+	p, drain := Post{At: second(at), Event: event}, 20.0
+	p.Alert.Name, p.Alert.Cause, p.Alert.PeakLag, p.Alert.DrainTime = alert, "source_spike", 5000, &drain
+	return p
+}
+
+func goodDrill() Result {
+	return Result{
+		BurstBegan: second(0), BurstEnded: second(100),
+		Posts:    []Post{posted(35, "firing", "behind"), posted(40, "resize", ""), posted(70, "resolved", "behind"), posted(120, "resize", "")},
+		Sizes:    []Size{{second(-10), 3}, {second(43), 6}, {second(123), 4}},
+		Readings: []Reading{{second(0), 0, 300}, {second(45), 18_000, 7000}, {second(80), 32_000, 900}, {second(100), 40_000, 600}},
+	}
+}
+
+func TestEachCheckCanFail(t *testing.T) {
+	for want, spoil := range map[string]func(*Result){
+		"":                               func(*Result) {},
+		"the drill ran":                  func(r *Result) { r.BurstEnded = time.Time{} },
+		"input doubled":                  func(r *Result) { r.Readings[3].Written = 33_000 },
+		"the alert fired once":           func(r *Result) { r.Posts = append(r.Posts, posted(125, "firing", "behind")) },
+		"one scale-up, at most one down": func(r *Result) { r.Sizes = append(r.Sizes, Size{second(130), 6}) },
+		"nothing was scaled":             func(r *Result) { r.SlowSink = true },
+		"the lag drained":                func(r *Result) { r.Readings[2].Lag = 3000 },
+		"the summary was posted":         func(r *Result) { r.Posts[2].Alert.DrainTime = nil },
+	} {
+		result, failed := goodDrill(), ""
+		spoil(&result)
+		for _, check := range result.Checks() {
+			if !check.OK {
+				failed += check.What
+			}
+		}
+		assert.Equal(t, want, failed)
+	}
+}
