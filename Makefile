@@ -1,6 +1,7 @@
 # The lab's packages run one at a time, as all TaskManagers share one core. Their results are never
 # cached: Go cannot see that they depend on the whylag binary and on real servers.
-UNIT = $(shell go list ./... | grep -v -E '/lab(/|$$)')
+# The model starts no goroutine, so the race detector would only slow its long timelines down.
+UNIT = $(shell go list ./... | grep -v -E '/lab(/|$$)|/model$$')
 LAB_FLAGS = -race -p 1 -parallel 8 -count 1
 
 .PHONY: build lint test test-short test-long
@@ -14,6 +15,7 @@ lint:
 
 # Everything but the long lab tests. Without Java and Maven, the lab's tests skip.
 test:
+	go test ./model
 	go test -race $(UNIT)
 	go test $(LAB_FLAGS) -timeout 15m ./lab/...
 
@@ -22,5 +24,6 @@ test-short:
 	go test -short ./...
 
 test-long:
+	WHYLAG_LONG=1 go test ./model
 	WHYLAG_LONG=1 go test -race $(UNIT)
 	WHYLAG_LONG=1 go test $(LAB_FLAGS) -timeout 60m ./lab/...

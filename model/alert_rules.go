@@ -59,6 +59,9 @@ func (f *facts) whole() bool {
 	return f.judged && (f.flinkAlone || !slices.ContainsFunc(f.partitions, (*partitionFacts).lapsed))
 }
 
+// kafkaLost says that Flink's own count stands in for Kafka's figures, which were to be had.
+func (f *facts) kafkaLost() bool { return f.flinkAlone && f.settings.Kafka }
+
 func behindAlert(f *facts, _ AlertRule) condition {
 	if !f.overSLO() && !f.whole() {
 		return condition{}
@@ -90,6 +93,8 @@ func slowAlert(f *facts, rule AlertRule) condition {
 
 func skewAlert(f *facts, rule AlertRule) condition {
 	switch {
+	case f.kafkaLost():
+		return condition{}
 	case len(f.partitions) > 0 && len(f.partitions) < 3, f.flinkAlone:
 		return absent
 	case !f.whole() || f.awaited:
@@ -112,7 +117,7 @@ func watermarkAlert(f *facts, _ AlertRule) condition {
 	switch {
 	case !f.settings.Flink, f.flink == nil && !f.awaited && f.group != nil && f.group.members().Value > 0:
 		return absent
-	case f.job == nil || f.job.Stale || !f.rates.Input.Known && !f.pendingFrozen:
+	case f.job == nil || f.job.Stale || !f.job.WatermarkDelay.Known || !f.rates.Input.Known && !f.pendingFrozen:
 		return condition{}
 	}
 	// A watermark stands still while there is nothing to read.
@@ -122,7 +127,7 @@ func watermarkAlert(f *facts, _ AlertRule) condition {
 }
 
 func offCourseAlert(f *facts, _ AlertRule) condition {
-	if f.settings.Target.Within == 0 || (f.whole() && !f.lagMatters()) {
+	if f.settings.Target.Within == 0 || (f.whole() && f.behind < f.floor()) {
 		return absent
 	}
 	onCourse, known := f.onCourse().Get()
@@ -137,11 +142,13 @@ func expiryAlert(f *facts, rule AlertRule) condition {
 	switch {
 	case f.losing:
 		return holdsIf(true, "retention has deleted {} unread records", count(f.lag.Lost.Value))
-	case !f.whole():
+	case !f.whole(), f.kafkaLost():
 		return condition{}
+	case !known && f.overSLO() && slices.ContainsFunc(f.live, func(p *partitionFacts) bool { return !p.Behind.Known }):
+		return condition{} // The records' ages are being looked up.
 	}
 	// Under a short retention even a reader that keeps up is always within the margin.
-	return holdsIf(known && left < rule.Margin.Value && f.overSLO(), "retention may delete unread records in {}", lasting(left))
+	return holdsIf(known && left < min(rule.Margin.Value, 4*f.behind) && f.overSLO(), "retention may delete unread records in {}", lasting(left))
 }
 
 func checkpointsAlert(f *facts, _ AlertRule) condition {
@@ -179,6 +186,9 @@ func noConsumerAlert(f *facts, _ AlertRule) condition {
 func noSignalAlert(f *facts, _ AlertRule) condition {
 	stale := matching(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionStale || p.State == PartitionUnknown })
 	empty := f.group != nil && f.group.current(f.now, f.settings.Interval) && f.lag.UnknownPartitions == 0 && f.job == nil
+	if f.pendingFrozen {
+		return holdsIf(true, "the source is blocked, which hides its lag")
+	}
 	if f.blind() && !empty {
 		return holdsIf(true, "lag cannot be read")
 	}

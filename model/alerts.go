@@ -57,8 +57,13 @@ func (t *alertTrack) update(c condition, rule AlertRule, f *facts) {
 		*t = alertTrack{Alert: Alert{State: AlertPending, Began: f.now.wall}}
 	case holds:
 		t.held, t.gone = t.held+step, 0
-	case t.State == AlertResolved && f.now.wall.Sub(t.Resolved.Value) > resolvedShows, known && t.State == AlertPending:
+	case t.State == AlertResolved && f.now.wall.Sub(t.Resolved.Value) > resolvedShows:
 		*t = alertTrack{}
+	case known && t.State == AlertPending:
+		// A short break sets it back, so that a crash loop fires too.
+		if t.held, t.gone = t.held-2*step, t.gone+step; t.held <= 0 || t.gone > rule.Clear.Value {
+			*t = alertTrack{}
+		}
 	case known && t.State == AlertFiring:
 		if t.gone == 0 {
 			t.goneAt = now

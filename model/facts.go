@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"github.com/whylag/whylag/model/internal/levels"
 )
 
 // The windows over which rates are measured. A trend must show in the first two, and the third
@@ -57,6 +59,8 @@ type facts struct {
 	losing bool
 
 	inputFacts
+	// cycle is set while some partition's input is given as its mean over batches.
+	cycle Opt[levels.Cycle]
 	// creeping says what has been rising steadily.
 	creeping []Text
 	// kneeAt is when lag that had been steady began to matter.
@@ -115,6 +119,9 @@ func (w *watch) gather(m *Model) *facts {
 		f.topics = append(f.topics, newTopic(spelling))
 	}
 	f.readPartitions(w.passed)
+	if cycle, ok := w.cycle.Get(); ok {
+		f.evenOutBatches(cycle)
+	}
 	f.total()
 	if len(f.live) == 0 && f.job != nil && !f.job.Stale {
 		f.totalFromFlink()

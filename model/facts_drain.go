@@ -12,6 +12,8 @@ type queue struct {
 	flow
 	// age is the time since its lag was read.
 	age time.Duration
+	// swing is how far batches of input move that lag.
+	swing float64
 }
 
 // queues has one for each owner that is behind. Sources that share a bottleneck take turns, and each
@@ -20,7 +22,7 @@ func (f *facts) queues() []queue {
 	of := func(fl flow, partitions []*partitionFacts) queue {
 		q := queue{flow: fl}
 		for _, p := range partitions {
-			q.age = max(q.age, f.now.since(p.at))
+			q.age, q.swing = max(q.age, f.now.since(p.trueAt.Or(p.at))), q.swing+p.swing
 		}
 		return q
 	}
@@ -32,6 +34,9 @@ func (f *facts) queues() []queue {
 		if owner.lagging || slices.ContainsFunc(owner.partitions, (*partitionFacts).parked) {
 			queues = append(queues, of(owner.flow, owner.partitions))
 		}
+	}
+	if queues == nil && f.trend == trendGrowing {
+		return []queue{of(sumFlow(f.live), f.live)} // It has only begun to fall behind.
 	}
 	return queues
 }
@@ -50,13 +55,26 @@ func (q queue) pace() (slowest, middle, fastest float64) {
 	return middle - doubt, middle, middle + doubt
 }
 
-// emptyIn takes the lag as of the last commits, where it is known, to be the lag now.
+// emptyIn counts from the last commits, so that it has no sawtooth.
 func (q queue) emptyIn(pace float64) time.Duration {
 	return max(seconds(float64(q.trueLag.Or(q.lag))/pace)-q.age, time.Second)
 }
 
-// findDrain goes by the queue that empties last.
+// findDrain speaks for the partitions that the totals leave out as well.
 func (f *facts) findDrain() Drain {
+	switch drain := f.drainOfLive(); {
+	case slices.ContainsFunc(f.partitions, func(p *partitionFacts) bool { return p.unread && (p.State != PartitionLive || p.lagging) }),
+		stuckPartition(f) != nil:
+		return Drain{State: DrainNever}
+	case drain.State != DrainNever && slices.ContainsFunc(f.partitions, (*partitionFacts).lapsed):
+		return Drain{}
+	default:
+		return drain
+	}
+}
+
+// drainOfLive goes by the queue that empties last.
+func (f *facts) drainOfLive() Drain {
 	if f.judged && f.behind < f.floor() {
 		if f.trend == trendGrowing && f.behind >= f.floor()/2 {
 			return Drain{State: DrainNever}
@@ -71,8 +89,8 @@ func (f *facts) findDrain() Drain {
 			slowest, middle, fastest := q.pace()
 			drain.State = DrainClosing
 			drain.ETA = Some(max(drain.ETA.Value, q.emptyIn(middle)))
-			drain.Earliest = Some(max(drain.Earliest.Value, q.emptyIn(fastest)))
-			drain.Latest = Some(max(drain.Latest.Value, q.emptyIn(slowest)))
+			drain.Earliest = Some(max(drain.Earliest.Value, q.emptyIn(fastest)-seconds(q.swing/fastest)))
+			drain.Latest = Some(max(drain.Latest.Value, q.emptyIn(slowest)+seconds(q.swing/slowest)))
 		case trendUnknown:
 			unsure = true
 		case trendLevel, trendGrowing:
@@ -100,6 +118,11 @@ func (f *facts) lagIn(d time.Duration) Opt[float64] {
 		return Some(max(float64(f.lag.Records.Value)+f.lag.Growth.Value*d.Seconds(), 0))
 	}
 	var left float64
+	for _, p := range f.partitions {
+		if p.unread && p.State != PartitionLive {
+			left += float64(p.End.Value-p.Start.Value) + p.Input.Value*d.Seconds()
+		}
+	}
 	for _, q := range f.queues() {
 		direction, growth := q.trend()
 		if direction == trendClosing {
@@ -121,11 +144,11 @@ func (f *facts) onCourse() Opt[bool] {
 func (f *facts) awaits() Text {
 	below, hasMembers := f.settings.Target.Below, f.group != nil && f.group.members().Value > 0
 	switch {
-	case !f.lag.Records.Known || f.pendingFrozen:
+	case !f.lag.Records.Known || f.pendingFrozen || (f.flinkAlone && (!f.loaded || !f.judged)):
 		return say("lag cannot be read")
 	case f.lag.UnknownPartitions > 0 && !f.flinkAlone:
 		return say("the lag of {} partitions is unknown", exact(f.lag.UnknownPartitions))
-	case below > 0 && f.lag.Records.Value >= below:
+	case below > 0 && f.lagWithoutSawtooth() >= below:
 		return say("lag is not under {}", count(below))
 	case below <= 0 && f.drain.State != DrainCaughtUp:
 		return say("it has not caught up")
@@ -137,11 +160,29 @@ func (f *facts) awaits() Text {
 		return say("the job and its checkpoints cannot be read")
 	case f.flink.downSince.Known:
 		return say("the job is not running")
+	case restarting(f) != nil:
+		return say("the job keeps restarting")
 	case f.job.Checkpoints.Failing.Value:
 		return say("checkpoints are failing, so a restart would lose the progress")
 	default:
 		return nil
 	}
+}
+
+// lagWithoutSawtooth takes each partition as of its last commit, if that is only seconds old.
+// Members that commit in turn never all show a low lag at once.
+func (f *facts) lagWithoutSawtooth() int64 {
+	lag := f.lag.Records.Value
+	for _, p := range f.live {
+		if p.trueLag.Known && p.commit != nil && f.now.since(p.commit.since) <= min(p.cadence.every, shortWindow) {
+			atCommit := p.trueLag.Value
+			if f.drain.State == DrainCaughtUp {
+				atCommit -= min(int64(p.Input.Value*p.cadence.poll.Seconds()), atCommit) // It was seen up to a poll late.
+			}
+			lag -= max(p.Lag.Value-atCommit, 0)
+		}
+	}
+	return lag
 }
 
 // backlogTrack follows one backlog, from when the subject falls behind until it has caught up.

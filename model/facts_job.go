@@ -132,7 +132,8 @@ func (f *facts) readCheckpoints(entries []JobEntry) Checkpoints {
 		waiting = Some(f.now.since(f.flink.clock.elapsedAt(entries[i].StartMillis)))
 	}
 	if f.checkpointsCurrent() {
-		c.Overdue = c.Interval.Known && waiting.Value > max(3*c.Interval.Value, f.settings.SLO)
+		// One may have completed since they were read.
+		c.Overdue = c.Interval.Known && waiting.Value-f.now.since(f.flink.checkpointsAt) > max(3*c.Interval.Value, f.settings.SLO)
 		c.Failing = Some(c.Overdue || (read.LastFailed != nil && (read.LastCompleted == nil || read.LastFailed.ID > read.LastCompleted.ID)))
 	}
 	return c
@@ -141,7 +142,9 @@ func (f *facts) readCheckpoints(entries []JobEntry) Checkpoints {
 // checkpointsCurrent is false for statistics that can no longer be read, which say nothing about
 // the checkpoints since.
 func (f *facts) checkpointsCurrent() bool {
-	return f.flink.checkpoints != nil && f.now.since(f.flink.checkpointsAt) < linkGrace && !jobEnded(f.flink.state)
+	read := f.flink.checkpoints
+	withheld := read != nil && read.LastCompleted == nil && f.flink.state == "CREATED" // It waits for slots.
+	return read != nil && !withheld && f.now.since(f.flink.checkpointsAt) < linkGrace && !jobEnded(f.flink.state)
 }
 
 // timedLatency is the job's latency and lowest watermark at one of Flink's refreshes.

@@ -27,7 +27,9 @@ type partitionFacts struct {
 	at        time.Duration
 	// trueLag is the lag when the position was last truly known: it has no sawtooth.
 	trueLag Opt[int64]
-	replay  Opt[int64]
+	// trueAt is that time, where it is not at.
+	trueAt Opt[time.Duration]
+	replay Opt[int64]
 
 	// oldest is the offset of the oldest unread record, if there is one.
 	oldest Opt[int64]
@@ -45,7 +47,9 @@ type partitionFacts struct {
 	cadence cadence
 	// markers is the lag that may be nothing but transaction markers.
 	markers int64
-	growth  [3]growth // Over shortWindow, rateWindow and slowWindow.
+	// swing is how far batches of input move its lag.
+	swing  float64
+	growth [3]growth // Over shortWindow, rateWindow and slowWindow.
 }
 
 // growth is the change in lag per second, and the part of it that could be an error of timing.
@@ -74,6 +78,7 @@ func (f *facts) readPartitions(passed map[partitionID]int64) {
 			}
 		}
 	}
+	f.live = make([]*partitionFacts, 0, len(f.partitions))
 	for _, p := range f.partitions {
 		if p.State == PartitionLive {
 			f.live = append(f.live, p)

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,8 +33,11 @@ func (f *facts) plan(verdict Verdict) *Plan {
 	// Totals would let a fast owner's spare speed help a slow one.
 	p.AsItIs = Outcome{State: f.drain.State, ETA: f.drain.ETA, Rate: f.rates.Processing, Left: f.lagIn(p.Target.Within)}
 	p.AsItIs.OnTarget = Opt[bool]{p.AsItIs.Left.Known && p.AsItIs.Left.Value <= float64(p.Target.Below), p.AsItIs.Left.Known}
-	if f.drain.State == DrainCaughtUp {
+	switch {
+	case f.drain.State == DrainCaughtUp, f.rates.Normal.Known && !differs(f.rates.Input.Value, f.rates.Normal.Value):
 		p.AtNormal = p.AsItIs
+	case len(f.stuck()) > 0 || f.skewedLag() != nil || f.parkedOnly() || noConsumer(f) != nil:
+		p.AtNormal = Outcome{} // Lag that sits in one place does not go with the total's spare speed.
 	}
 	p.size()
 	if p.Parallelism.Value > w.Parallelism {
@@ -44,7 +48,7 @@ func (f *facts) plan(verdict Verdict) *Plan {
 
 func (f *facts) scalingForPlan(verdict Verdict) (Scaling, Text) {
 	scaling, reason := verdict.Scaling, verdict.Advice
-	if scaling == ScalingNotNeeded && f.behind >= f.floor() {
+	if (scaling == ScalingNotNeeded || verdict.Cause == CauseDraining) && f.behind >= f.floor() {
 		scaling, reason = f.scalingByBottleneck()
 	}
 	switch b := f.bottleneck; {
@@ -102,15 +106,30 @@ func (f *facts) workload(within time.Duration) Workload {
 			return w
 		}
 	}
-	for _, p := range f.partitionsOfLimit() {
-		w.Weights = append(w.Weights, p.Input.Value+float64(p.Lag.Value)/within.Seconds())
-	}
-	slices.SortFunc(w.Weights, func(a, b float64) int { return cmp.Compare(b, a) })
+	w.Weights, w.BusiestShare = f.weights(within)
 	w.Pieces, w.Partitions = len(w.Weights), f.partitionsInUse()
-	if len(flatOut) > 0 && w.Parallelism > 0 && (!f.loaded || f.bottleneck != nil) && len(w.Weights) == len(f.live) {
-		w.Capacity = Some(stats.Median(flatOut) / w.busiestShare(w.Parallelism))
+	if len(flatOut) > 0 && w.BusiestShare > 0 && (!f.loaded || f.bottleneck != nil) && len(f.partitionsOfLimit()) == len(f.live) {
+		w.Capacity = Some(stats.Median(flatOut) / w.BusiestShare)
 	}
 	return w
+}
+
+// weights is the rate that each piece takes to drain in time, and the share of the busiest owner.
+func (f *facts) weights(within time.Duration) (weights []float64, busiestShare float64) {
+	byPiece, byOwner := map[partitionID]float64{}, map[string]float64{}
+	var total float64
+	byNumber := f.dealtByNumber()
+	for _, p := range f.partitionsOfLimit() {
+		weight, piece := p.Input.Value+float64(p.Lag.Value)/within.Seconds(), p.id()
+		if byNumber {
+			piece.topic = ""
+		}
+		byPiece[piece], byOwner[p.Owner], total = byPiece[piece]+weight, byOwner[p.Owner]+weight, total+weight
+	}
+	if _, unowned := byOwner[""]; !unowned && total > 0 {
+		busiestShare = slices.Max(slices.Collect(maps.Values(byOwner))) / total
+	}
+	return slices.Sorted(maps.Values(byPiece)), busiestShare
 }
 
 // limitingOperator is the place of the bottleneck, or else of the operator that would become it.

@@ -102,7 +102,7 @@ func (p *partitionFacts) measureBetweenCommits(owner *committer, latest, now tim
 		return
 	}
 	if then, ok := p.log.endAt(to.At); ok {
-		p.trueLag = Some(max(then-to.Value, 0))
+		p.trueLag, p.trueAt = Some(max(then-to.Value, 0)), Some(to.At)
 	}
 	for i, window := range growthWindows {
 		start, ok := owner.times.Start(latest-2*poll, max(window-poll, 1))

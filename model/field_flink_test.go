@@ -342,3 +342,19 @@ func TestALinkJoinsAJobAndAGroupWhoseCommitsDoNotAgree(t *testing.T) {
 		assert.Equal(t, "enrich", r.Job.Name)
 	}
 }
+
+func TestAFirstReadingWithNoBusyTimeDoesNotHideTheLoad(t *testing.T) {
+	s := newSim(t)
+	orders(s)
+	j := s.addJob(4)
+	j.mapRate = 600
+	j.alter = func(r *JobReading) {
+		for v := 0; s.now == 0 && v < 3; v++ {
+			for i := range r.Metrics.Vertices[v].Subtasks {
+				r.Metrics.Vertices[v].Subtasks[i].BusyMillis = Opt[int64]{}
+			}
+		}
+	}
+	assert.Equal(t, AnswerUnknown, s.run(11*time.Second).Questions.Resources.Answer, "it is still warming up")
+	assert.InDelta(t, 0.5, s.run(10 * time.Second).Job.Operators[1].Busy.Value, 0.01)
+}

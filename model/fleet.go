@@ -32,12 +32,12 @@ type listed struct {
 	// fellBehind says that it has needed look-ups. Those need the topics' configs, which are read only
 	// for topics that are asked for by name.
 	fellBehind bool
-	// liveAt is when its job last ran.
-	liveAt time.Duration
+	// liveAt is when its job last ran, and listedAt when a broker last listed its group.
+	liveAt, listedAt time.Duration
 }
 
 func newFleet(now moment, diagnose int) *fleet {
-	f := &fleet{diagnose: diagnose}
+	f := &fleet{diagnose: diagnose, groups: map[string]*listed{}}
 	for age := time.Minute; age <= day; age *= 6 {
 		f.grid = append(f.grid, now.wall.Truncate(time.Second).Add(-age).UnixMilli())
 	}
@@ -76,8 +76,9 @@ func (fl *fleet) summarise(m *Model, overview *Overview) {
 			claimed[measure(fl.jobs, jobs, name, l.subject).group] = true
 		}
 	}
-	for _, name := range m.kafka.groupNames() {
+	for _, name := range fl.groupNames(m) {
 		if !claimed[name] {
+			fl.inherit(name, m.now)
 			measure(fl.groups, groups, name, Subject{Group: name})
 		}
 	}
@@ -99,6 +100,38 @@ func (fl *fleet) summarise(m *Model, overview *Overview) {
 	}
 	slices.SortStableFunc(overview.Subjects, worstFirst)
 	fl.chooseDiagnosed(m.now)
+}
+
+// groupNames keeps a group that has left the brokers' lists for a while: its coordinator may be moving.
+func (fl *fleet) groupNames(m *Model) []string {
+	const grace = 45 * time.Second
+	names := m.kafka.groupNames()
+	partial := len(m.kafka.brokerProblems()) > 0
+	listed := len(names)
+	for name, l := range fl.groups {
+		if _, found := slices.BinarySearch(names[:listed], name); found || partial {
+			l.listedAt = m.now.elapsed
+		}
+		if m.now.since(l.listedAt) < grace {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// inherit starts a group's line with the alerts of the job that it was listed with.
+func (fl *fleet) inherit(group string, now moment) {
+	if fl.groups[group] != nil {
+		return
+	}
+	line := &listed{watch: newListedWatch(Subject{Group: group}, now), listedAt: now.elapsed}
+	for _, name := range sortedKeys(fl.jobs) {
+		if l := fl.jobs[name]; l.group == group {
+			line.alerts, line.sizing, line.backlog = l.alerts, l.sizing, l.backlog
+		}
+	}
+	fl.groups[group] = line
 }
 
 // redeployLimit is how long a job may be gone before its group is listed without it.

@@ -15,8 +15,8 @@ type job struct {
 	vertices  []Vertex
 	// clock ties the JobManager's clock to the elapsed one.
 	clock moment
-	// downSince is since when some of its subtasks have not been running.
-	downSince Opt[time.Duration]
+	// downSince is since when some of its subtasks have not been running, and haltedSince all of them.
+	downSince, haltedSince Opt[time.Duration]
 
 	checkpoints   *CheckpointReading
 	checkpointsAt time.Duration
@@ -68,8 +68,15 @@ func (j *job) apply(read JobReading) {
 		return
 	}
 	j.clock = moment{wall: time.UnixMilli(read.NowMillis), elapsed: read.At}
+	if jobEnded(j.state) && !jobEnded(read.State) {
+		j.checkpoints = nil // It was deployed again under the same id.
+	}
 	j.applyShape(read)
 	if c := read.Checkpoints; c != nil && c.Failure == nil {
+		// While it waits for slots, the adaptive scheduler shows a job with no past.
+		if was := j.checkpoints; was != nil && was.LastCompleted != nil && c.LastCompleted == nil && c.Failed == 0 {
+			c = was
+		}
 		if j.checkpoints != nil && c.Failed > j.checkpoints.Failed && c.LastFailed != nil {
 			j.changes.add(read.At, EventCheckpoint, say("checkpoint {} failed: {}",
 				exact(c.LastFailed.ID), named(c.LastFailed.FailureMessage)))
@@ -89,8 +96,13 @@ func (j *job) apply(read JobReading) {
 
 func (j *job) applyShape(read JobReading) {
 	up := read.State == "RUNNING"
+	if up && slices.ContainsFunc(read.Vertices, func(v Vertex) bool { return v.Running > 0 }) {
+		j.haltedSince = Opt[time.Duration]{}
+	} else {
+		j.haltedSince = Some(j.haltedSince.Or(read.At))
+	}
 	for _, v := range read.Vertices {
-		up = up && v.Running > 0 && v.Running >= v.Parallelism
+		up = up && v.Running+v.Finished >= max(v.Parallelism, 1)
 		if was, ok := j.vertex(v.ID); ok && was.Parallelism != v.Parallelism && min(was.Parallelism, v.Parallelism) > 0 {
 			j.rescaledAt = Some(read.At)
 			j.changes.add(read.At, EventRescale, say("parallelism went from {} to {}", exact(was.Parallelism), exact(v.Parallelism)))
@@ -190,9 +202,15 @@ func (j *job) recent(sampled time.Duration, now moment, interval time.Duration) 
 	return now.since(sampled) <= 2*max(j.refreshEvery, defaultRefresh, interval)+5*time.Second
 }
 
+// halted says that no task has run for longer than a plain restart takes. Flink goes on serving
+// their last metrics.
+func (j *job) halted() bool {
+	return j != nil && j.haltedSince.Known && j.readAt.Value-j.haltedSince.Value >= shortWindow && !jobEnded(j.state)
+}
+
 // measured says that the job's metrics are current.
 func (j *job) measured(now moment, interval time.Duration) bool {
-	return j.sampled.Known && j.recent(j.sampled.Value, now, interval) && j.current(now, interval) && !jobEnded(j.state)
+	return j.sampled.Known && j.recent(j.sampled.Value, now, interval) && j.current(now, interval) && !jobEnded(j.state) && !j.halted()
 }
 
 // topicSpellings lists the topics that the job reads, as Flink spells them.

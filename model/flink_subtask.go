@@ -74,7 +74,7 @@ func (s *subtask) apply(read SubtaskReading, at time.Duration) bool {
 		switch age := read.age(); {
 		case at <= last.at, age.Known && age == last.age():
 			return false
-		case age.Known && age.Value < last.age().Value:
+		case age.Known && (age.Value < last.age().Value || !last.age().Known): // A task that is starting has no busy time yet.
 			s.window = nil
 		}
 	}

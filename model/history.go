@@ -55,17 +55,17 @@ func (h *history) add(f *facts) {
 	}
 	if h.spans = append(h.spans, s); len(h.spans) > h.coarsenAt {
 		h.spans = slices.DeleteFunc(h.spans, func(old span) bool { return s.to-old.to > historyLength })
-		h.spans = mergeSpans(h.spans, func(to time.Duration) time.Duration { return (s.to - to) / historyResolution })
+		h.spans = mergeSpans(h.spans, s.to)
 		h.coarsenAt = len(h.spans) + historyResolution/2
 	}
 }
 
-// mergeSpans joins neighbours, as long as the result is no wider than is allowed where it ends.
-func mergeSpans(spans []span, allowed func(to time.Duration) time.Duration) []span {
+// mergeSpans joins neighbours, as long as the result is no wider than its age allows.
+func mergeSpans(spans []span, now time.Duration) []span {
 	merged := make([]span, 0, len(spans))
 	for _, s := range spans {
 		n := len(merged)
-		if n == 0 || merged[n-1].to != s.from || s.to-merged[n-1].from > allowed(s.to) {
+		if n == 0 || merged[n-1].to != s.from || s.to-merged[n-1].from > (now-s.to)/historyResolution {
 			merged = append(merged, s)
 			continue
 		}
@@ -96,10 +96,15 @@ func (h *history) begins(now moment) time.Duration {
 }
 
 func (h *history) segments() []levels.Segment {
-	spans := mergeSpans(h.spans, func(time.Duration) time.Duration { return chartWindow })
-	segments := make([]levels.Segment, len(spans))
-	for i, s := range spans {
-		segments[i] = levels.Segment{From: s.from, To: s.to, Rate: s.input.Value}
+	segments := make([]levels.Segment, 0, len(h.spans))
+	for _, s := range h.spans {
+		if n := len(segments); n > 0 && segments[n-1].To == s.from && s.to-segments[n-1].From <= chartWindow {
+			last := &segments[n-1]
+			last.Rate += (s.input.Value - last.Rate) * float64(s.to-s.from) / float64(s.to-last.From)
+			last.To = s.to
+		} else {
+			segments = append(segments, levels.Segment{From: s.from, To: s.to, Rate: s.input.Value})
+		}
 	}
 	return segments
 }

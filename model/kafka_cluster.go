@@ -16,6 +16,8 @@ type kafkaCluster struct {
 	groups  map[string]*group
 	// listedAt is when all topics were last listed.
 	listedAt Opt[time.Duration]
+	// throttledAt is when a broker last held whylag's own requests back.
+	throttledAt Opt[time.Duration]
 }
 
 type broker struct {
@@ -54,7 +56,7 @@ func (k *kafkaCluster) group(name string) *group {
 	return entry(k.groups, name, func() *group { return newGroup(name) })
 }
 
-func (k *kafkaCluster) apply(sample Sample, now moment) {
+func (k *kafkaCluster) apply(sample Sample, now moment, interval time.Duration) {
 	if sample.Topology != nil {
 		k.applyTopology(*sample.Topology)
 	}
@@ -72,7 +74,7 @@ func (k *kafkaCluster) apply(sample Sample, now moment) {
 		k.applyOffsets(offsets)
 	}
 	for _, commits := range sample.Commits {
-		k.group(commits.Group).applyCommits(commits, k)
+		k.group(commits.Group).applyCommits(commits, k, interval)
 		if commits.Failure == nil {
 			k.contact.record(commits.At, nil)
 		}
@@ -109,6 +111,9 @@ func (k *kafkaCluster) applyTopology(topology Topology) {
 }
 
 func (k *kafkaCluster) applyOffsets(offsets LogOffsets) {
+	if offsets.Throttled > 0 {
+		k.throttledAt = Some(offsets.At)
+	}
 	// Partitions with no leader come in a reading of their own, for which no broker was asked.
 	asked := offsets.Failure != nil || offsets.Took > 0 || slices.ContainsFunc(offsets.Topics, func(t TopicOffsets) bool {
 		return slices.ContainsFunc(t.Partitions, func(p PartitionOffset) bool { return p.Failure == nil })
@@ -153,17 +158,29 @@ func (k *kafkaCluster) groupNames() []string {
 // unwatchedReadings is enough for a rate in a Summary, and for matching a job's commits.
 const unwatchedReadings = 12
 
-// forgetUnwatched keeps history per partition only for what is watched.
+// forgetUnwatched keeps history per partition only for what is watched, and nothing of what has not
+// been read for a long time while the brokers answered.
 func (k *kafkaCluster) forgetUnwatched(watches []*watch) {
+	gone := func(readAt Opt[time.Duration]) bool {
+		return readAt.Known && k.contact.readAt.Value-readAt.Value > 10*time.Minute
+	}
 	for _, t := range k.topics {
 		if !slices.ContainsFunc(watches, func(w *watch) bool { return slices.Contains(w.topics, t.name) }) {
+			allGone := len(t.logs) > 0
 			for _, l := range t.logs {
 				l.ends.KeepLast(unwatchedReadings)
+				allGone = allGone && gone(l.readAt) && l.failure == nil
+			}
+			if allGone {
+				delete(k.topics, t.name)
 			}
 		}
 	}
 	for _, g := range k.groups {
 		if !slices.ContainsFunc(watches, func(w *watch) bool { return w.group == g.name }) {
+			if gone(g.readAt) && g.failure == nil {
+				delete(k.groups, g.name)
+			}
 			for _, c := range g.commits {
 				c.trimmed = c.moves.KeepLast(unwatchedReadings) || c.trimmed
 			}

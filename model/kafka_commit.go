@@ -61,6 +61,20 @@ func (c *commitTrack) apply(at time.Duration, read PartitionOffset, l *partition
 	return step
 }
 
+// resume comes before apply for the first reading after an outage, and says whether the commit has
+// moved on. It did so at a time that is not known, which therefore gives no rate. If it has not, the
+// outage does not count as standing still: the readers may have been unable to commit.
+func (c *commitTrack) resume(at time.Duration, read PartitionOffset) (moved bool) {
+	if moved = read.Failure == nil && c.offset.Known && read.Offset > c.offset.Value; moved {
+		c.previous, c.offset, c.since, c.waiting = Opt[int64]{}, Some(read.Offset), at, Opt[time.Duration]{}
+	} else if c.waiting.Known {
+		c.waiting.Value += at - c.listedAt
+	}
+	c.listedAt = at
+	c.forgetMoves()
+	return moved
+}
+
 func (c *commitTrack) move(to series.Point, l *partitionLog, deserted bool) commitStep {
 	step := stepForward
 	switch {

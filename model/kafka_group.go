@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/whylag/whylag/model/internal/series"
 )
 
 // partitionID names a partition.
@@ -32,6 +34,11 @@ type group struct {
 	mostMembers  int
 	rebalancedAt Opt[time.Duration]
 
+	// pollGap is the usual time between readings of its commits.
+	pollGap time.Duration
+	// jumped says that the clocks have parted since the last.
+	jumped bool
+
 	// lastMove is when any commit last moved forward.
 	lastMove Opt[time.Duration]
 	// attendedUntil is the first reading that found the members gone, if they were ever seen.
@@ -47,12 +54,26 @@ func newGroup(name string) *group {
 	return &group{name: name, commits: map[partitionID]*commitTrack{}, committers: map[string]*committer{}}
 }
 
-func (g *group) applyCommits(read Commits, k *kafkaCluster) {
+// lostSight says that a reading comes after an outage. A cluster that is always slow has none.
+func (g *group) lostSight(at, interval time.Duration) bool {
+	lapsed := g.readAt.Known && !g.current(moment{elapsed: at}, interval)
+	return g.jumped || (lapsed && at-g.readAt.Value > 2*g.pollGap)
+}
+
+func (g *group) applyCommits(read Commits, k *kafkaCluster, interval time.Duration) {
+	unseen, before := g.lostSight(read.At, interval), g.readAt.Or(read.At)
 	// A member commits as it leaves, and that may be read only after it is seen to have left.
 	wasDeserted := g.deserted() && (g.readAt.Value > g.attendedUntil || g.attendedUntil == 0)
 	if g.record(read.At, read.Failure); read.Failure != nil {
 		return
 	}
+	if g.jumped = false; unseen {
+		for _, c := range g.committers {
+			c.times = series.Counter{}
+		}
+	}
+	// One outage must not pass for the usual gap, so that only creeps up.
+	g.pollGap = min(read.At-before, max(2*g.pollGap, interval))
 	var moved, back, skipped bool
 	for _, offsets := range read.Topics {
 		t := k.topic(offsets.Topic)
@@ -62,6 +83,9 @@ func (g *group) applyCommits(read Commits, k *kafkaCluster) {
 			if track == nil || track.generation != t.generation {
 				track = &commitTrack{generation: t.generation}
 				g.commits[id] = track
+			}
+			if unseen && track.resume(read.At, p) {
+				g.lastMove = Some(read.At)
 			}
 			switch track.apply(read.At, p, t.logs[p.Partition], g.unattended()) {
 			case stepForward:

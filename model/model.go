@@ -10,6 +10,8 @@ import (
 type Model struct {
 	settings Settings
 	now      moment
+	// jumpedAt is when the clocks were last seen to part.
+	jumpedAt Opt[time.Duration]
 
 	kafka   *kafkaCluster
 	flink   *flinkCluster
@@ -37,7 +39,8 @@ func (m *Model) Apply(sample Sample) {
 	if sample.RecordingFailure != nil {
 		m.recordingFailure = sample.RecordingFailure
 	}
-	m.kafka.apply(sample, m.now)
+	sample = m.withoutLate(sample)
+	m.kafka.apply(sample, m.now, m.settings.Interval)
 	m.flink.apply(sample, m.now)
 	for _, w := range m.watches {
 		w.link(m)
@@ -45,23 +48,6 @@ func (m *Model) Apply(sample Sample) {
 	if sample.Tick {
 		m.tick()
 	}
-}
-
-// clockJump is how far the two clocks may part between Samples. Beyond it the machine slept or its
-// clock was set, and no rate may be measured across that.
-const clockJump = 5 * time.Second
-
-func (m *Model) advance(now moment) {
-	if !m.now.wall.IsZero() && now.wall.Sub(m.now.wallAt(now.elapsed)).Abs() > clockJump {
-		m.kafka, m.flink = newKafkaCluster(), newFlinkCluster()
-		for i, w := range m.watches {
-			m.watches[i] = newWatch(w.subject, now)
-		}
-		if m.fleet != nil {
-			m.fleet = newFleet(now, m.fleet.diagnose)
-		}
-	}
-	m.now = now
 }
 
 func (m *Model) refocus(focus Focus) {
@@ -145,8 +131,7 @@ func (n moment) elapsedAt(epochMillis int64) time.Duration {
 
 // millis converts a count of milliseconds, capped at a century so that a wild timestamp cannot overflow.
 func millis(n int64) time.Duration {
-	const century = 100 * 365 * 24 * 3600 * 1000
-	return time.Duration(min(max(n, -century), century)) * time.Millisecond
+	return time.Duration(min(max(n, -century.Milliseconds()), century.Milliseconds())) * time.Millisecond
 }
 
 // freshness is when something that is polled was last read, and what has failed since.

@@ -11,6 +11,9 @@ func (f *facts) notes() []Text {
 	}); markers != nil {
 		notes = append(notes, say("The last offsets of {} count as read: transaction markers look like that.", partitionNames(markers)))
 	}
+	if cycle, ok := f.cycle.Get(); ok {
+		notes = append(notes, say("Input comes in batches, about every {}. Its rate is their mean.", lasting(cycle.Period)))
+	}
 	for _, rise := range f.creeping {
 		notes = append(notes, say("{}, so scaling would buy only hours.", rise))
 	}

@@ -52,9 +52,18 @@ func (f *facts) weighInput(w *watch, m *Model) {
 	if f.rebuilt && !f.settings.NoBackfill {
 		f.past = f.rebuiltSegments(w.history.begins(f.now))
 	}
-	history := append(slices.Clone(f.past), w.history.segments()...)
-	f.steadyFirstInput(history)
+	history := slices.Concat(f.past, w.history.segments())
+	w.cycle.Value, w.cycle.Known = levels.FindCycle(history, batchWindow)
+	if !f.cycle.Known {
+		f.steadyFirstInput(history)
+	}
 	f.findNormal(history, w.keptUp)
+	// However long an outage of the producer lasts, it does not become the normal level.
+	if was, ok := w.droppedFrom.Get(); ok && f.rates.Input.Value >= dropShare*was {
+		w.droppedFrom = Opt[float64]{}
+	} else if ok && f.basis == normalByLevel {
+		f.rates.Normal.Value = max(f.rates.Normal.Value, was)
+	}
 	f.creeping = w.creep.observe(f, history)
 
 	input, normal := f.rates.Input.Value, f.rates.Normal.Value
@@ -63,6 +72,9 @@ func (f *facts) weighInput(w *watch, m *Model) {
 	}
 	f.spike = differs(input, normal) && input >= spikeRatio*normal
 	f.dropped = differs(input, normal) && input < dropShare*normal && f.lag.UnknownPartitions == 0 && !usualLull(history, normal)
+	if f.dropped && !w.droppedFrom.Known {
+		w.droppedFrom = Some(normal)
+	}
 	if !f.spike && len(f.topics) > 1 && f.basis != normalGiven {
 		f.spikeIn = f.spikeInOneTopic(w.history.begins(f.now))
 		if f.spikeIn != nil {

@@ -25,6 +25,8 @@ type Workload struct {
 	// has the load of each.
 	Pieces  int
 	Weights []float64
+	// BusiestShare is the share of the work that the busiest reader has now, if that has been seen.
+	BusiestShare float64
 	// Partitions is the ceiling for readers. It is 0 for an operator after a shuffle.
 	Partitions     int
 	MaxParallelism int

@@ -35,7 +35,7 @@ func (w Workload) busiestShare(readers int) float64 {
 
 func (w Workload) capacityAt(parallelism int) float64 {
 	ceiling, _ := w.ceiling()
-	return w.Capacity.Value * w.busiestShare(w.Parallelism) / w.busiestShare(min(parallelism, max(ceiling, w.Parallelism)))
+	return w.Capacity.Value * cmp.Or(w.BusiestShare, w.busiestShare(w.Parallelism)) / w.busiestShare(min(parallelism, max(ceiling, w.Parallelism)))
 }
 
 // ceiling is the most that can be put to work, and what sets that.
@@ -55,11 +55,22 @@ func (w Workload) leastFor(capacity float64) (parallelism int, enough bool) {
 	return 1 + sort.Search(ceiling-1, func(i int) bool { return w.capacityAt(i+1) >= min(capacity, best)*(1-rounding) }), best >= capacity*(1-rounding)
 }
 
+// neededCapacity is the autoscaler's, or more where its headroom does not make up for the restart.
+// A deadline that the restart all but uses up would call for any number, and is given up.
+func (p *Plan) neededCapacity() float64 {
+	w, restart := p.Workload, p.Target.Restart.Value
+	backlog := p.excess() + w.Replay + w.Input*restart.Seconds()
+	need := backlog/max(p.Target.Within, restart).Seconds() + w.Input/p.Target.Utilisation
+	if working := p.Target.Within - restart; working > restart/4 {
+		need = max(need, w.Input+backlog/working.Seconds())
+	}
+	return need
+}
+
 // size finds the parallelism that meets the Target.
 func (p *Plan) size() {
 	w, t := p.Workload, p.Target
 	p.Parallelism, p.Scaled, p.Notes = Opt[int]{}, Outcome{}, nil
-	working := t.Within - t.Restart.Value
 	switch {
 	case p.AsItIs.OnTarget.Value && p.AsItIs.State != DrainNever:
 		p.Parallelism, p.Scaled = Opt[int]{w.Parallelism, w.Parallelism > 0}, p.AsItIs
@@ -75,31 +86,31 @@ func (p *Plan) size() {
 		p.Advice = say("The target takes {}. A parallelism for it needs the present one and its capacity.", perSecond(p.RequiredRate))
 		return
 	}
-	need := p.RecommendedCapacity
-	if working > 0 {
-		// The autoscaler's headroom does not always make up for the time that the restart takes.
-		need = max(need, w.Input+(p.excess()+w.Replay+w.Input*t.Restart.Value.Seconds())/working.Seconds())
-	}
-	parallelism, enough := w.leastFor(need)
+	parallelism, enough := w.leastFor(p.neededCapacity())
 	_, limit := w.ceiling()
-	if parallelism <= w.Parallelism {
+	scaled, restart := p.At(parallelism), lasting(t.Restart.Value)
+	switch {
+	case parallelism <= w.Parallelism && enough:
+		p.Advice = say("The capacity is there, so more would not bring the target closer: look at the reader that is furthest behind.")
+		return
+	case parallelism <= w.Parallelism || scaled.Rate.Value <= w.Capacity.Value:
 		p.Advice = say("More would gain nothing: {}, and the busiest reader sets the pace.", limit)
-		if enough {
-			p.Advice = say("The capacity is there, so more would not bring the target closer: look at the reader that is furthest behind.")
-		}
+		return
+	case p.AsItIs.State == DrainClosing && scaled.ETA.Value >= p.AsItIs.ETA.Value:
+		p.Advice = say("The target will be missed, and a restart of {} would only make it later.", restart)
 		return
 	}
-	p.Parallelism, p.Scaled = Some(parallelism), p.At(parallelism)
+	p.Parallelism, p.Scaled = Some(parallelism), scaled
 	change := say("Going from {} to {}", exact(w.Parallelism), exact(parallelism))
-	switch eta := lasting(p.Scaled.ETA.Value); {
-	case p.Scaled.OnTarget.Value && p.Scaled.State == DrainClosing:
-		p.Advice = say("{} drains it in about {}, a restart of {} included.", change, eta, lasting(t.Restart.Value))
-	case working <= 0 && p.Scaled.State == DrainClosing:
-		p.Advice = say("A restart of {} alone misses the target. {} drains it in about {}.", lasting(t.Restart.Value), change, eta)
-	case p.Scaled.State == DrainClosing:
-		p.Advice = say("{} drains it in about {}, and no more can be used: {}.", change, eta, limit)
-	default:
+	switch eta := lasting(scaled.ETA.Value); {
+	case scaled.State != DrainClosing:
 		p.Advice = say("{} still does not keep up, and no more can be used: {}.", change, limit)
+	case scaled.OnTarget.Value:
+		p.Advice = say("{} drains it in about {}, a restart of {} included.", change, eta, restart)
+	case enough || t.Within <= t.Restart.Value:
+		p.Advice = say("A restart of {} leaves too little time for the target. {} drains it in about {}.", restart, change, eta)
+	default:
+		p.Advice = say("{} drains it in about {}, and no more can be used: {}.", change, eta, limit)
 	}
 	if w.Caveat != nil {
 		p.Notes = append(p.Notes, w.Caveat)

@@ -45,7 +45,7 @@ func TestThePlanKeepsToItsCeilings(t *testing.T) {
 		"partitions":          {func(w *Workload, _ *Target) { w.Pieces, w.Partitions = 10, 10; w.Capacity.Value = 8000 }, Some(10), "there are 10 partitions"},
 		"a reader each":       {func(w *Workload, _ *Target) { w.Pieces, w.Partitions = 8, 8 }, Opt[int]{}, "there are 8 partitions"},
 		"maximum parallelism": {func(w *Workload, _ *Target) { w.Pieces, w.Partitions, w.MaxParallelism = 0, 0, 10 }, Some(10), "maximum parallelism is 10"},
-		"a long restart":      {func(_ *Workload, t *Target) { t.Within = 4 * time.Minute }, Some(48), "alone misses the target"},
+		"a long restart":      {func(_ *Workload, t *Target) { t.Within = 4 * time.Minute }, Some(48), "leaves too little time"},
 		"wasted": {func(w *Workload, _ *Target) { w.Scaling, w.Caveat = ScalingWasted, Text{{String: "The sink."}} },
 			Opt[int]{}, "The sink."},
 	} {
@@ -168,5 +168,17 @@ func TestADrainIsNotDoneWhileAnythingCastsDoubtOnIt(t *testing.T) {
 		drain := s.run(45 * time.Second).Drain
 		assert.Equal(t, awaits == "", drain.Done, awaits)
 		assert.Contains(t, drain.Awaits.String(), awaits)
+	}
+}
+
+func TestTheETACountsDownBetweenCommits(t *testing.T) {
+	s := newSim(t)
+	s.commitEvery = 30 * time.Second
+	orders(s).fallBehind(5 * time.Minute)
+	members(s, 600, 600, 600, 600)
+	s.run(70 * time.Second)
+	for range 40 {
+		eta := s.run(time.Second).Drain.ETA.Value
+		require.InDelta(t, (5*time.Minute - s.now).Seconds(), eta.Seconds(), 3)
 	}
 }

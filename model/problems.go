@@ -83,6 +83,9 @@ func (m *Model) problems() []Text {
 			problems = append(problems, say("Kafka {}", problem))
 		}
 	}
+	if at, ok := m.kafka.throttledAt.Get(); ok && m.now.since(at) < max(shortWindow, 3*m.settings.Interval) {
+		problems = append(problems, say("Kafka holds whylag's requests back, so figures come late. Raise --interval, or this client's quota."))
+	}
 	if sources.Flink.Problem != nil {
 		problems = append(problems, say("Flink cannot be read: {}", sources.Flink.Problem))
 	}

@@ -195,6 +195,7 @@ const (
 	EventTopic      EventKind = "topic" // A topic was created again, or gained partitions.
 	EventVerdict    EventKind = "verdict"
 	EventAlert      EventKind = "alert" // An alert fired or resolved.
+	EventClock      EventKind = "clock" // The machine slept, or its clock was set.
 )
 
 // Sources is the health of what the figures come from.

@@ -118,6 +118,8 @@ func undecided(f *facts) (found *finding, pending bool) {
 		passFlink = say("Mend the connection to Flink, or name the job with --job.")
 	}
 	switch b := f.bottleneck; {
+	case f.flink.halted():
+		found.summary = say("The job's tasks are not running; it may be restarting, or waiting for a TaskManager.")
 	case f.awaited && (f.job == nil || f.flink.refreshes < 2 || !f.blind()):
 		found.summary, pending = say("Warming up: rates need two of Flink's metric refreshes, about 10s apart."), true
 	case f.blind() && len(f.partitions) > 0 && len(matching(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionNoPosition })) > 0:

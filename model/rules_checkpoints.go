@@ -10,7 +10,7 @@ import (
 const failedInARow = 3
 
 func slowCheckpoints(f *facts) *finding {
-	if found := stalledByCheckpoints(f); found != nil || f.job == nil || f.flink.checkpoints == nil || jobEnded(f.flink.state) {
+	if found := stalledByCheckpoints(f); found != nil || f.job == nil || f.flink.checkpoints == nil || jobEnded(f.flink.state) || f.flink.halted() {
 		return found
 	}
 	read := f.flink.checkpoints

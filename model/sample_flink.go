@@ -44,8 +44,10 @@ type Vertex struct {
 	Parallelism    int    `json:"parallelism"`
 	MaxParallelism int    `json:"max_parallelism,omitempty"`
 	// Running counts the subtasks that run. A job can read RUNNING while none does.
-	Running int           `json:"running"`
-	Inputs  []VertexInput `json:"inputs,omitempty"`
+	Running int `json:"running"`
+	// Finished counts those that have read a bounded input to its end.
+	Finished int           `json:"finished,omitempty"`
+	Inputs   []VertexInput `json:"inputs,omitempty"`
 }
 
 // VertexInput is an edge of the job graph.

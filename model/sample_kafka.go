@@ -54,6 +54,8 @@ type Membership struct {
 	// ProtocolType is "consumer" once members have joined, and stays so after they leave. It is
 	// blank for a group that only commits, as Flink's does.
 	ProtocolType string `json:"protocol_type,omitempty"`
+	// Assignor is the name of what deals the partitions out, such as "range".
+	Assignor string `json:"assignor,omitempty"`
 	// Epoch is the group epoch, which only groups on the KIP-848 protocol show.
 	Epoch   Opt[int32] `json:"epoch,omitzero"`
 	Members []Member   `json:"members,omitempty"`
@@ -102,6 +104,8 @@ type LogOffsets struct {
 	Broker  int32          `json:"broker"`
 	Failure *Failure       `json:"failure,omitempty"`
 	Topics  []TopicOffsets `json:"topics,omitempty"`
+	// Throttled is how long the broker makes the next request wait, as the client is over a quota.
+	Throttled time.Duration `json:"throttled,omitempty"`
 }
 
 // TopicOffsets is an offset for some partitions of one topic.

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/whylag/whylag/model/internal/threads"
@@ -31,6 +32,9 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 		readers = b.op.Parallelism
 	}
 	if (b == nil || !f.heldUpDownstream()) && readers > 0 && readers >= partitions && partitions > 0 && (b == nil || !b.starved()) {
+		if f.dealtByNumber() {
+			return ScalingCapped, say("The range assignor deals each topic out by itself, so only {} members get partitions: use a sticky assignor, or add partitions.", exact(partitions))
+		}
 		return ScalingCapped, say("All {} partitions have a reader each: add partitions, which changes key order, or spread the work after the source.", exact(partitions))
 	}
 	switch {
@@ -67,7 +71,7 @@ func (f *facts) readers() (readers, partitions int) {
 		if f.group != nil {
 			readers = f.group.members().Value
 		}
-		return readers, len(matching(f.partitions, func(p *partitionFacts) bool { return p.State != PartitionAbandoned }))
+		return readers, f.pieces(matching(f.partitions, func(p *partitionFacts) bool { return p.State != PartitionAbandoned }))
 	}
 	sources := map[string]bool{}
 	for _, track := range f.flink.positions {
@@ -79,6 +83,30 @@ func (f *facts) readers() (readers, partitions int) {
 		}
 	}
 	return readers, len(f.flink.positions)
+}
+
+// dealtByNumber says that a member gets the same partition numbers of each topic, as under Kafka's
+// default assignor. Members beyond the partitions of the largest topic then get nothing.
+func (f *facts) dealtByNumber() bool {
+	if f.flink != nil || f.group == nil || f.group.membership == nil || len(f.topics) < 2 {
+		return false
+	}
+	assignor := f.group.membership.Assignor
+	return (assignor == "range" || assignor == "") && slices.ContainsFunc(f.owners, func(o *ownerFacts) bool {
+		return o.partitions[0].topic != o.partitions[len(o.partitions)-1].topic
+	})
+}
+
+// pieces counts the readers that some partitions can keep busy.
+func (f *facts) pieces(partitions []*partitionFacts) int {
+	if !f.dealtByNumber() {
+		return len(partitions)
+	}
+	numbers := map[int32]bool{}
+	for _, p := range partitions {
+		numbers[p.Partition.Partition] = true
+	}
+	return len(numbers)
 }
 
 // width counts the members, or the subtasks of the widest operator.
@@ -108,7 +136,7 @@ func (f *facts) partitionsOfLimit() []*partitionFacts {
 
 // partitionsInUse counts those of them that have input or lag.
 func (f *facts) partitionsInUse() int {
-	inUse := len(matching(f.partitionsOfLimit(), func(p *partitionFacts) bool { return p.Input.Value > 0 || p.lagging }))
+	inUse := f.pieces(matching(f.partitionsOfLimit(), func(p *partitionFacts) bool { return p.Input.Value > 0 || p.lagging }))
 	if len(f.live) == 0 && f.flink != nil {
 		for _, track := range f.flink.positions {
 			if !f.ofOtherSource(track) {
@@ -139,6 +167,11 @@ type scalingTrack struct {
 	last        Opt[scaleUp]
 	lastAt      time.Duration
 	limitBefore float64
+
+	// futile is a step that added nothing to futileLimit. It stands until that is exceeded, whatever
+	// members come and go.
+	futile      Opt[scaleUp]
+	futileLimit float64
 }
 
 // scalingSettles is the time after a change from which rates are wholly the new size's.
@@ -157,12 +190,16 @@ func (s *scalingTrack) observe(f *facts) {
 	}
 	switch {
 	case f.judged && f.behind < f.floor():
-		s.last, s.limit = Opt[scaleUp]{}, Opt[float64]{}
+		s.last, s.limit, s.futile = Opt[scaleUp]{}, Opt[float64]{}, Opt[scaleUp]{}
 	case f.lagMatters() && f.trend != trendUnknown && !f.awaited:
 		s.limit = f.rates.Processing
 	}
 	step := float64(s.last.Value.to)/float64(max(s.last.Value.from, 1)) - 1
-	if s.last.Known && s.limit.Known && f.now.since(s.lastAt) > scalingSettles && step >= leastStep && s.limit.Value < (1+min(step/3, 0.1))*s.limitBefore {
-		f.futileScaling = s.last
+	switch gained := (1 + min(step/3, 0.1)) * s.limitBefore; {
+	case s.futile.Known && s.limit.Value > 1.2*s.futileLimit:
+		s.futile = Opt[scaleUp]{}
+	case !s.futile.Known && s.last.Known && !s.unproven(f) && step >= leastStep && s.limit.Value < gained:
+		s.futile, s.futileLimit = s.last, s.limitBefore
 	}
+	f.futileScaling = s.futile
 }

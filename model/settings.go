@@ -116,6 +116,8 @@ func matches(pattern, name string) bool {
 	return name != "" && (matched || pattern == name)
 }
 
+const century = 100 * 365 * day
+
 func (t Target) withDefaults() Target {
 	if t.Within <= 0 {
 		t.Within = 30 * time.Minute
@@ -126,7 +128,7 @@ func (t Target) withDefaults() Target {
 	if t.Burst <= 0 {
 		t.Burst = 10 * time.Minute
 	}
-	t.Below, t.Restart = max(t.Below, 0), Some(max(t.Restart.Or(5*time.Minute), 0))
+	t.Below, t.Restart = max(t.Below, 0), Some(min(max(t.Restart.Or(5*time.Minute), 0), century))
 	return t
 }
 

@@ -39,6 +39,8 @@ type sim struct {
 	silentBroker int32 // 0 is none.
 	kafkaDown    bool
 	job          *simJob
+	// alter changes a Sample before the model sees it.
+	alter func(*Sample)
 }
 
 type simTopic struct {
@@ -219,6 +221,9 @@ func (s *sim) skip(d time.Duration) {
 
 func (s *sim) apply(sample Sample) {
 	sample.Wall, sample.Elapsed = simStart.Add(s.now), s.now
+	if s.alter != nil {
+		s.alter(&sample)
+	}
 	s.model.Apply(sample)
 	if s.samples = append(s.samples, sample); sample.Tick {
 		s.ticks = append(s.ticks, s.model.Report(s.subject))

@@ -23,13 +23,19 @@ const (
 
 // sizingTrack keeps a recommendation from flapping.
 type sizingTrack struct {
-	// width is the last one seen above 0, and changedAt when it or the recommendation last changed.
+	// width is the size that the subject is meant to have: readers that go missing do not lower it.
+	// changedAt is when it or the recommendation last changed.
 	width     int
 	changedAt Opt[time.Duration]
 	// wanted is a recommendation that has not been carried out yet, or 0.
-	wanted    int
-	reason    Text
-	calmSince Opt[time.Duration]
+	wanted int
+	reason Text
+	// confirmedAt is when a rise was last called for.
+	confirmedAt time.Duration
+	calmSince   Opt[time.Duration]
+	// seen is the last width above 0, since seenAt.
+	seen   int
+	seenAt time.Duration
 	// capacity is a Workload as last measured while the readers worked flat out.
 	capacity Workload
 }
@@ -37,12 +43,7 @@ type sizingTrack struct {
 func (s *sizingTrack) observe(f *facts, verdict Verdict, plan *Plan, scaling *scalingTrack) Sizing {
 	rules, now := f.settings.Autoscale.withDefaults(f.settings.SLO), f.now.elapsed
 	width := f.width()
-	if width > 0 && width != s.width {
-		s.changedAt, s.calmSince = Opt[time.Duration]{now, s.width > 0}, Opt[time.Duration]{}
-		if s.width = width; s.wanted == width {
-			s.wanted = 0
-		}
-	}
+	s.follow(width, now, rules)
 	if calm := f.whole() && f.behind < rules.DownBelow && !f.dropped && !f.spike; !calm {
 		s.calmSince = Opt[time.Duration]{}
 	} else if !s.calmSince.Known {
@@ -64,24 +65,42 @@ func (s *sizingTrack) observe(f *facts, verdict Verdict, plan *Plan, scaling *sc
 	}
 
 	want, reason := s.want(f, rules, verdict, plan, scaling)
-	if want > width {
-		want = max(min(want, partitions), width)
+	if want == 0 {
+		s.wanted = 0
+		return Sizing{Current: Some(width), Reason: reason}
+	}
+	if want > s.width {
+		want, s.confirmedAt = max(min(want, partitions), s.width), now
 	}
 	switch {
 	case s.stands(f, rules, verdict, want):
 		want, reason = s.wanted, s.reason
-	case want != width && s.cooling(now, rules):
-		want, reason = width, say("Cooling down after the last change, until {}.", clock(f.now.wallAt(s.changedAt.Value+rules.Cooldown)))
-	case want != width && want != s.wanted:
+	case want != s.width && s.cooling(now, rules):
+		want, reason = s.width, say("Cooling down after the last change, until {}.", clock(f.now.wallAt(s.changedAt.Value+rules.Cooldown)))
+	case want != s.width && want != s.wanted:
 		s.changedAt = Some(now)
 	}
-	if s.wanted, s.reason = want, reason; want == width {
+	if s.wanted, s.reason = want, reason; want == s.width {
 		s.wanted = 0
 	}
 	if want > partitions {
 		return Sizing{Current: Some(width), Reason: say("There are more readers than the {} partitions, so no number is safe to apply.", exact(partitions))}
 	}
 	return Sizing{Some(width), Some(want), reason}
+}
+
+// follow takes a smaller width as meant only if it was recommended, or has coped for a cooldown.
+func (s *sizingTrack) follow(width int, now time.Duration, rules Autoscale) {
+	if width > 0 && width != s.seen {
+		s.seen, s.seenAt, s.calmSince = width, now, Opt[time.Duration]{}
+	}
+	coped := s.calmSince.Known && now-s.calmSince.Value >= rules.Cooldown
+	if width > s.width || (width > 0 && width < s.width && (width == s.wanted || coped)) {
+		s.changedAt = Opt[time.Duration]{s.seenAt, s.width > 0}
+		if s.width = width; s.wanted <= width {
+			s.wanted = 0
+		}
+	}
 }
 
 // stands says that a recommendation which has not been carried out outweighs this tick's. It lasts
@@ -96,7 +115,8 @@ func (s *sizingTrack) stands(f *facts, rules Autoscale, verdict Verdict, want in
 	case f.unsettled():
 		return true
 	default:
-		return cooling && verdict.Scaling != ScalingWasted && (f.behind >= rules.DownBelow || !f.whole())
+		lately := f.now.since(s.confirmedAt) < rules.Cooldown
+		return lately && (cooling || want <= s.wanted) && verdict.Scaling != ScalingWasted && (f.behind >= rules.DownBelow || !f.whole())
 	}
 }
 
@@ -109,11 +129,13 @@ func (f *facts) unsettled() bool {
 	return f.interrupted || f.awaited || (f.flink != nil && f.flink.downSince.Known)
 }
 
-// want is the parallelism that this tick's figures call for.
+// want is the parallelism that this tick's figures call for, or 0 if no number is safe.
 func (s *sizingTrack) want(f *facts, rules Autoscale, verdict Verdict, plan *Plan, scaling *scalingTrack) (int, Text) {
 	switch {
 	case f.unsettled():
 		return s.width, say("Held during a rebalance or restart.")
+	case s.seen < s.width:
+		return s.width, say("Readers have gone missing: there were {}.", exact(s.width))
 	case plan == nil || !f.whole():
 		return s.width, say("Held while lag cannot be judged.")
 	case f.behind > rules.UpAbove:
@@ -132,7 +154,13 @@ func (s *sizingTrack) up(f *facts, verdict Verdict, plan *Plan, scaling *scaling
 	if plan.Parallelism.Value <= w.Parallelism || !plan.AsItIs.OnTarget.Known || verdict.Cause == CauseUnknown {
 		return s.width, plan.Advice
 	}
-	want := max(plan.Parallelism.Value, s.width)
+	if verdict.Scaling != ScalingHelps && verdict.Scaling != ScalingLikely {
+		return s.width, verdict.Advice
+	}
+	if w.Parallelism != s.width {
+		return 0, say("One operator needs a parallelism of its own. {}", plan.Advice)
+	}
+	want := plan.Parallelism.Value
 	if w.Scaling == ScalingHelps {
 		return want, plan.Advice
 	}
@@ -149,7 +177,7 @@ func (s *sizingTrack) down(f *facts, plan *Plan) (int, Text) {
 		return s.width, say("Going down needs the readers' capacity and a normal input, which are not both known.")
 	}
 	load, target := max(f.rates.Input.Value, f.rates.Normal.Value), plan.Target.Utilisation
-	if used := load / w.capacityAt(s.width); used >= max(target-utilisationBand, target/2) {
+	if used := load / min(w.capacityAt(s.width), w.Capacity.Value*float64(s.width)/float64(w.Parallelism)); used >= max(target-utilisationBand, target/2) {
 		return s.width, say("Input takes {} of capacity.", percent(used))
 	}
 	least, _ := w.leastFor(load / target)

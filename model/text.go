@@ -40,13 +40,18 @@ func (t Text) String() string { return Style{}.Text(t) }
 
 // say builds a Text from our own words, putting the next part in place of each "{}".
 func say(words string, parts ...Text) Text {
-	var text Text
-	for i, piece := range strings.Split(words, "{}") {
-		if i > 0 {
-			text = append(text, parts[i-1]...)
-		}
-		if piece != "" {
+	spans := len(parts) + 1
+	for _, part := range parts {
+		spans += len(part)
+	}
+	text := make(Text, 0, spans)
+	for i, more := 0, true; more; i++ {
+		var piece string
+		if piece, words, more = strings.Cut(words, "{}"); piece != "" {
 			text = append(text, Span{Kind: SpanWords, String: piece})
+		}
+		if more {
+			text = append(text, parts[i]...)
 		}
 	}
 	return text

@@ -94,7 +94,7 @@ func (w *watch) judge(f *facts, report *Report) {
 	verdict, pending := diagnose(f)
 	key := string(verdict.Cause) + " " + string(verdict.Scaling)
 	switch {
-	case verdict.Cause == CauseUnknown && (pending || f.blind()):
+	case verdict.Cause == CauseUnknown && (pending || f.blind() || f.flink.halted()):
 		key = ""
 	case verdict.Cause == CauseDraining, verdict.Cause == CauseHealthy:
 		key = "no fault" // A short drain must not start the hold on a fault's end afresh.

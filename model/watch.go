@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"github.com/whylag/whylag/model/internal/levels"
 )
 
 // watch is the state kept for one watched subject.
@@ -30,6 +32,10 @@ type watch struct {
 	passed  map[partitionID]int64
 	history history
 	steps   stepHistory
+	// cycle is that of input, if it comes in batches.
+	cycle Opt[levels.Cycle]
+	// droppedFrom is the normal rate for as long as input stays far under it.
+	droppedFrom Opt[float64]
 	// keptUp is for how long the subject has been seen to keep up.
 	keptUp     time.Duration
 	latencies  []timedLatency

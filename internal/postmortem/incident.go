@@ -63,7 +63,8 @@ func (n *Incident) Add(r *model.Report) {
 func (n *Incident) addFigures(r *model.Report, step time.Duration) {
 	// A total that leaves partitions out would look like a drain.
 	lag := model.Opt[float64]{Value: float64(r.Lag.Records.Value), Known: r.Lag.Records.Known}
-	lag.Known = lag.Known && !slices.ContainsFunc(r.Partitions, func(p model.Partition) bool { return p.State == model.PartitionStale })
+	partial := r.Lag.UnknownPartitions > 0 && r.Sources.Kafka.State != model.SourceOK && r.Sources.Kafka.State != model.SourceOff
+	lag.Known = lag.Known && !partial
 	// Until Flink's own position has been read, lag is the checkpoint sawtooth.
 	lag.Known = lag.Known && (r.Status != model.StatusUnknown || r.Sources.Flink.State == model.SourceOff || r.Lag.Replay.Known)
 	n.points = append(n.points, point{r.Time, lag, r.Rates.Input, r.Rates.Processing})
@@ -74,7 +75,7 @@ func (n *Incident) addFigures(r *model.Report, step time.Duration) {
 		behind = model.Opt[time.Duration]{Value: max(r.Lag.BehindAtLeast.Value, r.Lag.Wait.Value), Known: r.Lag.BehindAtLeast.Known || r.Lag.Wait.Known}
 	}
 	switch {
-	case !behind.Known || r.Status == model.StatusUnknown && behind.Value > r.SLO:
+	case !behind.Known, partial && behind.Value <= r.SLO, r.Status == model.StatusUnknown && behind.Value > r.SLO:
 		n.blind += step
 		return
 	case behind.Value > r.SLO:
@@ -83,11 +84,21 @@ func (n *Incident) addFigures(r *model.Report, step time.Duration) {
 	n.worstBehind = model.Some(max(n.worstBehind.Value, behind.Value))
 	switch {
 	case !lag.Known:
-	case n.peak == nil || r.Lag.Records.Value > n.peak.Lag.Records.Value:
+	case n.peak == nil || higher(r, n.peak):
 		n.peak, n.drained = r, nil
+	case behind.Value > r.SLO:
+		n.drained = nil // It has fallen behind again.
 	case n.drained == nil && r.Drain.State == model.DrainCaughtUp:
 		n.drained = r
 	}
+}
+
+// higher ranks any backlog above the tip of a sawtooth.
+func higher(a, b *model.Report) bool {
+	if backlog := a.Drain.Peak.Known; backlog != b.Drain.Peak.Known {
+		return backlog
+	}
+	return a.Lag.Records.Value > b.Lag.Records.Value
 }
 
 func (n *Incident) addFault(r *model.Report, step time.Duration) {

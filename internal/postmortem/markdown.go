@@ -75,7 +75,7 @@ func (n *Incident) writeFigures(p *page) {
 	}
 	switch {
 	case n.peak == nil:
-	case n.peak.Drain.State == model.DrainCaughtUp:
+	case !n.peak.Drain.Peak.Known && n.last.Drain.State == model.DrainCaughtUp:
 		drain = "There was no backlog"
 	case n.drained != nil:
 		drain = p.Duration(n.drained.Time.Sub(n.peak.Time)) + " from the peak, until " + p.at(n.drained.Time)
@@ -136,7 +136,7 @@ func (n *Incident) writeTimeline(p *page) {
 	for _, e := range events {
 		entries = append(entries, entry{e.Time, p.Text(e.Text)})
 	}
-	if n.peak != nil && n.peak.Drain.State != model.DrainCaughtUp {
+	if n.peak != nil && n.peak.Drain.Peak.Known {
 		entries = append(entries, entry{n.peak.Time, "lag peaks at " + p.Count(float64(n.peak.Lag.Records.Value))})
 		if n.drained != nil {
 			entries = append(entries, entry{n.drained.Time, "caught up"})

@@ -39,7 +39,7 @@ func classicMembership(group *sarama.GroupDescription) model.Membership {
 	if failure := codeFailure(sarama.KError(group.ErrorCode)); failure != nil {
 		return model.Membership{Failure: failure}
 	}
-	membership := model.Membership{State: group.State, ProtocolType: group.ProtocolType}
+	membership := model.Membership{State: group.State, ProtocolType: group.ProtocolType, Assignor: group.Protocol}
 	for id, described := range group.Members {
 		member := newMember(id, described.ClientId, described.ClientHost)
 		if group.ProtocolType == consumerProtocolType {
@@ -85,6 +85,7 @@ func consumerMembership(group sarama.ConsumerGroupDescription, topicName func(id
 	membership := model.Membership{
 		State:        group.GroupState,
 		ProtocolType: consumerProtocolType,
+		Assignor:     group.AssignorName,
 		Epoch:        unlessNegative(group.GroupEpoch),
 	}
 	for _, described := range group.Members {
