@@ -80,9 +80,11 @@ func (p *Producer) run(stopping context.Context, length time.Duration) error {
 	defer giveUp()
 	context.AfterFunc(stopping, func() { time.AfterFunc(stopLimit, giveUp) })
 
-	for last := began; stopping.Err() == nil; {
+	// The last round comes after the end, so that all that was due by then is written.
+	for last, ended := began, false; !ended; {
 		select {
 		case <-stopping.Done():
+			ended = true
 		case <-time.After(tick):
 		}
 		now := time.Now()
