@@ -53,7 +53,7 @@ func Join(gap int, parts ...Line) Line {
 func cellsOf(text string) int {
 	cells := 0
 	for _, r := range text {
-		if !(r >= ' ' && r <= '~' || r >= '─' && r <= '●' || r >= '⠀' && r <= '⣿' || r == '·' || r == '…') {
+		if ours := r >= ' ' && r <= '~' || r >= '─' && r <= '●' || r >= '⠀' && r <= '⣿' || r == '·' || r == '…'; !ours {
 			return ansi.StringWidth(text)
 		}
 		cells++

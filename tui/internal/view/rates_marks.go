@@ -73,8 +73,12 @@ func (s scene) marks(timeline chart.Timeline, width int) *ruler {
 		mark(onset, ink.Warn, "onset")
 	}
 	for _, event := range slices.Backward(s.Events) {
-		if event.Kind != model.EventOnset && event.Kind != model.EventVerdict {
+		switch {
+		case event.Kind == model.EventVerdict:
+		case event.Kind != model.EventOnset:
 			mark(event.Time, ink.Warn, s.id(string(event.Kind)))
+		case !s.Rates.Onset.Known: // A change of input that is over, or its end.
+			mark(event.Time, ink.Warn, "input")
 		}
 	}
 	const apart = 20
