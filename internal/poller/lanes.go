@@ -2,6 +2,7 @@ package poller
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -12,6 +13,10 @@ import (
 const (
 	// surveyEvery paces members, metadata and log starts.
 	surveyEvery = 5 * time.Second
+
+	// longestFlinkPause bounds the backoff. Rates need two of Flink's refreshes after it, and should
+	// be back within three.
+	longestFlinkPause = 4 * time.Second
 
 	// A round of look-ups is one request to each leader. The budget is lookupBurst rounds at once
 	// and lookupsPerSecond after that, where a round counts once for each roundPartitions in it.
@@ -130,6 +135,7 @@ func (p *Poller) lookUp(ctx context.Context) {
 }
 
 func (p *Poller) pollFlink(ctx context.Context) {
+	var pause time.Duration // While nothing answers.
 	for {
 		p.flinkBell.hush()
 		next := p.nextPoll()
@@ -139,10 +145,21 @@ func (p *Poller) pollFlink(ctx context.Context) {
 		}
 		sample.Tick = p.Kafka == nil || p.startingUp()
 		p.deliver(sample)
+		if !unanswered(sample) {
+			pause = 0
+		} else if pause = min(max(2*pause, p.Settings.Interval), longestFlinkPause); pause > p.Settings.Interval {
+			next = time.After(pause)
+		}
 		if !p.flinkBell.wait(ctx, next) {
 			return
 		}
 	}
+}
+
+// unanswered says that a poll of Flink read nothing at all.
+func unanswered(sample model.Sample) bool {
+	return sample.JobList != nil && sample.JobList.Failure != nil &&
+		!slices.ContainsFunc(sample.Jobs, func(job model.JobReading) bool { return job.Failure == nil })
 }
 
 // dumpThreads leaves the pace to the model, which wants a dump only when one is due.

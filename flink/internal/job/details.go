@@ -47,7 +47,7 @@ func readDetails(ctx context.Context, calls api) (details, *model.Failure) {
 	if job.State == "" {
 		return details{}, calls.NotFlink()
 	}
-	return job, nil
+	return job, job.checkSize(calls.Client)
 }
 
 func (d details) hasEnded() bool {
@@ -94,10 +94,11 @@ func (d details) graph() []model.Vertex {
 		}
 		ordered = append(ordered, model.Vertex{
 			ID:             id,
-			Name:           vertex.Name,
+			Name:           clipName(vertex.Name),
 			Parallelism:    max(vertex.Parallelism, 0), // Both are -1 until the scheduler has decided.
 			MaxParallelism: max(vertex.MaxParallelism, 0),
 			Running:        vertex.Tasks.Running,
+			Finished:       vertex.Tasks.Finished,
 			Inputs:         inputs[id],
 		})
 	}

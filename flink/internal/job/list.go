@@ -30,7 +30,7 @@ func List(ctx context.Context, client *rest.Client) ([]model.JobEntry, *model.Fa
 		if job.ID == "" {
 			return nil, client.NotFlink()
 		}
-		jobs = append(jobs, model.JobEntry{ID: job.ID, Name: job.Name, State: job.State, StartMillis: job.StartMillis.Value})
+		jobs = append(jobs, model.JobEntry{ID: job.ID, Name: clipName(job.Name), State: job.State, StartMillis: job.StartMillis.Value})
 	}
 	slices.SortFunc(jobs, func(a, b model.JobEntry) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.StartMillis, b.StartMillis), cmp.Compare(a.ID, b.ID))

@@ -80,6 +80,10 @@ func (c *Client) Get(ctx context.Context, path string, reply any) *model.Failure
 	}
 	defer func() { _ = response.Body.Close() }()
 	failure := decode(response, reply)
+	if deadline, _ := ctx.Deadline(); failure == nil && time.Since(deadline) > c.timeout/4 {
+		// The process was suspended, and the reply lay in the socket: it is not true for now.
+		return transportFailure(context.DeadlineExceeded, c.address)
+	}
 	if failure == nil {
 		return nil
 	}
@@ -93,8 +97,11 @@ func (c *Client) Get(ctx context.Context, path string, reply any) *model.Failure
 }
 
 // NotFlink is the failure for a reply that is JSON, but lacks what Flink always sends.
-func (c *Client) NotFlink() *model.Failure {
-	return newFailure(model.FailureOther, c.address, detailNotFlink)
+func (c *Client) NotFlink() *model.Failure { return c.Refusal(detailNotFlink) }
+
+// Refusal is the failure for a reply that was read, and cannot be used.
+func (c *Client) Refusal(detail string) *model.Failure {
+	return newFailure(model.FailureOther, c.address, detail)
 }
 
 func decode(response *http.Response, reply any) *model.Failure {

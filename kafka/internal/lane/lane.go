@@ -116,10 +116,11 @@ func (l *Lane) launch(address string, kind Kind, send sendFunc, landed chan<- *f
 	if rest := target.rests[kind]; l.options.Clock() < rest.until {
 		return nil, rest.failure
 	}
-	if health := l.healthOf(address); health.state == silent {
-		if target.inFlight == 0 {
-			l.fly(target, kind, send, make(chan *flight, 1))
-		}
+	health := l.healthOf(address)
+	if health.state == silent && target.inFlight == 0 {
+		l.fly(target, kind, send, make(chan *flight, 1))
+	}
+	if health.state == silent || time.Now().Before(health.retryAt) {
 		return nil, health.failure
 	}
 	return l.fly(target, kind, send, landed), nil

@@ -10,6 +10,10 @@ import (
 // longestRestFactor bounds the doubling of a Kind's Rest.
 const longestRestFactor = 8
 
+// An address that has turned connections away for backOffAfter is tried only every retryPause. A
+// longer pause would keep the figures stale for more than three polls after its return.
+const backOffAfter, retryPause = 3 * time.Second, 1500 * time.Millisecond
+
 // Kind is a kind of call. Reply times and refusals are remembered per broker and Kind.
 type Kind struct {
 	Name string
@@ -23,7 +27,7 @@ type state int
 const (
 	untried state = iota
 	responsive
-	failing // Calls fail quickly, so trying costs nothing.
+	failing // Calls fail quickly, so they are waited for.
 	silent  // Calls hang.
 )
 
@@ -31,6 +35,7 @@ type health struct {
 	state            state
 	failure          *model.Failure
 	checked, changed time.Time
+	retryAt          time.Time // Zero unless calls are paused.
 }
 
 func (h *health) set(state state, failure *model.Failure) {
@@ -38,7 +43,7 @@ func (h *health) set(state state, failure *model.Failure) {
 	if state != h.state {
 		h.changed = h.checked
 	}
-	h.state, h.failure = state, failure
+	h.state, h.failure, h.retryAt = state, failure, time.Time{}
 }
 
 // rest is a pause in making an optional call. Its times are by the reader's clock.
@@ -82,6 +87,9 @@ func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options 
 		p.health.set(responsive, nil)
 	case took < shortestWait(options.Timeout):
 		p.health.set(failing, fault.Failure)
+		if fault.Stage == wire.Connecting && time.Since(p.health.changed) >= backOffAfter {
+			p.health.retryAt = time.Now().Add(retryPause)
+		}
 	default:
 		p.health.set(silent, fault.Failure)
 	}

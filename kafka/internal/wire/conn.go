@@ -91,10 +91,13 @@ func exchange[Request, Response any](
 ) (reply[Response], *Fault) {
 	var answer reply[Response]
 	fault := c.do(ctx, func(broker *sarama.Broker) (err error) {
-		sent := c.options.Clock()
+		sent, began := c.options.Clock(), time.Now()
 		answer.body, err = method(broker, request)
 		answer.at = c.options.Clock()
-		answer.took = answer.at - sent
+		if answer.took = answer.at - sent; err == nil && time.Since(began) > c.options.Timeout {
+			// The process was suspended, and the reply lay in the socket: it is not true for now.
+			return context.DeadlineExceeded
+		}
 		return err
 	})
 	return answer, fault

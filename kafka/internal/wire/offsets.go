@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"time"
 
 	"github.com/IBM/sarama"
 
@@ -44,6 +45,7 @@ func (c *Conn) LogOffsets(ctx context.Context, kind model.OffsetKind, topics []m
 	}
 
 	offsets := model.LogOffsets{At: answer.at, Took: answer.took, Kind: kind, Topics: make([]model.TopicOffsets, len(topics))}
+	offsets.Throttled = time.Duration(max(answer.body.ThrottleTimeMs, 0)) * time.Millisecond
 	for i, topic := range topics {
 		blocks := answer.body.Blocks[topic.Topic]
 		partitions := make([]model.PartitionOffset, len(topic.Partitions))
