@@ -75,7 +75,7 @@ type Cluster struct {
 
 	scratch                 *jvm.Scratch
 	jobManager, taskManager *jvm.Process
-	jarID                   string
+	jar, jarID              string
 	client                  *http.Client
 }
 
@@ -120,7 +120,13 @@ func (c *Cluster) start(ctx context.Context, opts Options, jars jvm.Jars) error 
 	if c.taskManager, err = taskManagerCommand(dir, jars, opts.TwoCores).Start(); err != nil {
 		return err
 	}
-	err = c.until(ctx, "Flink to start", func(ctx context.Context) error {
+	c.jar = jars.Own
+	return c.prepare(ctx)
+}
+
+// prepare waits for slots, and gives the JobManager the jobs' jar.
+func (c *Cluster) prepare(ctx context.Context) error {
+	err := c.until(ctx, "Flink to start", func(ctx context.Context) error {
 		overview, err := get[struct {
 			Slots int `json:"slots-total"`
 		}](ctx, c, "/overview")
@@ -132,7 +138,7 @@ func (c *Cluster) start(ctx context.Context, opts Options, jars jvm.Jars) error 
 	if err != nil {
 		return err
 	}
-	c.jarID, err = c.upload(ctx, jars.Own)
+	c.jarID, err = c.upload(ctx, c.jar)
 	return err
 }
 
@@ -151,6 +157,25 @@ func (c *Cluster) JobManager() *jvm.Process { return c.jobManager }
 
 // TaskManager can be frozen or stopped, to stage a job that loses its tasks.
 func (c *Cluster) TaskManager() *jvm.Process { return c.taskManager }
+
+// RestartJobManager starts a new one, which knows no jobs, and returns once it can take some.
+func (c *Cluster) RestartJobManager(ctx context.Context) error {
+	process, err := c.jobManager.Restart()
+	if err != nil {
+		return err
+	}
+	c.jobManager = process
+	return c.prepare(ctx)
+}
+
+// RestartTaskManager starts a new one, and does not wait for it.
+func (c *Cluster) RestartTaskManager() error {
+	process, err := c.taskManager.Restart()
+	if err == nil {
+		c.taskManager = process
+	}
+	return err
+}
 
 // Alive returns an error if either JVM has ended.
 func (c *Cluster) Alive() error { return errors.Join(c.jobManager.Alive(), c.taskManager.Alive()) }

@@ -31,6 +31,7 @@ type Command struct {
 // Process is a running Command.
 type Process struct {
 	name     string
+	argv     []string
 	logPath  string
 	cmd      *exec.Cmd
 	lifeline *os.File
@@ -65,7 +66,7 @@ func start(name, dir string, argv []string) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
-	p := &Process{name: name, logPath: log.Name(), cmd: cmd, lifeline: lifeline, exited: make(chan struct{})}
+	p := &Process{name: name, argv: argv, logPath: log.Name(), cmd: cmd, lifeline: lifeline, exited: make(chan struct{})}
 	go func() {
 		p.exitErr = cmd.Wait()
 		_ = lifeline.Close() // Releases the guard.
@@ -93,6 +94,12 @@ func startWithLifeline(cmd *exec.Cmd) (*os.File, error) {
 func (p *Process) Stop() {
 	_ = p.lifeline.Close() // Fails only when already closed.
 	<-p.exited
+}
+
+// Restart kills the process if it still runs, and starts its command again with a new log.
+func (p *Process) Restart() (*Process, error) {
+	p.Stop()
+	return start(p.name, p.cmd.Dir, p.argv)
 }
 
 // Freeze suspends the process. Its ports go on accepting connections, and never answer.
