@@ -80,6 +80,8 @@ func (d *Display) Write(output []byte) (int, error) {
 		return len(output), nil
 	case bytes.Contains(output, []byte(ansi.ResetModeAltScreenSaveCursor)):
 		d.up = false
+		// GNU screen has no alternate screen by default, and would print what follows into the picture.
+		_, _ = io.WriteString(d.Terminal, ansi.CursorHomePosition+ansi.EraseEntireScreen) // The next write fails too.
 	}
 	return d.Terminal.Write(output)
 }

@@ -79,7 +79,7 @@ func TestOnlyAnUrgentFrameCutsARestShort(t *testing.T) {
 		time.Sleep(time.Second)
 		assert.Equal(t, "eee", strings.TrimSpace(ansi.Strip(sent())), "only the latest is sent")
 
-		assert.Equal(t, ansi.ResetModeAltScreenSaveCursor, bubbletea(ansi.ResetModeAltScreenSaveCursor))
+		assert.Equal(t, "\x1b[H\x1b[2J"+ansi.ResetModeAltScreenSaveCursor, bubbletea(ansi.ResetModeAltScreenSaveCursor))
 		assert.Empty(t, show("fff", true), "the shell has the terminal")
 	})
 }
