@@ -57,6 +57,9 @@ func ParseEndpoint(text string, secure bool) (Endpoint, error) {
 	location, fragment, _ := strings.Cut(location, "#")
 
 	parsed, err := url.Parse(scheme + "://" + location)
+	if err == nil { // net/url reads some IPv6 zones that it cannot write.
+		_, err = url.Parse(Endpoint{scheme: scheme, host: parsed.Host}.base())
+	}
 	if err != nil || parsed.Hostname() == "" || !validPort(parsed.Port()) {
 		return Endpoint{}, errors.New("the Flink URL is not of the form [http://][user:password@]host[:port][/path]")
 	}
