@@ -43,10 +43,11 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 	progress := output.Progress{Out: cmd.OutOrStdout(), Style: w.style(), InPlace: onTerminal(cmd.OutOrStdout())}
 	return w.watch(cmd, model.Focus{Watched: []model.Subject{w.subject()}}, func(ctx context.Context, l live) error {
 		limited, cancel := context.WithCancel(ctx)
-		if within := w.settings.Target.Within; within > 0 {
-			defer time.AfterFunc(within-time.Since(began), cancel).Stop()
-		}
 		defer cancel()
+		if within := w.settings.Target.Within; within > 0 {
+			timeUp := time.AfterFunc(time.Until(began.Add(within)), cancel)
+			defer timeUp.Stop()
+		}
 		if err := l.connect(ctx, w.style()); err != nil {
 			return err
 		}
