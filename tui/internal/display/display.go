@@ -81,7 +81,7 @@ func (d *Display) Write(output []byte) (int, error) {
 	case bytes.Contains(output, []byte(ansi.ResetModeAltScreenSaveCursor)):
 		d.up = false
 		// GNU screen has no alternate screen by default, and would print what follows into the picture.
-		_, _ = io.WriteString(d.Terminal, ansi.CursorHomePosition+ansi.EraseEntireScreen) // The next write fails too.
+		_, _ = d.Terminal.Write([]byte(ansi.CursorHomePosition + ansi.EraseEntireScreen)) // If it fails, so does the next.
 	}
 	return d.Terminal.Write(output)
 }

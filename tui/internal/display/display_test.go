@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -44,10 +45,22 @@ func TestChangesLeaveWhatAWholeRedrawWould(t *testing.T) {
 // tap is a Terminal that keeps what it is sent.
 type tap struct {
 	*os.File
+	mu   sync.Mutex
 	sent bytes.Buffer
 }
 
-func (t *tap) Write(output []byte) (int, error) { return t.sent.Write(output) }
+func (t *tap) Write(output []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.sent.Write(output)
+}
+
+func (t *tap) take() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	defer t.sent.Reset()
+	return t.sent.String()
+}
 
 func TestOnlyAnUrgentFrameCutsARestShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -56,8 +69,7 @@ func TestOnlyAnUrgentFrameCutsARestShort(t *testing.T) {
 		go d.Run(t.Context().Done())
 		sent := func() string {
 			synctest.Wait()
-			defer terminal.sent.Reset()
-			return terminal.sent.String()
+			return terminal.take()
 		}
 		show := func(text string, urgent bool) string {
 			d.Show(Frame{10, 1, text}, urgent)
