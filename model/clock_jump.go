@@ -77,6 +77,8 @@ func (w *watch) resume(now moment, jump time.Duration) {
 	}
 	w.listed, w.group, w.jobName, w.jobID, w.jobMatched = was.listed, was.group, was.jobName, was.jobID, was.jobMatched
 	w.alerts, w.backlog, w.changes = was.alerts, was.backlog, was.changes
+	w.sizing = was.sizing // A cooldown goes on.
+	w.sizing.calmSince = Opt[time.Duration]{}
 	w.backlog.began.Value -= jump
 	w.backlog.peakAt -= jump
 	for i := range w.alerts {

@@ -267,6 +267,24 @@ func TestABoundedInputThatHasEndedIsNoLossOfTasks(t *testing.T) {
 	assert.Equal(t, CauseHealthy, s.run(70*time.Second).Verdict.Cause)
 }
 
+func TestAClockStepDoesNotEndACooldown(t *testing.T) {
+	t.Parallel()
+	s := newSim(t)
+	members(s, 100, 100)
+	topic := orders(s)
+	topic.fallBehind(10 * time.Minute)
+	require.Equal(t, Some(4), s.run(time.Minute).Sizing.Recommended)
+	members(s, 100, 100, 100, 100)
+	for i, p := range topic.parts {
+		p.owner = i % 4
+	}
+	s.run(10 * time.Second)
+	s.moveClocks(10*time.Second, 0)
+	sizing := s.run(90 * time.Second).Sizing
+	assert.Equal(t, Some(4), sizing.Recommended)
+	assert.Contains(t, sizing.Reason.String(), "Cooling down")
+}
+
 func TestAQuotaOnWhylagIsNamedWhileItLasts(t *testing.T) {
 	t.Parallel()
 	s := newSim(t)

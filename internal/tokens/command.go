@@ -31,6 +31,8 @@ func (c Command) Token(ctx context.Context, _ kafka.TokenRequest) (kafka.Token, 
 	}
 	if token, ok := parse(output); ok {
 		return token, nil
+	} else if len(output) > largestToken {
+		return kafka.Token{}, errors.New("the token command printed more than 256 kB; it must print the token alone")
 	}
 	return kafka.Token{}, errors.New("the token command printed no token; it must print the token alone, or JSON with access_token")
 }

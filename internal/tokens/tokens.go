@@ -43,6 +43,8 @@ func (f File) Token(context.Context, kafka.TokenRequest) (kafka.Token, error) {
 	content, err := io.ReadAll(io.LimitReader(file, largestToken+1))
 	if token, ok := parse(content); ok && err == nil {
 		return token, nil
+	} else if len(content) > largestToken {
+		return kafka.Token{}, errors.New("the token file is larger than 256 kB; it must hold the token alone")
 	}
 	return kafka.Token{}, errors.New("the token file holds no token; it must hold the token alone")
 }

@@ -35,13 +35,13 @@ func TestCommandGivesATokenAndItsExpiry(t *testing.T) {
 
 func TestFailingSourceIsExplainedWithoutItsOutput(t *testing.T) {
 	for want, source := range map[string]kafka.TokenSource{
-		"failed (exit status 4)":    Command{"sh", "-c", "echo s3cret; echo s3cret >&2; exit 4"},
-		"cannot be started":         Command{"/no/such/s3cret"},
-		"printed no token":          Command{"echo", "Your token is s3cret"},
-		"must print the token":      Command{"echo", "$(echo s3cret)"},
-		"or JSON with access_token": Command{"sh", "-c", "head -c 300000 /dev/zero | tr '\\0' a"},
-		"file cannot be read":       File("/no/such/file"),
-		"malformed":                 Fixed("a\x01s3cret"),
+		"failed (exit status 4)": Command{"sh", "-c", "echo s3cret; echo s3cret >&2; exit 4"},
+		"cannot be started":      Command{"/no/such/s3cret"},
+		"printed no token":       Command{"echo", "Your token is s3cret"},
+		"must print the token":   Command{"echo", "$(echo s3cret)"},
+		"more than 256 kB":       Command{"sh", "-c", "head -c 300000 /dev/zero | tr '\\0' a"},
+		"file cannot be read":    File("/no/such/file"),
+		"malformed":              Fixed("a\x01s3cret"),
 	} {
 		_, err := source.Token(t.Context(), kafka.TokenRequest{})
 		require.ErrorContains(t, err, want)
