@@ -138,7 +138,7 @@ const recoveryHeadroom = 1.5
 func (p *Plan) headroom() Headroom {
 	capacity, peak := p.Workload.Capacity.Value, cmp.Or(p.Workload.Peak, p.Workload.Normal).Value
 	if capacity <= 0 || peak <= 0 {
-		return Headroom{Summary: say("Headroom needs the capacity and a usual input, which are not both known.")}
+		return Headroom{Summary: say("Not known without the job's capacity and its usual input.")}
 	}
 	// The last record of the burst waits longest.
 	behind := seconds(max(2*peak-capacity, 0) * p.Target.Burst.Seconds() / capacity)
@@ -153,7 +153,7 @@ func (p *Plan) headroom() Headroom {
 	} else if behind <= slo {
 		burst = say("would never be worked off")
 	}
-	h.Summary = say("Capacity of {} is {} the usual peak of {}, "+enough+" the {} to {} that recovery needs. Twice that peak for {} {}.",
+	h.Summary = say("The job can do {}, or {} the usual peak of {}: "+enough+" the {} to {} that recovery needs. Twice that peak for {} {}.",
 		perSecond(capacity), times(h.Ratio.Value), perSecond(peak), times(recoveryHeadroom), times(2), lasting(p.Target.Burst), burst)
 	return h
 }

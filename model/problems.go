@@ -1,14 +1,14 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 )
 
 func (f *Failure) text() Text {
-	detail := named(f.Detail)
-	if f.Detail == "" {
-		detail = say(string(f.Kind))
-	}
+	kind := Style{ASCII: true}.Name(strings.ReplaceAll(string(f.Kind), "_", " "))
+	detail := Text{{Kind: SpanDetail, String: cmp.Or(f.Detail, kind), Masked: kind}}
 	if f.Address == "" {
 		return detail
 	}

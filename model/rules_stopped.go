@@ -81,7 +81,7 @@ func noConsumer(f *facts) *finding {
 	start := say("Start the consumer, or find out why it stopped.")
 	switch {
 	case f.flink != nil && jobEnded(f.flink.state):
-		found.summary, found.advice = say("The job is {}, and reads nothing.", named(f.flink.state)), say("It must run before its size matters.")
+		found.summary, found.advice = say("The job is "+f.flink.state+", and reads nothing."), say("It must run before its size matters.")
 		found.actions = []Text{say("Start the job again from its last checkpoint or savepoint.")}
 	case len(unread) > 0 && read > 0:
 		found.summary = say("Input goes on in {}, and nobody reads it.", partitionNames(unread))

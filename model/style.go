@@ -33,6 +33,11 @@ func (s Style) span(span Span) string {
 		return s.Name(span.String)
 	case SpanHost:
 		return s.Host(span.String)
+	case SpanDetail:
+		if s.Mask != nil {
+			return span.Masked
+		}
+		return s.Name(span.String)
 	case SpanCount:
 		return s.Count(span.Number)
 	case SpanExact:

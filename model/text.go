@@ -15,6 +15,8 @@ type Span struct {
 	String string
 	Number float64
 	Time   time.Time
+	// Masked is our own words that stand in for a SpanDetail under a mask.
+	Masked string
 }
 
 // SpanKind says what a Span holds.
@@ -33,6 +35,7 @@ const (
 	SpanBytes                    // Number of bytes.
 	SpanDuration                 // Number of seconds.
 	SpanTime                     // Time.
+	SpanDetail                   // String: why a reading failed, which may quote a name or a path.
 )
 
 // String draws the text in the default Style.

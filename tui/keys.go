@@ -104,6 +104,7 @@ func paneKeys() []binding {
 	return []binding{
 		{keys: keys, in: inSubject, do: func(a *app, key int) { a.monitor.toggleZoom(shortcuts[key].Pane) },
 			help: say(allDigits, "Zoom a pane, shown or not; again to go back"), hint: say(allDigits, "zoom"), hintIn: inPanes | inRates | inOtherZoom},
+		{in: inPanes, help: say("d a", "The drain plan, and the alerts: panes 8 and 9"), hint: say("d", "drain plan")},
 		{keys: []string{"enter"}, in: inSubject, do: func(a *app, _ int) { a.monitor.toggleZoom(view.PaneDetails) },
 			hint: say("enter", "details"), hintIn: inPanes},
 		{keys: []string{"m"}, in: inPanes | inMap, do: func(a *app, _ int) { a.choices.Metric = a.choices.Metric.Next() },

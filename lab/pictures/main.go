@@ -43,7 +43,7 @@ func main() {
 	out := flag.String("out", filepath.Join("docs", "pictures"), "`folder` to write to")
 	demo := flag.String("sheet", "", "draw several views of this `demo` on one sheet, in place of the README's pictures")
 	size := flag.String("size", "80x24", "the sheet's terminal, as `COLUMNSxROWS`")
-	views := flag.String("views", ",1,2,3,3v,t,4,4\r,5,6,7,\r,P,?", "the `keys` that open each view on the sheet, separated by commas")
+	views := flag.String("views", ",1,2,3,3v,t,4,4\r,5,6,7,8,9,\r,P,?", "the `keys` that open each view on the sheet, separated by commas")
 	light := flag.Bool("light", false, "give the sheet a light background")
 	binary := flag.String("whylag", "", "`path` of the binary (default: build it)")
 	flag.Parse()

@@ -127,6 +127,24 @@ func Draining() *model.Report {
 	return r
 }
 
+// OffCourse is a drain that will miss its target, with an alert in each state.
+func OffCourse() *model.Report {
+	r := Draining()
+	r.Drain.Earliest, r.Drain.Latest = model.Some(3*time.Minute), model.Some(4*time.Minute)
+	r.Drain.Peak, r.Drain.Progress = model.Some[int64](1_500_000), model.Some(0.4)
+	r.Plan = model.NewPlan(model.Workload{
+		Backlog: 900_000, Input: 5000, Processing: model.Some(9375.0), Capacity: model.Some(9375.0), Normal: model.Some(5000.0),
+		Parallelism: 4, Pieces: 12, Partitions: 12, FreeSlots: model.Some(2),
+	}, model.Target{Below: 5000, Within: 2 * time.Minute, Restart: model.Some(20 * time.Second)})
+	ago := func(d time.Duration) model.Opt[time.Time] { return model.Some(r.Time.Add(-d)) }
+	r.Alerts = []model.Alert{
+		{Name: model.AlertBehind, State: model.AlertFiring, Fired: ago(9 * time.Minute), Evidence: Words("3m behind, where the SLO is 60s")},
+		{Name: model.AlertOffCourse, State: model.AlertPending, Began: ago(40 * time.Second).Value, Evidence: Words("lag will not be under 5.0k by 14:34 UTC")},
+		{Name: model.AlertSlow, State: model.AlertResolved, Resolved: ago(time.Minute), PeakLag: r.Drain.Peak, DrainTime: model.Some(45 * time.Second)},
+	}
+	return r
+}
+
 // Starting is the first Report, before any source has answered.
 func Starting() *model.Report {
 	connecting := model.Source{State: model.SourceConnecting}

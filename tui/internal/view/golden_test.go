@@ -20,7 +20,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden screens")
 
 func screen(width, height int) Screen {
-	return Screen{Width: width, Height: height, Hints: []Hint{{"1-7", "zoom"}, {"?", "help"}, {"q", "quit"}}}
+	return Screen{Width: width, Height: height, Hints: []Hint{{"1-9", "zoom"}, {"?", "help"}, {"q", "quit"}}}
 }
 
 func plain(s Screen, picture Picture) string {
@@ -52,6 +52,11 @@ func TestGoldenScreens(t *testing.T) {
 	local.Style.Location = time.FixedZone("JST", 9*60*60)
 	spike, hot, sql, stale := incident.Spike(), incident.HotPartition(), incident.SQL(), incident.Spike()
 	stale.Sources = model.Sources{Kafka: model.Source{State: model.SourceDown, Age: model.Some(45 * time.Second)}}
+	wasted := incident.SlowSink()
+	wasted.Plan = model.NewPlan(model.Workload{
+		Backlog: 1e6, Input: 5000, Processing: model.Some(2000.0), Capacity: model.Some(2000.0), Parallelism: 4,
+		Scaling: model.ScalingWasted, Caveat: wasted.Verdict.Advice,
+	}, model.Target{})
 	for name, c := range map[string]struct {
 		screen Screen
 		draw   func(Screen) Picture
@@ -85,6 +90,11 @@ func TestGoldenScreens(t *testing.T) {
 		"flink-sql":            {screen(120, 40), monitor(sql, PaneFlink)},
 		"subtasks":             {small, monitor(sql, PaneSubtasks)},
 		"task-managers":        {small, monitor(sql, PaneWorkers)},
+		"plan":                 {small, monitor(incident.OffCourse(), PanePlan)},
+		"plan-wasted":          {small, monitor(wasted, PanePlan)},
+		"plan-unknown":         {screen(80, 12), monitor(incident.Starting(), PanePlan)},
+		"alerts":               {small, monitor(incident.OffCourse(), PaneAlerts)},
+		"off-course-200x50":    {screen(200, 50), monitor(incident.OffCourse(), 0)},
 		"figures":              {small, monitor(spike, PaneFigures)},
 		"actions":              {small, monitor(spike, PaneActions)},
 		"events-local":         {local, monitor(spike, PaneEvents)},

@@ -15,13 +15,16 @@ type notice struct {
 	text  string
 }
 
-// notices lists lost records, then problems, a doubt on the ETA, and notes.
+// notices lists lost records, then problems, firing alerts, a doubt on the ETA, and notes.
 func (s scene) notices() []notice {
 	var notices []notice
 	if s.Lag.Lost.Or(0) > 0 {
 		notices = append(notices, notice{"lost", ink.StrongBad, s.count(s.Lag.Lost) + " records were deleted before they were read."})
 	}
 	notices = append(notices, s.problems(s.Sources, s.Problems)...)
+	if firing := s.firing(); firing != "" {
+		notices = append(notices, notice{"alerts firing", ink.StrongBad, firing})
+	}
 	if len(s.Drain.Warning) > 0 {
 		notices = append(notices, notice{"ETA", ink.StrongWarn, s.style.Text(s.Drain.Warning)})
 	}

@@ -23,6 +23,8 @@ const (
 	PaneDetails
 	PanePartitionTable
 	PaneSubtasks
+	PanePlan
+	PaneAlerts
 )
 
 // panes lists every pane, from the top of the screen down. To add one, give it a constant above and
@@ -42,6 +44,10 @@ func (s scene) panes() []pane {
 			absent: s.Job == nil},
 		{id: PaneWorkers, name: "TaskManagers", draw: s.workers, whole: s.allWorkers, least: 2, isList: true,
 			rank: neverAlone, beside: PaneFlink, besideFrom: wideWidth, absent: s.Job == nil || len(s.Job.Workers) == 0},
+		{id: PanePlan, keys: []string{"8", "d"}, name: "Drain plan", draw: s.plan, whole: s.wholePlan, least: 3,
+			rank: minorRank + 1, absent: !s.hasBacklog()},
+		{id: PaneAlerts, keys: []string{"9", "a"}, name: "Alerts", draw: s.alerts, least: min(len(s.Alerts), 2), isList: true,
+			rank: minorRank + 1, beside: PanePlan, besideFrom: wideWidth, absent: len(s.Alerts) == 0},
 		{id: PaneActions, keys: []string{"6"}, name: "What to try", draw: s.actions, least: min(len(s.Verdict.Actions), 2),
 			rank: adviceRank, absent: len(s.Verdict.Actions) == 0},
 		{id: PaneEvents, keys: []string{"7"}, name: "Events", draw: s.events, whole: s.timeline, least: min(len(s.Events), 2), isList: true,

@@ -1,0 +1,126 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/tui/internal/ink"
+)
+
+func (s scene) hasBacklog() bool {
+	return s.Plan != nil && (s.Drain.State == model.DrainClosing || s.Drain.State == model.DrainNever)
+}
+
+func planRow(label string, body ink.Line, width, rows int) []ink.Line {
+	return ink.Hang(ink.Dim.Say(label).Left(9), body, width, rows)
+}
+
+// plan is when the backlog will be gone, the target, and what that takes.
+func (s scene) plan(width, height int) content {
+	if s.Plan == nil {
+		return content{lines: ink.Dim.Say("A plan needs lag and input, which are not known yet.").Wrap(width, height)}
+	}
+	lines := slices.Concat(planRow("drain", s.drainRange(), width, 1), planRow("target", s.target(), width, 1))
+	lines = append(lines, planRow("advice", s.sentence(s.Plan.Advice), width, max(height-len(lines), 1))...)
+	if s.Drain.Progress.Known && s.Drain.State == model.DrainClosing && len(lines) < height {
+		lines = slices.Insert(lines, 1, planRow("progress", s.progress(width-9), width, 1)...)
+	}
+	return content{lines: first(lines, height)}
+}
+
+// wholePlan adds the arithmetic, what if, and the headroom.
+func (s scene) wholePlan(width, _ int) content {
+	c := s.plan(width, unlimited)
+	p := s.Plan
+	if p == nil {
+		return c
+	}
+	for _, note := range p.Notes {
+		c.lines = append(c.lines, planRow("", s.sentence(note), width, unlimited)...)
+	}
+	if s.hasBacklog() {
+		needs := fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s", s.rate(model.Some(p.RequiredRate)),
+			s.duration(p.Target.Restart), s.share(model.Some(p.Target.Utilisation)), s.rate(model.Some(p.RecommendedCapacity)))
+		c.lines = slices.Concat(c.lines, planRow("needs", ink.Plain.Say(needs), width, unlimited), []ink.Line{nil}, s.whatIf(width))
+	}
+	c.lines = slices.Concat(c.lines, []ink.Line{nil}, planRow("headroom", s.sentence(p.Headroom.Summary), width, unlimited))
+	return c
+}
+
+func (s scene) drainRange() ink.Line {
+	d := s.Drain
+	switch d.State {
+	case model.DrainCaughtUp:
+		return ink.Good.Say("caught up")
+	case model.DrainNever:
+		return ink.StrongBad.Say("not draining")
+	case model.DrainClosing:
+		line := ink.Strong.Say("gone in " + s.eta() + ", at " + s.style.Clock(s.Time.Add(d.ETA.Value)))
+		if d.Earliest.Known && d.Latest.Known {
+			line = ink.Join(2, line, ink.Dim.Say(s.duration(d.Earliest)+" to "+s.duration(d.Latest)))
+		}
+		return line
+	default:
+		return ink.Dim.Say(unknown)
+	}
+}
+
+func (s scene) progress(width int) ink.Line {
+	words := ink.Join(1, ink.Plain.Say(s.share(s.Drain.Progress)), ink.Dim.Say("of a peak of "+s.count(s.Drain.Peak)))
+	cells := min(width-words.Width()-1, 40)
+	done := int(math.Round(unit(s.Drain.Progress.Value) * float64(cells)))
+	return ink.Join(1, ink.Concat(ink.Output.Repeat("■", done), ink.Border.Repeat("·", cells-done)), words)
+}
+
+func (s scene) target() ink.Line {
+	t, goal := s.Plan.Target, "drained"
+	if t.Below > 0 {
+		goal = "under " + s.count(model.Some(t.Below))
+	}
+	goal += " within " + s.style.Duration(t.Within) + ", by " + s.style.Clock(s.Time.Add(t.Within))
+	return ink.Join(2, verdictOn(s.Plan.AsItIs.OnTarget, "on course", "OFF COURSE"), ink.Plain.Say(goal))
+}
+
+func verdictOn(met model.Opt[bool], yes, no string) ink.Line {
+	switch {
+	case !met.Known:
+		return ink.Dim.Say(unknown)
+	case met.Value:
+		return ink.Good.Say("✓ " + yes)
+	default:
+		return ink.Bad.Say("✗ " + no)
+	}
+}
+
+// whatIf has a row for the plan's parallelism and for a few others, unless scaling cannot be shown to help.
+func (s scene) whatIf(width int) []ink.Line {
+	p := s.Plan
+	t := table{columns: []column{{title: "what if"}, {title: "target"}, numeric("drained in"), numeric("rate"), numeric("lag at the deadline")}}
+	add := func(label ink.Line, o model.Outcome) {
+		eta := s.duration(o.ETA)
+		if o.State == model.DrainNever {
+			eta = "never"
+		}
+		t.add(label, ink.Plain, "", eta, s.rate(o.Rate), number(o.Left, s.style.Count))
+		t.rows[len(t.rows)-1][1] = verdictOn(o.OnTarget, "met", "missed")
+	}
+	add(ink.Plain.Say("nothing is done"), p.AsItIs)
+	add(ink.Plain.Say("input is normal"), p.AtNormal)
+	now := p.Workload.Parallelism
+	sizes := []int{now * 3 / 2, now * 2, now * 3, now * 4, p.Parallelism.Value}
+	slices.Sort(sizes)
+	var fastest float64
+	for _, size := range slices.Compact(sizes) {
+		o, tone := p.At(size), ink.Plain
+		if size == p.Parallelism.Value {
+			tone = ink.Key
+		}
+		if size > now && o.Rate.Known && (o.Rate.Value > fastest || tone == ink.Key) {
+			add(tone.Say(fmt.Sprint("parallelism is ", size)), o)
+			fastest = o.Rate.Value
+		}
+	}
+	return t.lines(width)
+}
