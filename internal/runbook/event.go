@@ -62,8 +62,9 @@ type Event struct {
 type Alert struct {
 	Name     model.AlertName `json:"name"`
 	Evidence string          `json:"evidence"`
-	// Cause is the last fault that was named while its condition held.
+	// Cause is the last fault that was named while it lasted, and Also the findings beside it.
 	Cause      model.Opt[model.Cause] `json:"cause"`
+	Also       []model.Cause          `json:"also"`
 	Began      time.Time              `json:"began"`
 	Fired      model.Opt[time.Time]   `json:"fired"`
 	Resolved   model.Opt[time.Time]   `json:"resolved"`
@@ -90,7 +91,8 @@ func newEvent(kind Kind, report *model.Report, text model.Text) Event {
 func alertEvent(kind Kind, report *model.Report, c *course) Event {
 	e := newEvent(kind, report, alertText(kind, report, c))
 	e.Alert = &Alert{
-		Name: c.Name, Evidence: c.Evidence.String(), Cause: given(c.cause), Began: c.Began, Fired: c.Fired, Resolved: c.Resolved,
+		Name: c.Name, Evidence: c.Evidence.String(), Cause: given(c.cause), Also: append([]model.Cause{}, c.also...),
+		Began: c.Began, Fired: c.Fired, Resolved: c.Resolved,
 		PeakLag: c.PeakLag, PeakBehind: inSeconds(c.PeakBehind), DrainTime: inSeconds(c.DrainTime),
 	}
 	return e

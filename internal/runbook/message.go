@@ -47,7 +47,7 @@ func diagnosis(report *model.Report, evidence model.Text) model.Text {
 	if v.Cause == model.CauseHealthy {
 		return nil // The alert is about something that the causes do not cover, such as a watermark.
 	}
-	text := words(fmt.Sprintf(" Cause: %s. ", v.Cause))
+	text := words(fmt.Sprintf(" Cause: %s. ", causes(v.Cause, v.Also)))
 	if v.Summary.String() != evidence.String() {
 		text = slices.Concat(text, v.Summary, words(" "))
 	}
@@ -59,6 +59,14 @@ func diagnosis(report *model.Report, evidence model.Text) model.Text {
 		return text
 	}
 	return slices.Concat(text, words(" "), v.Advice)
+}
+
+func causes(first model.Cause, also []model.Cause) string {
+	text, joiner := string(first), ", with "
+	for _, cause := range also {
+		text, joiner = text+joiner+string(cause), " and "
+	}
+	return text
 }
 
 // summary leaves out what is unknown.
@@ -80,7 +88,7 @@ func summary(report *model.Report, c *course) string {
 	}
 	text += "."
 	if c.cause != "" {
-		text += fmt.Sprintf(" The cause was %s.", c.cause)
+		text += fmt.Sprintf(" The cause was %s.", causes(c.cause, c.also))
 	}
 	if now := report.Sizing.Current; now.Known && c.parallelism.Known && now != c.parallelism {
 		text += fmt.Sprintf(" Parallelism went from %d to %d.", c.parallelism.Value, now.Value)

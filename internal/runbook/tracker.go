@@ -30,6 +30,7 @@ type resize struct{ from, to int }
 type course struct {
 	model.Alert
 	cause       model.Cause
+	also        []model.Cause
 	parallelism model.Opt[int]
 	announced   bool
 }
@@ -96,7 +97,7 @@ func (c *course) update(alert model.Alert, report *model.Report) {
 	}
 	cause := report.Verdict.Cause
 	if alert.State != model.AlertResolved && cause != model.CauseHealthy && cause != model.CauseDraining && cause != model.CauseUnknown {
-		c.cause = cause
+		c.cause, c.also = cause, report.Verdict.Also
 	}
 }
 

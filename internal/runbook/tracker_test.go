@@ -58,6 +58,17 @@ func TestAnAlertIsToldOnceAndSummedUpWithTheCauseThatItHad(t *testing.T) {
 	assert.False(t, events[0].Recommended.Known || events[1].Recommended.Known)
 }
 
+func TestASummaryKeepsTheFindingsBesideTheCause(t *testing.T) {
+	firing := reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0))
+	firing.Verdict.Also = []model.Cause{model.CauseSlowSink, model.CauseCreeping}
+	events := eventsOf(firing, reportOn("billing", 600, 4, 4, behind(model.AlertResolved, 0)))
+	require.Len(t, events, 2)
+	for _, e := range events {
+		assert.Contains(t, e.Message, " source_spike, with slow_sink and creeping.")
+		assert.Equal(t, firing.Verdict.Also, e.Alert.Also)
+	}
+}
+
 func TestAnAlertThatNeverFiredIsNotTold(t *testing.T) {
 	assert.Empty(t, eventsOf(reportOn("billing", 0, 4, 4, behind(model.AlertPending, 0)), reportOn("billing", 1, 4, 4)))
 }

@@ -26,7 +26,11 @@ func (r Result) Checks() []Check {
 	if r.SlowSink {
 		scaling = r.scaledNothing()
 	}
-	return []Check{r.inputDoubled(), r.firedOnce(), scaling, r.drained(), r.summarised()}
+	checks := []Check{r.inputDoubled(), r.firedOnce(), scaling, r.drained(), r.summarised()}
+	if !r.Finished {
+		checks = append(checks, Check{"the drill ran to its end", "it was cut short", false})
+	}
+	return checks
 }
 
 func (r Result) inputDoubled() Check {

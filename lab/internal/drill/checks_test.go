@@ -17,7 +17,7 @@ func posted(at int, event, alert string) Post {
 
 func goodDrill() Result {
 	return Result{
-		BurstBegan: second(0), BurstEnded: second(100),
+		Finished: true, BurstBegan: second(0), BurstEnded: second(100),
 		Posts:    []Post{posted(35, "firing", "behind"), posted(40, "resize", ""), posted(70, "resolved", "behind"), posted(120, "resize", "")},
 		Sizes:    []Size{{second(-10), 3}, {second(43), 6}, {second(123), 4}},
 		Readings: []Reading{{second(0), 0, 300}, {second(45), 18_000, 7000}, {second(80), 32_000, 900}, {second(100), 40_000, 600}},
@@ -28,6 +28,7 @@ func TestEachCheckCanFail(t *testing.T) {
 	for want, spoil := range map[string]func(*Result){
 		"":                               func(*Result) {},
 		"the drill ran":                  func(r *Result) { r.BurstEnded = time.Time{} },
+		"the drill ran to its end":       func(r *Result) { r.Finished = false },
 		"input doubled":                  func(r *Result) { r.Readings[3].Written = 33_000 },
 		"the alert fired once":           func(r *Result) { r.Posts = append(r.Posts, posted(125, "firing", "behind")) },
 		"one scale-up, at most one down": func(r *Result) { r.Sizes = append(r.Sizes, Size{second(130), 6}) },

@@ -87,7 +87,7 @@ func Run(ctx context.Context, opts Options) (Result, error) {
 	}
 	err = errors.Join(d.rehearse(ctx), d.serve.stop())
 	result := d.witness.result()
-	result.SlowSink = d.SlowSink
+	result.SlowSink, result.Finished = d.SlowSink, err == nil
 	return result, err
 }
 

@@ -7,7 +7,9 @@ import (
 
 // Result is what happened in a drill. Only the Posts come from whylag.
 type Result struct {
-	SlowSink               bool
+	SlowSink bool
+	// Finished is false if the drill was interrupted or broke down.
+	Finished               bool
 	BurstBegan, BurstEnded time.Time
 	Posts                  []Post
 	// Sizes has the job's first parallelism, and then each change.
