@@ -184,7 +184,7 @@ func TestABadConfigGetsItsLineAndTheFix(t *testing.T) {
 		"flink-token: *hunter2":                        "needs quotes",
 		"flink-token: !hunter2 x":                      "needs quotes",
 		"flink-token:hunter2: x":                       "a space after the colon",
-		strings.Repeat("#", 1<<20+1):                   "larger than 1 MB",
+		strings.Repeat("#", 1<<20+1):                   "larger than 1 MiB",
 	} {
 		_, err := configureWith(t, content, "check")
 		if assert.ErrorContains(t, err, want) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/whylag/whylag/internal/smallfile"
 	"github.com/whylag/whylag/kafka"
 )
 
@@ -19,7 +20,7 @@ const maxFileBytes = 1 << 20
 // Load gives a Config that holds the file's security settings, and its bootstrap.servers if any.
 // It reads the stores that the file names, but contacts nobody and runs nothing.
 func Load(path string) (kafka.Config, error) {
-	content, err := readLimited(path, maxFileBytes)
+	content, err := smallfile.Read(path, maxFileBytes)
 	if err != nil {
 		return kafka.Config{}, fmt.Errorf("--command-config: %w", err)
 	}

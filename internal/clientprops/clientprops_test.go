@@ -167,3 +167,23 @@ func TestJAASFileAndKrb5ConfComeFromKafkaOpts(t *testing.T) {
 		read(t, "security.protocol=SASL_PLAINTEXT").SASL.Kerberos)
 	assert.Equal(t, "plain-s3cret", read(t, sample(t, "plain")).SASL.Password, "sasl.jaas.config wins")
 }
+
+func TestTrustStoreOfTheJVMComesFromKafkaOpts(t *testing.T) {
+	const bare, store = "security.protocol=SSL\n", "-Djavax.net.ssl.trustStore=testdata/stores/trust.jks -Djavax.net.ssl.trustStorePassword="
+	want := read(t, sample(t, "tls-jks")).TLS.RootCAs
+	t.Setenv("KAFKA_OPTS", store+"store-s3cret")
+
+	assert.True(t, want.Equal(read(t, bare).TLS.RootCAs))
+	issuer, _ := read(t, oauthHead+oauthJAAS+"clientId=i clientSecret=s;\n"+endpointKey+"=https://sso/t").SASL.Tokens.(tokens.Issuer)
+	assert.True(t, want.Equal(issuer.Roots))
+	assert.Nil(t, read(t, bare+"ssl.ca.location=probe").TLS.RootCAs, "kcat has no JVM")
+
+	t.Setenv("KAFKA_OPTS", store+"wrong-s3cret")
+	_, err := parse([]byte(bare), "testdata")
+	require.ErrorContains(t, err, "KAFKA_OPTS")
+	assert.NotContains(t, err.Error(), "s3cret")
+	assert.True(t, want.Equal(read(t, sample(t, "tls-jks")).TLS.RootCAs), "the file's own store wins")
+
+	t.Setenv("KAFKA_OPTS", "-Djavax.net.ssl.trustStore=/gone")
+	assert.Nil(t, read(t, bare).TLS.RootCAs, "Java too falls back on its usual CAs")
+}

@@ -105,6 +105,9 @@ func (s settings) issuer(endpoint string, options settings) (kafka.TokenSource, 
 	if issuer.Roots == nil {
 		issuer.Roots, err = s.roots("https.ca.pem", "https.ca.location")
 	}
+	if issuer.Roots == nil && err == nil {
+		issuer.Roots, err = s.jvmRoots()
+	}
 	return issuer, err
 }
 

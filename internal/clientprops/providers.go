@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/whylag/whylag/internal/smallfile"
 )
 
 // reference is ${provider:key} or ${provider:path:key}.
@@ -48,10 +50,10 @@ func (s settings) provide(provider, path, name string) (string, error) {
 		}
 		return "", fmt.Errorf("the variable %q is not set", name)
 	case "DirectoryConfigProvider":
-		content, err := readLimited(s.locate(filepath.Join(path, name)), maxFileBytes)
+		content, err := smallfile.Read(s.locate(filepath.Join(path, name)), maxFileBytes)
 		return strings.TrimRight(string(content), "\r\n"), err
 	case "FileConfigProvider":
-		content, err := readLimited(s.locate(path), maxFileBytes)
+		content, err := smallfile.Read(s.locate(path), maxFileBytes)
 		if err != nil {
 			return "", err
 		}

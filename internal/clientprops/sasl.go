@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/whylag/whylag/internal/smallfile"
 	"github.com/whylag/whylag/kafka"
 )
 
@@ -102,7 +103,7 @@ func (s settings) jaas() (jaasEntry, error) {
 	if path == "" || s.get(commandKey) != "" || slices.ContainsFunc(s.keys(), isLibrdkafkaKey) {
 		return jaasEntry{}, nil
 	}
-	content, err := readLimited(strings.TrimPrefix(path, "file:"), maxFileBytes)
+	content, err := smallfile.Read(strings.TrimPrefix(path, "file:"), maxFileBytes)
 	var entry jaasEntry
 	if err == nil {
 		entry, err = parseJAASFile(string(content))

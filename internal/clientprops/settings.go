@@ -1,10 +1,7 @@
 package clientprops
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/whylag/whylag/internal/smallfile"
 )
 
 const maxStoreBytes = 8 << 20
@@ -87,27 +86,11 @@ var notAPath = regexp.MustCompile(`-----|=|\.password|\n|[^/]{100}`)
 // read returns the file that a key names.
 func (s settings) read(key string) ([]byte, error) {
 	path := s.get(key)
-	content, err := readLimited(s.locate(path), maxStoreBytes)
+	content, err := smallfile.Read(s.locate(path), maxStoreBytes)
 	if err != nil && notAPath.MatchString(path) {
 		return nil, fmt.Errorf("%s must be the path of a file", key)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", key, err)
 	}
 	return content, nil
-}
-
-func readLimited(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	var content []byte
-	if err == nil {
-		defer func() { _ = file.Close() }()
-		content, err = io.ReadAll(io.LimitReader(file, limit+1))
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read %q: %w", path, failed.Err)
-	}
-	if int64(len(content)) > limit {
-		return nil, fmt.Errorf("%q is larger than %d MiB, so it is hardly the right file", path, limit>>20)
-	}
-	return content, err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/whylag/whylag/internal/keystores"
+	"github.com/whylag/whylag/internal/smallfile"
 )
 
 // content is the file that a key ending in .location names, or any other key's own value.
@@ -57,6 +58,21 @@ func (s settings) roots(keys ...string) (*x509.CertPool, error) {
 	return pool, nil
 }
 
+// jvmRoots are what Kafka's tools trust where the file names no CA. They are nil for the system's.
+func (s settings) jvmRoots() (*x509.CertPool, error) {
+	const name = "javax.net.ssl.trustStore"
+	path := javaProperty(name)
+	if _, missing := os.Stat(path); missing == nil && !slices.ContainsFunc(s.keys(), isLibrdkafkaKey) {
+		store := settings{values: map[string]string{"store.location": path, "store.password": javaProperty(name + "Password")}}
+		roots, err := store.roots("store.location")
+		if err != nil {
+			return nil, errors.New("the " + name + " in KAFKA_OPTS cannot be read; check it and its password with keytool -list")
+		}
+		return roots, nil
+	}
+	return nil, nil
+}
+
 // certificatesIn reads a folder of CAs, which librdkafka takes in place of a file.
 func certificatesIn(dir string) []*x509.Certificate {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -67,7 +83,7 @@ func certificatesIn(dir string) []*x509.Certificate {
 	for _, file := range files {
 		path := filepath.Join(dir, file.Name())
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			content, _ := readLimited(path, maxStoreBytes)
+			content, _ := smallfile.Read(path, maxStoreBytes)
 			found, _ := keystores.Trusted(content, "")
 			certificates = append(certificates, found...)
 		}

@@ -18,6 +18,11 @@ func (s settings) tls() (*tls.Config, error) {
 	if config.RootCAs, err = s.roots("ssl.truststore.certificates", "ssl.truststore.location", "ssl.ca.pem", "ssl.ca.location"); err != nil {
 		return nil, err
 	}
+	if config.RootCAs == nil {
+		if config.RootCAs, err = s.jvmRoots(); err != nil {
+			return nil, err
+		}
+	}
 	if config.Certificates, err = s.identities(); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/internal/secret"
+	"github.com/whylag/whylag/internal/smallfile"
 	"github.com/whylag/whylag/model"
 )
 
@@ -23,6 +24,8 @@ type Request struct {
 	Names []string
 	// Admit decides on each flag that has no value yet, and is offered one.
 	Admit func(Offer) bool
+	// Excuse, if set, is told of a file or context that cannot be read, which is then left out.
+	Excuse func(error)
 }
 
 // Offer is a value for a flag, from a variable or a key.
@@ -32,7 +35,7 @@ type Offer struct {
 	Above []string
 	// ByDefault marks a key of a file whose context the user has not named.
 	ByDefault bool
-	// InFile gives what the file says for another flag, even if that was beaten.
+	// InFile gives what the file says for another flag, even if that was beaten. It is nil for a variable.
 	InFile func(flag string) []string
 }
 
@@ -62,13 +65,17 @@ func getenv(flag string) string { return strings.TrimSpace(os.Getenv(Variable(fl
 // context, or else of its key at the top of the file.
 func Fill(r Request) (Rules, error) {
 	r.Context = cmp.Or(r.Context, getenv("context"))
+	var context section
 	f, err := r.load()
-	if err != nil {
-		return Rules{}, err
+	if err == nil {
+		context, err = f.context(r.Context)
 	}
-	context, err := f.context(r.Context)
 	if err != nil {
-		return Rules{}, err
+		if r.Excuse == nil {
+			return Rules{}, err
+		}
+		r.Excuse(err)
+		f = new(file)
 	}
 	if err := r.fillFromVariables(); err != nil {
 		return Rules{}, err
@@ -90,9 +97,9 @@ func (r Request) load() (_ *file, err error) {
 	case path == "":
 		return new(file), nil
 	}
-	content, err := readFile(path)
+	content, err := smallfile.Read(path, maxFileBytes)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the config file: %w", err)
 	}
 	return parse(path, content, r.Names)
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -43,22 +42,6 @@ func usualPath() (string, error) {
 		return "", fmt.Errorf("both %s and %s exist: keep one", found[0], found[1])
 	}
 	return strings.Join(found, ""), nil
-}
-
-func readFile(path string) ([]byte, error) {
-	var content []byte
-	file, err := os.Open(path)
-	if err == nil {
-		content, err = io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-		_ = file.Close()
-	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("cannot read the config file %q: %w", path, failed.Err)
-	}
-	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("the config file %q is larger than 1 MB", path)
-	}
-	return content, err
 }
 
 var blankLine = regexp.MustCompile(`(?m)^[ \t]+(#|\r?$)`)

@@ -6,12 +6,10 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 
 	"github.com/whylag/whylag/internal/keystores"
 	"github.com/whylag/whylag/internal/secret"
+	"github.com/whylag/whylag/internal/smallfile"
 )
 
 // maxFileBytes is many times a system's whole bundle of CAs.
@@ -93,19 +91,11 @@ func readPassword(ctx context.Context, flag, text string) (password string, err 
 }
 
 func (f file) read() ([]byte, error) {
-	var content []byte
-	opened, err := os.Open(f.path)
-	if err == nil {
-		content, err = io.ReadAll(io.LimitReader(opened, maxFileBytes+1))
-		_ = opened.Close()
+	content, err := smallfile.Read(f.path, maxFileBytes)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.flag, err)
 	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, fmt.Errorf("%s: cannot read %q: %w", f.flag, f.path, failed.Err)
-	}
-	if len(content) > maxFileBytes {
-		return nil, fmt.Errorf("%s: %q is larger than 4 MB", f.flag, f.path)
-	}
-	return content, err
+	return content, nil
 }
 
 func (f file) explain(err error, passwordFlag string) error {

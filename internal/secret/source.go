@@ -103,7 +103,7 @@ func (s Source) run(ctx context.Context, mayAsk bool, content *capped) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	cmd := child.Shell(ctx, s.Place)
-	cmd.Stdout, cmd.WaitDelay = content, time.Second
+	cmd.Stdout, cmd.WaitDelay, cmd.Env = content, time.Second, child.Environ()
 	if !mayAsk || !child.HasTerminal() {
 		child.Detach(cmd)
 	}

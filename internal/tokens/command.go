@@ -7,10 +7,11 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/whylag/whylag/internal/child"
 	"github.com/whylag/whylag/kafka"
 )
 
-// Command is a program and its arguments. It is run with no shell and no input, and prints a token.
+// Command is a program and its arguments. It is run with no shell, input or terminal, and prints a token.
 type Command []string
 
 // Token implements kafka.TokenSource. What the program writes to standard error is dropped: it would
@@ -18,7 +19,8 @@ type Command []string
 func (c Command) Token(ctx context.Context, _ kafka.TokenRequest) (kafka.Token, error) {
 	var output capped
 	command := exec.CommandContext(ctx, c[0], c[1:]...)
-	command.Stdout, command.WaitDelay = &output, time.Second
+	command.Stdout, command.WaitDelay, command.Env = &output, time.Second, child.Environ()
+	child.Detach(command)
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {

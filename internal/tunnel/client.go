@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/whylag/whylag/internal/child"
 )
 
 // destination lets through nothing that ssh could take for an option, or a ProxyCommand for shell.
@@ -63,7 +65,7 @@ func newClient(ctx context.Context, options Options) (client, error) {
 
 	query := exec.CommandContext(ctx, program, append([]string{"-G", "-N"}, args...)...)
 	log := new(log)
-	query.Stderr, query.WaitDelay = log, time.Second
+	query.Stderr, query.WaitDelay, query.Env = log, time.Second, child.Environ()
 	settings, err := query.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return client{}, fmt.Errorf("ssh cannot read its config: %s", log.lastLine())

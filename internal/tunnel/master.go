@@ -95,12 +95,12 @@ func (c client) start(mayAsk bool) (*master, error) {
 	}
 	m := &master{socket: filepath.Join(dir, "s"), log: new(log), ended: make(chan struct{})}
 	ssh := exec.Command(c.program, c.arguments(m.socket, mayAsk)...)
-	ssh.Stderr, ssh.WaitDelay = m.log, 200*time.Millisecond
+	ssh.Stderr, ssh.WaitDelay, ssh.Env = m.log, 200*time.Millisecond, child.Environ()
 	if mayAsk {
 		m.log.echoTo(c.terminal)
 	} else {
 		// BatchMode does not reach a jump host's ssh.
-		ssh.Env = append(os.Environ(), "SSH_ASKPASS_REQUIRE=never", "DISPLAY=", "WAYLAND_DISPLAY=")
+		ssh.Env = append(ssh.Env, "SSH_ASKPASS_REQUIRE=never", "DISPLAY=", "WAYLAND_DISPLAY=")
 	}
 	detached := !mayAsk || !child.HasTerminal()
 	if detached {
@@ -115,6 +115,7 @@ func (c client) start(mayAsk bool) (*master, error) {
 		victim = -victim // With its proxy commands.
 	}
 	guard := exec.Command("/bin/sh", "-c", reaper, "whylag-ssh-reaper", strconv.Itoa(victim), dir)
+	guard.Env = child.Environ()
 	child.Detach(guard)
 	lifeline, err := guard.StdinPipe()
 	if err == nil {
