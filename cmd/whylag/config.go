@@ -35,8 +35,12 @@ func configure(cmd *cobra.Command, request config.Request) error {
 	flags := cmd.Flags()
 	gate := gate{flags: flags}
 	request.Flags, request.Names, request.Admit = flags, fillableFlags(cmd.Root()), gate.admit
+	readsNoCluster := flags.Lookup("bootstrap-server") == nil || flags.Changed("replay") || flags.Changed("backlog")
+	if readsNoCluster && request.Path == "" && request.Context == "" {
+		request.Excuse = func(err error) { cmd.PrintErrf("whylag: going on without the config file: %v\n", err) }
+	}
 	rules, err := config.Fill(request)
-	if err != nil || flags.Changed("replay") || flags.Changed("backlog") { // These read no cluster.
+	if err != nil || readsNoCluster {
 		return err
 	}
 	if len(gate.withheld) > 0 {

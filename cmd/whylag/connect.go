@@ -45,14 +45,14 @@ type propertiesFlag struct {
 }
 
 // settle reads the file once, as it may be a pipe. Its brokers stand in for a missing -b. If it was
-// typed they also beat the config file's, to which its login may not belong.
+// typed or is from a variable, they also beat the config file's, to which its login may not belong.
 func (p propertiesFlag) settle(flags *pflag.FlagSet, _ config.Rules) (err error) {
 	k := p.kafka
 	if k.commandConfig == "" {
 		return nil
 	}
 	k.properties, err = clientprops.Load(k.commandConfig)
-	outranks := config.Origin(flags.Lookup("command-config")) == "" && config.InFile(flags.Lookup("bootstrap-server"))
+	outranks := !config.InFile(flags.Lookup("command-config")) && config.InFile(flags.Lookup("bootstrap-server"))
 	if len(k.properties.Bootstrap) > 0 && (len(k.bootstrap) == 0 || outranks) {
 		k.bootstrap = k.properties.Bootstrap
 	}

@@ -141,7 +141,7 @@ func noAnswer(sources model.Sources, style model.Style) error {
 		if cause == "" {
 			cause = "no answer"
 		}
-		if i == 0 && strings.Contains(cause, "; ") { // It names its own fix.
+		if i == 0 && strings.Contains(cause, "; ") && !strings.Contains(cause, "; the port may ") { // It names its own fix, and not just a guess.
 			causes = append(causes, "cannot read Kafka: "+cause)
 		} else if source.State != model.SourceOff {
 			causes = append(causes, fmt.Sprintf([]string{"cannot read Kafka (%s): check -b", "cannot read Flink (%s): check --flink"}[i], cause))

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/whylag/whylag/internal/config"
+	"github.com/whylag/whylag/internal/secret"
+	"github.com/whylag/whylag/internal/units"
+	"github.com/whylag/whylag/model"
+)
+
+// pathFlag names a file. In the config file, a relative path starts from that file's folder.
+type pathFlag struct{ value *string }
+
+func (p pathFlag) Type() string   { return config.PathType }
+func (p pathFlag) String() string { return *p.value }
+
+func (p pathFlag) Set(text string) error {
+	*p.value = secret.ExpandHome(text)
+	return nil
+}
+
+const secretUsage = "from a `source`: file:PATH, env:NAME or command:LINE"
+
+// secretFlag says where a secret is kept. It is checked on use, since pflag's errors quote the value.
+type secretFlag struct{ value *string }
+
+func (s secretFlag) Type() string   { return config.SecretType }
+func (s secretFlag) String() string { return "" }
+
+func (s secretFlag) Set(text string) error {
+	*s.value = text
+	return nil
+}
+
+type durationFlag struct{ value *time.Duration }
+
+func (d durationFlag) Type() string { return "duration" }
+
+func (d durationFlag) String() string {
+	if *d.value == 0 {
+		return ""
+	}
+	return model.Style{}.Duration(*d.value)
+}
+
+func (d durationFlag) Set(text string) (err error) {
+	*d.value, err = units.ParseDuration(text)
+	return err
+}
+
+type quantityFlag struct{ value *model.Opt[float64] }
+
+func (q quantityFlag) Type() string { return "number" }
+
+func (q quantityFlag) String() string {
+	if !q.value.Known {
+		return ""
+	}
+	return fmt.Sprint(q.value.Value)
+}
+
+func (q quantityFlag) Set(text string) error {
+	value, err := units.ParseQuantity(text)
+	*q.value = model.Some(value)
+	return err
+}
