@@ -38,12 +38,17 @@ func needPrometheus(t *testing.T) {
 	}
 }
 
-// build gives the folder that holds whylag and lagload.
-func build(t *testing.T) string {
+// startBuild builds whylag and lagload while servers start. finish gives their folder.
+func startBuild(t *testing.T) (finish func() string) {
+	var output strings.Builder
 	dir := t.TempDir()
-	out, err := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "../../cmd/whylag", "../../cmd/lagload").CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	return dir
+	build := exec.CommandContext(t.Context(), "go", "build", "-o", dir, "../../cmd/whylag", "../../cmd/lagload")
+	build.Stderr = &output
+	require.NoError(t, build.Start())
+	return func() string {
+		require.NoError(t, build.Wait(), "%s", &output)
+		return dir
+	}
 }
 
 // background runs a program until stop or the end of the test. stop gives its exit code and output.

@@ -56,11 +56,11 @@ func serve(t *testing.T) *served {
 	labtest.Require(t)
 	s := &served{address: freeAddress(t), dir: t.TempDir()}
 	s.prometheus = startPrometheus(t, s.address)
-	bin := build(t)
+	built := startBuild(t)
 	s.kafka = labtest.Kafka(t, broker.Options{})
 	live := labtest.Topic(t, s.kafka, broker.Topic{Name: "orders", Partitions: 3})
 	quiet := labtest.Topic(t, s.kafka, broker.Topic{Name: "refunds", Partitions: 2})
-	now := time.Now()
+	bin, now := built(), time.Now()
 	require.NoError(t, traffic.WriteHistory(t.Context(), live, traffic.History{From: now.Add(-20 * time.Minute), To: now, Rate: traffic.Steady(20)}))
 	background(t, nil, filepath.Join(bin, "lagload"), "-b", live.Addr, "--topic", live.Topic, "--rate", "20", "--for", "10m")
 	labtest.Consumer(t, traffic.ConsumerOptions{Addr: live.Addr, Group: "billing", Topics: []string{live.Topic}, ClientID: "biller"})
