@@ -84,3 +84,15 @@ func TestABadConfigStopsNoCommandThatReadsNoCluster(t *testing.T) {
 		})
 	}
 }
+
+func TestTypedPropertiesOfAnotherClusterAreNotMixedWithTheDefaultContexts(t *testing.T) {
+	const file = "contexts: {prod: {ssh: bastion, bootstrap-server: k, flink: f, run: [scale]}}"
+	got := mustConfigure(t, file, "serve", "--command-config", "DIR/prod.properties")
+	assert.Equal(t, "own.invalid:9092", got.flags["brokers"])
+	assert.Empty(t, got.flags["ssh"]+got.flags["flink"]+got.flags["run"])
+	assert.Contains(t, got.stderr, "file's ssh, flink, run is for another address")
+
+	own := mustConfigure(t, strings.Replace(file, ": k,", ": own.invalid,", 1), "serve", "--command-config", "DIR/prod.properties")
+	assert.Contains(t, own.flags, "run")
+	assert.Empty(t, own.stderr)
+}

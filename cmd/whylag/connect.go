@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,8 @@ type kafkaFlags struct {
 	bootstrap     []string
 	group         string
 	commandConfig string
-	properties    kafka.Config // What commandConfig holds. It is read before the command runs.
+	// properties gives what commandConfig holds. It reads the file once, as that may be a pipe.
+	properties func() (kafka.Config, error)
 
 	route          route.Options
 	socks5Password string
@@ -28,6 +30,12 @@ type kafkaFlags struct {
 
 func (k *kafkaFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
+	k.properties = sync.OnceValues(func() (kafka.Config, error) {
+		if k.commandConfig == "" {
+			return kafka.Config{}, nil
+		}
+		return clientprops.Load(k.commandConfig)
+	})
 	flags.StringSliceVarP(&k.bootstrap, "bootstrap-server", "b", nil, "Kafka `brokers` as host:port, separated by commas")
 	flags.StringVarP(&k.group, "group", "g", "", "consumer `group`")
 	flags.Var(propertiesFlag{pathFlag{&k.commandConfig}, k}, "command-config", "Kafka client properties `file` with TLS and the login")
@@ -44,17 +52,14 @@ type propertiesFlag struct {
 	kafka *kafkaFlags
 }
 
-// settle reads the file once, as it may be a pipe. Its brokers stand in for a missing -b. If it was
-// typed or is from a variable, they also beat the config file's, to which its login may not belong.
-func (p propertiesFlag) settle(flags *pflag.FlagSet, _ config.Rules) (err error) {
+// settle lets the file's brokers stand in for a missing -b. If it was typed or is from a variable,
+// they also beat the config file's, to which its login may not belong.
+func (p propertiesFlag) settle(flags *pflag.FlagSet, _ config.Rules) error {
 	k := p.kafka
-	if k.commandConfig == "" {
-		return nil
-	}
-	k.properties, err = clientprops.Load(k.commandConfig)
+	properties, err := k.properties()
 	outranks := !config.InFile(flags.Lookup("command-config")) && config.InFile(flags.Lookup("bootstrap-server"))
-	if len(k.properties.Bootstrap) > 0 && (len(k.bootstrap) == 0 || outranks) {
-		k.bootstrap = k.properties.Bootstrap
+	if len(properties.Bootstrap) > 0 && (len(k.bootstrap) == 0 || outranks) {
+		k.bootstrap = properties.Bootstrap
 	}
 	return err
 }
@@ -81,7 +86,11 @@ func (w *watchFlags) connect(cmd *cobra.Command) (*connection, error) {
 }
 
 func (k *kafkaFlags) connectWith(cmd *cobra.Command, f *flinkFlags) (_ *connection, err error) {
-	c := &connection{kafka: k.properties, secrets: secret.NewKeeper(cmd.Context())}
+	properties, err := k.properties()
+	if err != nil {
+		return nil, err
+	}
+	c := &connection{kafka: properties, secrets: secret.NewKeeper(cmd.Context())}
 	defer func() {
 		if err != nil {
 			c.secrets.Close()
