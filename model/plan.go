@@ -43,6 +43,8 @@ type Plan struct {
 	Workload Workload
 	// Target has its defaults filled in, and Within is the time that is left.
 	Target Target
+	// Assumed says that the user gave no time, so there is no target to miss.
+	Assumed bool
 	// RequiredRate meets the Target without a restart. RecommendedCapacity adds the restart and
 	// headroom, by the method of Flink's autoscaler.
 	RequiredRate, RecommendedCapacity float64
@@ -79,7 +81,7 @@ type Headroom struct {
 
 // NewPlan works out a Plan.
 func NewPlan(w Workload, target Target) *Plan {
-	p := &Plan{Workload: w, Target: target.withDefaults()}
+	p := &Plan{Workload: w, Target: target.withDefaults(), Assumed: target.Within <= 0}
 	p.Workload.Weights = slices.Clone(w.Weights)
 	slices.SortFunc(p.Workload.Weights, func(a, b float64) int { return cmp.Compare(b, a) })
 	within, restart := p.Target.Within.Seconds(), p.Target.Restart.Value.Seconds()

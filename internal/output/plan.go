@@ -46,8 +46,11 @@ func (p Plan) Text(w io.Writer, style model.Style) error {
 	if plan.Target.Below > 0 {
 		goal = "under " + f.Count(float64(plan.Target.Below))
 	}
-	row("Target", fmt.Sprintf("%s within %s, by %s: %s", goal, f.Duration(plan.Target.Within), f.Clock(r.Time.Add(plan.Target.Within)),
-		either(plan.AsItIs.OnTarget, "on course", "OFF COURSE")))
+	course := either(plan.AsItIs.OnTarget, "on course", "OFF COURSE")
+	if plan.Assumed {
+		course = "assumed, for want of --within"
+	}
+	row("Target", fmt.Sprintf("%s within %s, by %s: %s", goal, f.Duration(plan.Target.Within), f.Clock(r.Time.Add(plan.Target.Within)), course))
 	row("Needs", fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s",
 		f.Rate(plan.RequiredRate), f.Duration(plan.Target.Restart.Value), f.Share(plan.Target.Utilisation), f.Rate(plan.RecommendedCapacity)))
 	row("Advice", f.Text(plan.Advice))

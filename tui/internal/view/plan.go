@@ -79,6 +79,9 @@ func (s scene) target() ink.Line {
 	if t.Below > 0 {
 		goal = "under " + s.count(model.Some(t.Below))
 	}
+	if s.Plan.Assumed {
+		return ink.Dim.Say("none given by --within; the plan is for " + s.style.Duration(t.Within))
+	}
 	goal += " within " + s.style.Duration(t.Within) + ", by " + s.style.Clock(s.Time.Add(t.Within))
 	return ink.Join(2, verdictOn(s.Plan.AsItIs.OnTarget, "on course", "OFF COURSE"), ink.Plain.Say(goal))
 }
