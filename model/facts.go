@@ -109,6 +109,9 @@ func (w *watch) gather(m *Model) *facts {
 	f.readJob(w, m)
 	if f.group != nil {
 		f.cadence = f.group.cadence(f.flink.checkpointInterval(), f.settings.Interval)
+		if f.flink.halted() {
+			f.cadence.every, f.cadence.learned = 0, true // No commit is on its way.
+		}
 	}
 	for _, name := range w.topics {
 		if t := m.kafka.topics[name]; t != nil {

@@ -250,6 +250,7 @@ func TestALostTaskManagerIsNeitherHealthNorSlowCheckpoints(t *testing.T) {
 		assert.Equal(t, StatusUnknown, r.Status)
 		assert.Contains(t, r.Verdict.Summary.String(), "not running")
 		assert.Empty(t, alertNamed(r, AlertCheckpoints).State)
+		assert.Equal(t, Some(0.0), r.Rates.Processing)
 		assert.Equal(t, CauseRestarting, s.run(40*time.Second).Verdict.Cause)
 
 		s.job.state, s.commitEvery, s.job.alter = "RUNNING", 30*time.Second, nil
