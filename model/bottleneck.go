@@ -184,7 +184,7 @@ func (f *facts) placeByName(v Vertex) threads.Place {
 	parts := strings.Split(v.Name, " -> ")
 	sinks := 0
 	for _, part := range parts {
-		if strings.Contains(part, "Sink") || strings.Contains(part, ": Writer") || strings.Contains(part, "Committer") {
+		if namesASink(part) {
 			sinks++
 		}
 	}
@@ -197,6 +197,19 @@ func (f *facts) placeByName(v Vertex) threads.Place {
 	default:
 		return threads.Anywhere
 	}
+}
+
+func namesASink(operator string) bool {
+	return strings.Contains(operator, "Sink") || strings.Contains(operator, ": Writer") || strings.Contains(operator, "Committer")
+}
+
+// sinkName is the one sink in a chain, whose whole name can fill a screen, or else the chain.
+func (b *bottleneck) sinkName() Text {
+	sinks := slices.DeleteFunc(strings.Split(b.op.Name, " -> "), func(part string) bool { return !namesASink(part) })
+	if len(sinks) == 1 && !strings.ContainsAny(sinks[0], "(,") {
+		return named(sinks[0])
+	}
+	return named(b.op.Name)
 }
 
 func (w Worker) outOfCPU() bool {

@@ -41,6 +41,9 @@ func (f *facts) plan(verdict Verdict) *Plan {
 	}
 	p.size()
 	if p.Parallelism.Value > w.Parallelism {
+		if f.loaded && len(f.job.Operators) > 1 {
+			p.Notes = slices.Insert(p.Notes, 0, say("That is the parallelism of {}.", named(f.job.Operators[f.limitingOperator()].Name)))
+		}
 		p.Notes = append(p.Notes, f.nextLimits(p.RequiredRate)...)
 	}
 	return p

@@ -89,7 +89,7 @@ func askSink(f *facts) answer {
 	case f.undecidedStrain():
 		return notYet("an operator is saturated; finding out why")
 	case f.sinkLimits() && b.isSource():
-		return red(say("{} is {} busy, waiting in its sink", named(b.op.Name), percent(b.hottest.Busy.Value)))
+		return red(say("the task is {} busy, waiting in {}", percent(b.hottest.Busy.Value), b.sinkName()))
 	case f.sinkLimits():
 		return red(say("{} busy, upstream {} blocked: {}", percent(b.hottest.Busy.Value), percent(b.upstream), named(b.op.Name)))
 	case slowDependency(f) != nil:

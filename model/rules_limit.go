@@ -122,10 +122,10 @@ func slowSink(f *facts) *finding {
 	}
 	b := f.bottleneck
 	return &finding{
-		summary: say("{} is {} busy writing, and holds the job to {}.", named(b.op.Name), percent(b.hottest.Busy.Value), perSecond(b.op.Records.Value)),
+		summary: say("{} is {} busy writing, and holds the job to {}.", b.sinkName(), percent(b.hottest.Busy.Value), perSecond(b.op.Records.Value)),
 		scaling: ScalingWasted, advice: say("More subtasks would only wait on the same sink."),
 		actions: []Text{
-			say("Look at the system that {} writes to, and scale that{}.", named(b.op.Name), b.timeGoes()),
+			say("Look at the system that {} writes to, and scale that{}.", b.sinkName(), b.timeGoes()),
 			say("Write in larger batches, or asynchronously."),
 		},
 	}
