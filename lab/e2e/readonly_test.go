@@ -158,11 +158,11 @@ func TestOnlyReadsReachKafka(t *testing.T) {
 	assert.Equal(t, []string{f.group}, groups.Groups())
 }
 
-// testOnlyGETsReachFlink has a job with a slow sink, so that whylag goes as far as a thread dump.
+// testOnlyGETsReachFlink has a slow sink inside a chain, so that whylag goes as far as a thread dump.
 func testOnlyGETsReachFlink(t *testing.T, s servers) {
 	f, spec := s.newJob(t)
 	f.write(times(4, 5000)...)
-	spec.Knobs = cluster.Knobs{SinkGap: 2 * time.Second / jobRate}
+	spec.Chained, spec.Knobs = true, cluster.Knobs{SinkGap: 2 * time.Second / jobRate}
 	job := labtest.Job(t, s.flink, spec)
 	f.produce(jobRate)
 	flink, kafka := newFlinkFront(t, s.flink.URL), newKafkaFront(t, s.kafka)
