@@ -62,12 +62,14 @@ func bars(title string, columns []model.Opt[float64], top float64, rows int, lab
 	}
 	lines := []string{title}
 	for row := rows - 1; row >= 0; row-- {
-		line := []rune(strings.Repeat(" ", 9))
-		if row == rows-1 {
-			line = []rune(fmt.Sprintf("%8s ", label(top)))
-		} else if row == 0 {
-			line = []rune(fmt.Sprintf("%8s ", "0"))
+		var scale string
+		switch row {
+		case rows - 1:
+			scale = label(top)
+		case 0:
+			scale = "0"
 		}
+		line := []rune(fmt.Sprintf("%8s ", scale))
 		for _, c := range columns {
 			eighths := 0
 			if c.Known {
