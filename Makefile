@@ -1,7 +1,8 @@
+# These start no goroutine, so the race detector would only slow their long tests down.
+PURE = ./model ./tui/internal/view
+UNIT = $(filter-out $(shell go list $(PURE) ./lab/...),$(shell go list ./...))
 # The lab's packages run one at a time, as all TaskManagers share one core. Their results are never
 # cached: Go cannot see that they depend on the whylag binary and on real servers.
-# The model starts no goroutine, so the race detector would only slow its long timelines down.
-UNIT = $(shell go list ./... | grep -v -E '/lab(/|$$)|/model$$')
 LAB_FLAGS = -race -p 1 -parallel 8 -count 1
 
 .PHONY: build lint test test-short test-long
@@ -13,9 +14,9 @@ lint:
 	golangci-lint run ./...
 	go vet ./...
 
-# Everything but the long lab tests. Without Java and Maven, the lab's tests skip.
+# Everything but the long lab tests. One that lacks a program, such as Java, skips.
 test:
-	go test ./model
+	go test $(PURE)
 	go test -race $(UNIT)
 	go test $(LAB_FLAGS) -timeout 15m ./lab/...
 
@@ -24,6 +25,6 @@ test-short:
 	go test -short ./...
 
 test-long:
-	WHYLAG_LONG=1 go test ./model
+	WHYLAG_LONG=1 go test $(PURE)
 	WHYLAG_LONG=1 go test -race $(UNIT)
 	WHYLAG_LONG=1 go test $(LAB_FLAGS) -timeout 60m ./lab/...
