@@ -79,13 +79,13 @@ func showScreen(ctx context.Context, l live, options tui.Options, style model.St
 	return errors.Join(err, <-started)
 }
 
-// printList waits a moment for the groups' states, which come after their commits.
+// printList waits a moment for the groups' states and times behind, which come after their commits.
 func printList(ctx context.Context, l live, out io.Writer, style model.Style) error {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit/2)
 	defer cancel()
 	l.until(ctx, func() bool {
 		subjects := l.Overview().Subjects
-		return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(s model.Summary) bool { return s.State == "" })
+		return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(s model.Summary) bool { return s.State == "" || !s.Behind.Known })
 	})
 	return output.List(out, l.Overview(), style)
 }

@@ -140,17 +140,3 @@ func aligned(rows []string) string {
 	}
 	return out.String()
 }
-
-// List writes the subjects that can be watched.
-func List(w io.Writer, overview *model.Overview, style model.Style) error {
-	rows := []string{"WATCH WITH\tSTATE\tMEMBERS\tLAG"}
-	for _, s := range overview.Subjects {
-		flag := "-g " + style.Name(s.Subject.Group)
-		if s.Subject.Group == "" {
-			flag = "--job " + style.Name(s.Subject.Job)
-		}
-		rows = append(rows, strings.Join([]string{flag, orUnknown(nonEmpty(s.State), figures{style}.state), digits(s.Members, "?"), digits(s.Lag, "?")}, "\t"))
-	}
-	_, err := io.WriteString(w, aligned(rows))
-	return err
-}

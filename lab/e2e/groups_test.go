@@ -45,6 +45,7 @@ func TestKafkaAlone(t *testing.T) {
 		"missing_timestamps":  testMissingTimestamps,
 		"wrong_group":         testWrongGroup,
 		"silent_address":      testSilentAddress,
+		"list":                testList,
 		"wait":                testWait,
 		"plain_text":          testPlainText,
 		"killed_recording":    testKilledRecording,

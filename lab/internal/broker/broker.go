@@ -78,6 +78,9 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	}
 	c := &Cluster{jars: jars, scratch: scratch}
 	if err := c.start(ctx, opts); err != nil {
+		if ctx.Err() == nil && c.Alive() == nil {
+			err = fmt.Errorf("%w\n%s", err, c.Logs()) // The error of a broker that has ended has its log already.
+		}
 		c.Stop()
 		return nil, err
 	}

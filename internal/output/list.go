@@ -1,0 +1,29 @@
+package output
+
+import (
+	"io"
+	"strings"
+
+	"github.com/whylag/whylag/model"
+)
+
+// List writes the subjects that can be watched, the worst first.
+func List(w io.Writer, overview *model.Overview, style model.Style) error {
+	f := figures{style}
+	rows := []string{"WATCH WITH\tSTATUS\tBEHIND\tLAG\tSTATE\tMEMBERS"}
+	for _, s := range overview.Subjects {
+		var flags []string
+		if s.Subject.Group != "" {
+			flags = append(flags, "-g "+style.Name(s.Subject.Group))
+		}
+		if s.Subject.Job != "" {
+			flags = append(flags, "--job "+style.Name(s.Subject.Job))
+		}
+		rows = append(rows, strings.Join([]string{
+			strings.Join(flags, " "), s.Status.String(), f.behind(model.Lag{Behind: s.Behind, BehindAtLeast: s.BehindAtLeast}),
+			digits(s.Lag, "?"), orUnknown(nonEmpty(s.State), f.state), digits(s.Members, "?"),
+		}, "\t"))
+	}
+	_, err := io.WriteString(w, aligned(rows))
+	return err
+}
