@@ -56,6 +56,8 @@ type Event struct {
 	text    model.Text
 	// repeat marks a Resize that was announced before, and has not been carried out.
 	repeat bool
+	// serial is a Resize's place among those of its subject, from 1.
+	serial int
 }
 
 // Alert is the course of one alert so far.
@@ -75,17 +77,20 @@ type Alert struct {
 
 func newEvent(kind Kind, report *model.Report, text model.Text) Event {
 	name := subjects.Of(report)
-	e := Event{
+	return Event{
 		Schema: 1, Kind: kind, Time: report.Time, Message: text.String(), Group: given(name.Group), Job: given(name.Job),
 		Status: report.Status.String(), Cause: report.Verdict.Cause, Also: append([]model.Cause{}, report.Verdict.Also...),
 		Scaling: report.Verdict.Scaling, Lag: report.Lag.Records, Behind: inSeconds(report.Lag.Behind),
 		Input: report.Rates.Input, Processing: report.Rates.Processing, ETA: inSeconds(report.Drain.ETA),
-		Parallelism: report.Sizing.Current, subject: report.Subject, text: text,
+		Parallelism: report.Sizing.Current, JobID: jobID(report), subject: report.Subject, text: text,
 	}
-	if report.Job != nil {
-		e.JobID = given(report.Job.ID)
+}
+
+func jobID(report *model.Report) model.Opt[string] {
+	if report.Job == nil {
+		return model.Opt[string]{}
 	}
-	return e
+	return given(report.Job.ID)
 }
 
 func alertEvent(kind Kind, report *model.Report, c *course) Event {

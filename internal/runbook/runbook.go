@@ -85,7 +85,7 @@ func (r *Runbook) run(ctx context.Context, e Event) Result {
 	r.mu.Unlock()
 	switch {
 	case stale:
-		r.config.Log.Printf("the command was not run for a resize to %d, which is no longer recommended", e.Recommended.Value)
+		r.config.Log.Printf("the command was not run for a resize to %d, which is out of date", e.Recommended.Value)
 		return ResultSkipped
 	case r.config.DryRun:
 		r.config.Log.Printf("dry run: would run %s", r.config.Command.describe(e))

@@ -110,14 +110,29 @@ func TestAFailedCommandIsPostedWithoutWhatItPrinted(t *testing.T) {
 }
 
 func TestAResizeThatWentOutOfDateInTheQueueIsNotRun(t *testing.T) {
+	assert.Equal(t, "firing\nresize12\n", held(t, 1, reportOn("billing", 0, 6, 3), reportOn("billing", 1, 6, 12)))
+}
+
+// held keeps the command busy with a firing alert until all the Reports have been observed. One
+// Resize is then due to run, and so many to be skipped.
+func held(t *testing.T, skipped int, reports ...*model.Report) (ran string) {
 	command, dir := script(t, time.Minute, `until [ -e go ]; do sleep 0.01; done; echo "$WHYLAG_EVENT$WHYLAG_EVENT_RECOMMENDED_PARALLELISM" >>ran`)
 	r, _ := start(Config{Command: command})
 	defer r.Close()
-	observe(r, reportOn("billing", 0, 6, 3, behind(model.AlertFiring, 0)))
-	observe(r, reportOn("billing", 1, 6, 12, behind(model.AlertFiring, 0)))
+	for _, report := range reports {
+		report.Alerts = []model.Alert{behind(model.AlertFiring, 0)}
+		observe(r, report)
+	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go"), nil, 0o600))
-	awaitRuns(t, r, ResultOK, 2)
-	assert.Equal(t, "firing\nresize12\n", contents(t, dir, "ran"))
+	require.Eventually(t, func() bool {
+		_, runs := r.Tallies()
+		return runs.Results[ResultOK]+runs.Results[ResultSkipped] == 2+skipped
+	}, time.Minute, time.Millisecond)
+	return contents(t, dir, "ran")
+}
+
+func TestRepeatsThatPiledUpInTheQueueAreRunOnce(t *testing.T) {
+	assert.Equal(t, "firing\nresize6\n", held(t, 2, reportOn("billing", 0, 3, 6), reportOn("billing", 300, 3, 6), reportOn("billing", 600, 3, 6)))
 }
 
 func TestADryRunRunsNothing(t *testing.T) {

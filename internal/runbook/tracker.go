@@ -22,6 +22,8 @@ type subject struct {
 	// asked is the last Resize, until it is carried out or goes out of date.
 	asked   resize
 	askedAt time.Time
+	// issued numbers the Resizes. Those up to served were waiting when the command last got one.
+	issued, served int
 }
 
 type resize struct{ from, to int }
@@ -122,17 +124,21 @@ func (s *subject) resizeEvents(repeatAfter time.Duration) []Event {
 	e := newEvent(Resize, s.report, resizeText(s.report))
 	e.Recommended, e.repeat = s.report.Sizing.Recommended, change.to == s.asked.to
 	s.asked, s.askedAt = change, s.report.Time
+	s.issued++
+	e.serial = s.issued
 	return []Event{e}
 }
 
-// claim says whether a Resize that had to wait is still called for. If not, it may be given again
-// as soon as it is.
+// claim says whether a Resize that had to wait is still called for, and on the same job. If so, it
+// stands for those that wait behind it, and the cooldown begins. If not, it may be given again as
+// soon as it is.
 func (t *tracker) claim(e Event) bool {
 	s := t.subjects[e.subject]
-	if s == nil {
+	if s == nil || e.serial <= s.served {
 		return false
 	}
-	if change, ok := wanted(s.report); ok && change.to == e.Recommended.Value {
+	if change, ok := wanted(s.report); ok && change.to == e.Recommended.Value && jobID(s.report) == e.JobID {
+		s.served, s.asked, s.askedAt = s.issued, change, s.report.Time
 		return true
 	}
 	if s.asked.to == e.Recommended.Value {

@@ -113,3 +113,38 @@ func TestWhichSizesAreAskedFor(t *testing.T) {
 		assert.Equal(t, c.repeats, repeats, name)
 	}
 }
+
+// resizing gives the Events of a recommendation of 6 in place of 3.
+func (t *tracker) resizing(second int, jobID string) []Event {
+	report := reportOn("billing", second, 3, 6)
+	report.Job = &model.Job{ID: jobID}
+	return t.observe(report.Time, []*model.Report{report})
+}
+
+func TestTheCooldownOfAResizeCountsFromItsTurn(t *testing.T) {
+	track := tracker{repeatAfter: 5 * time.Minute}
+	waited := track.resizing(0, "a")
+	track.resizing(299, "a")
+	require.True(t, track.claim(waited[0]))
+	assert.Empty(t, track.resizing(300, "a"))
+	again := track.resizing(599, "a")
+	require.Len(t, again, 1)
+	assert.True(t, track.claim(again[0]))
+}
+
+func TestAResizeIsNotRunOnAJobThatHasBeenReplaced(t *testing.T) {
+	track := tracker{repeatAfter: 5 * time.Minute}
+	waited := track.resizing(0, "old")
+	track.resizing(60, "new")
+	require.False(t, track.claim(waited[0]))
+	fresh := track.resizing(61, "new")
+	require.Len(t, fresh, 1)
+	assert.Equal(t, model.Some("new"), fresh[0].JobID)
+	assert.True(t, track.claim(fresh[0]))
+
+	track = tracker{repeatAfter: 5 * time.Minute}
+	waited = append(track.resizing(0, "old"), track.resizing(300, "new")...)
+	require.False(t, track.claim(waited[0]))
+	require.True(t, track.claim(waited[1]))
+	assert.Empty(t, track.resizing(301, "new"), "its repeat has just been run")
+}
