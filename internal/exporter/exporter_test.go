@@ -103,8 +103,24 @@ func TestAGroupAndItsJobAreOneSubject(t *testing.T) {
 	assert.Empty(t, logged.String())
 }
 
+func TestTwoJobsOnOneGroupAreSummed(t *testing.T) {
+	job := func(name, topic string, partitions int) *model.Report {
+		report := group("g", topic, partitions)
+		report.Subject, report.Job = model.Subject{Job: name}, &model.Job{ID: name, Name: name}
+		return report
+	}
+	first, again := job("a", "orders", 2), job("c", "orders", 2)
+	first.Partitions[0].State = model.PartitionStale
+	e, logged := exporting(100, first, job("b", "refunds", 3), again)
+	assert.Equal(t, []string{`kafka_consumergroup_group_sum_lag{cluster_name="c",group="g"} 50`}, lines(e, "kafka_consumergroup_group_sum_lag"))
+	assert.Len(t, lines(e, "kafka_consumergroup_group_lag{"), 5)
+	assert.Empty(t, logged.String())
+	assert.Equal(t, model.PartitionStale, first.Partitions[0].State, "a Report never changes")
+}
+
 func FuzzAnyTwoNamesGetSeriesOfTheirOwn(f *testing.F) {
 	f.Add("a\xff", "a\xfe")
+	f.Add("a\n", labelValue("a\n"))
 	f.Add("\"} 1\nup{a=\"\\", "\x1b[2J\x00")
 	f.Add(strings.Repeat("é", 9000)+"a", strings.Repeat("é", 9000)+"b")
 	f.Fuzz(func(t *testing.T, a, b string) {

@@ -13,24 +13,55 @@ import (
 // groups writes totals for every group, and series per partition for as many as fit under the cap.
 // A group has all of those or none, so that a sum over them is never short. It counts the rest.
 func (s *scrape) groups(reports []*model.Report, limit int) (omitted int) {
-	logs, seen := map[partitionID]bool{}, map[string]bool{}
-	for _, report := range troubledFirst(reports) {
-		if report.Group != "" && seen[report.Group] {
-			continue // Two jobs commit for one group.
+	logs := map[partitionID]bool{}
+	for _, r := range byGroup(troubledFirst(reports)) {
+		if r.group != "" {
+			s.series().with("group", r.group).totals(r.partitions)
 		}
-		seen[report.Group] = true
-		if report.Group != "" {
-			s.series().with("group", report.Group).totals(report.Partitions)
-		}
-		figures := partitionFigures(report, logs)
+		figures := partitionFigures(r, logs)
 		if len(figures) > limit {
 			omitted += len(figures)
 			continue
 		}
 		limit -= len(figures)
-		s.partitions(report.Group, figures, logs)
+		s.partitions(r.group, figures, logs)
 	}
 	return omitted
+}
+
+// reading is the partitions of a group, or of a job that has none.
+type reading struct {
+	group      string
+	partitions []model.Partition
+}
+
+// byGroup joins the Reports of jobs that commit for one group, since each covers its own topics only.
+func byGroup(reports []*model.Report) []reading {
+	var readings []reading
+	places := map[string]int{}
+	for _, report := range reports {
+		if i, seen := places[report.Group]; seen && report.Group != "" {
+			readings[i].partitions = union(readings[i].partitions, report.Partitions)
+			continue
+		}
+		places[report.Group], readings = len(readings), append(readings, reading{report.Group, report.Partitions})
+	}
+	return readings
+}
+
+// union has each partition once: as the first has it, unless only the second has it live.
+func union(first, second []model.Partition) []model.Partition {
+	var all []model.Partition
+	places := map[partitionID]int{}
+	for _, p := range slices.Concat(first, second) {
+		id := partitionID{p.Topic, p.Partition}
+		if i, seen := places[id]; !seen {
+			places[id], all = len(all), append(all, p)
+		} else if all[i].State != model.PartitionLive && p.State == model.PartitionLive {
+			all[i] = p
+		}
+	}
+	return all
 }
 
 // troubledFirst is otherwise by name, so that the same groups have series from one scrape to the next.

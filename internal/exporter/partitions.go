@@ -22,10 +22,10 @@ type figure struct {
 }
 
 // partitionFigures leaves out the logs that have been written already.
-func partitionFigures(report *model.Report, logs map[partitionID]bool) []figure {
+func partitionFigures(r reading, logs map[partitionID]bool) []figure {
 	var figures []figure
-	for i := range report.Partitions {
-		p := &report.Partitions[i]
+	for i := range r.partitions {
+		p := &r.partitions[i]
 		add := func(ofLog bool, name, help string, value model.Opt[float64]) {
 			if value.Known {
 				figures = append(figures, figure{p, name, help, value.Value, ofLog})
@@ -35,7 +35,7 @@ func partitionFigures(report *model.Report, logs map[partitionID]bool) []figure 
 			add(true, "kafka_partition_latest_offset", "A partition's high watermark.", number(p.End))
 			add(true, "kafka_partition_earliest_offset", "A partition's log start.", number(p.Start))
 		}
-		if p.State == model.PartitionLive && report.Group != "" {
+		if p.State == model.PartitionLive && r.group != "" {
 			add(false, "kafka_consumergroup_group_offset", "The next offset that a group will read.", number(p.Position))
 			add(false, "kafka_consumergroup_group_lag", "A group's lag in a partition.", number(p.Lag))
 			add(false, "kafka_consumergroup_group_lag_seconds", "Age of a group's oldest unread record in a partition.", seconds(p.Behind))

@@ -82,13 +82,21 @@ func oneIf(condition bool) float64 {
 // longestLabel is in bytes. It is more than Kafka allows for a topic's name.
 const longestLabel = 256
 
-// labelValue leaves a name as it is, unless it is not UTF-8, could drive a terminal or is very long.
-// Then it is escaped and cut, and a hash keeps it apart from others that end up alike.
+// hashBytes is the length of the hash that ends an escaped name.
+const hashBytes = 6
+
+func endsInHash(name string) bool {
+	tilde := len(name) - 2*hashBytes - 1
+	return tilde >= 0 && name[tilde] == '~' && strings.Trim(name[tilde+1:], "0123456789abcdef") == ""
+}
+
+// labelValue leaves a name as it is, unless it is not UTF-8, could drive a terminal, is very long or
+// could pass for an escaped one. Then it is escaped and cut, and a hash keeps it apart from others.
 func labelValue(name string) string {
 	hidden := func(r rune) bool { return !unicode.IsPrint(r) }
-	if len(name) <= longestLabel && utf8.ValidString(name) && !strings.ContainsFunc(name, hidden) {
+	if len(name) <= longestLabel && utf8.ValidString(name) && !strings.ContainsFunc(name, hidden) && !endsInHash(name) {
 		return name
 	}
 	sum, safe := sha256.Sum256([]byte(name)), model.Style{}.Name(name)
-	return fmt.Sprintf("%s~%x", strings.ToValidUTF8(safe[:min(len(safe), longestLabel-16)], ""), sum[:6])
+	return fmt.Sprintf("%s~%x", strings.ToValidUTF8(safe[:min(len(safe), longestLabel-16)], ""), sum[:hashBytes])
 }
