@@ -137,6 +137,7 @@ func (a *app) focus(subject model.Opt[model.Subject]) {
 // read takes the latest from the source, and says whether any of it is new.
 func (a *app) read() bool {
 	report, overview := a.source.Report(), a.source.Overview()
+	a.followRecording(report, overview)
 	changed := a.subject.Known && report != a.monitor.latest || overview != a.list.overview
 	a.list.show(overview)
 	if a.subject.Known {

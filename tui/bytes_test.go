@@ -2,7 +2,9 @@ package tui
 
 import (
 	"flag"
+	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -44,14 +46,16 @@ func (recorded) Focus(model.Focus) {}
 
 type reading func(visit func(model.Sample) error) (recording.Summary, error)
 
-func labIncidents(t *testing.T) map[string]reading {
+// labIncidents are all the demos in a long run, and otherwise those that are named.
+func labIncidents(t *testing.T, usual ...string) map[string]reading {
 	incidents := map[string]reading{}
 	if *recordings == "" {
 		for _, incident := range demo.Incidents() {
-			if incidents[incident.Name] = incident.Read; testing.Short() {
-				break
+			if os.Getenv("WHYLAG_LONG") == "1" || slices.Contains(usual, incident.Name) {
+				incidents[incident.Name] = incident.Read
 			}
 		}
+		require.GreaterOrEqual(t, len(incidents), len(usual))
 		return incidents
 	}
 	paths, err := filepath.Glob(*recordings)
@@ -67,7 +71,8 @@ func labIncidents(t *testing.T) map[string]reading {
 
 // Every Report is drawn here, with none of the Display's rests, so a terminal gets this much at most.
 func TestBytesASecondOnTheLabsIncidents(t *testing.T) {
-	for name, read := range labIncidents(t) {
+	// These send the most at 80x24, at 200x50, and with Flink.
+	for name, read := range labIncidents(t, "slow_broker", "stuck_partition", "source_spike") {
 		source := recorded{runner.New()}
 		screens := []struct {
 			*link

@@ -44,9 +44,8 @@ func (m *monitor) toggleZoom(pane view.Pane) {
 	m.stop, m.parent = stop{zoom: pane}, model.Opt[stop]{}
 }
 
-// stepBack pauses, and goes back by a time, or as far as Reports are kept if that is less.
+// stepBack goes back by a time, or as far as Reports are kept if that is less.
 func (m *monitor) stepBack(source Source, by time.Duration) {
-	m.paused = true
 	for stride := by; stride > 0 && by > 0; {
 		earlier := source.ReportAt(m.shown.Time.Add(-min(stride, by)))
 		if earlier == nil || !earlier.Time.Before(m.shown.Time) {
@@ -58,9 +57,9 @@ func (m *monitor) stepBack(source Source, by time.Duration) {
 	}
 }
 
-// stepForward goes on by a time, or further if no Report comes that soon. It stays paused.
+// stepForward goes on by a time, or further if no Report comes that soon.
 func (m *monitor) stepForward(source Source, by time.Duration) {
-	if !m.paused || m.latest == nil {
+	if m.latest == nil {
 		return
 	}
 	for ; by < m.latest.Time.Sub(m.shown.Time); by += by/4 + time.Millisecond {

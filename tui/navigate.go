@@ -61,7 +61,7 @@ func (a *app) open() {
 	switch {
 	case len(a.list.rows) == 0:
 	case a.player != nil:
-		a.flash("This recording holds only the list.")
+		a.flash("A replay shows only what was opened when it was recorded.")
 	default:
 		a.list.typing = false
 		a.list.move(0)
@@ -83,13 +83,15 @@ func (a *app) sort(reverse bool) {
 		order = &a.choices.PartitionOrder
 	case inSubtasks:
 		order = &a.choices.SubtaskOrder
+	default:
+		a.list.chosen = model.Opt[model.Subject]{}
 	}
 	if reverse {
 		order.Reversed = !order.Reversed
 	} else {
 		*order = view.Order{Turns: order.Turns + 1}
 	}
-	a.monitor.at.Scroll, a.list.chosen = 0, model.Opt[model.Subject]{}
+	a.monitor.at.Scroll = 0
 	a.list.setFilter(a.list.filter)
 }
 

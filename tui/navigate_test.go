@@ -116,6 +116,44 @@ func TestSteeringAReplay(t *testing.T) {
 	assert.Contains(t, a.text(), "ENDED")
 }
 
+func TestAReplayShowsTheListWhileTheRecordingDid(t *testing.T) {
+	source := &playing{fakeSource: fakeSource{overview: incident.Fleet()}}
+	a := start(source, model.Some(model.Subject{}))
+	walk(t, a, step{"", "Groups and jobs"}, step{"enter", "opened when it was recorded"})
+
+	source.pass(1)
+	a.Update(refreshMsg{})
+	walk(t, a, step{"esc", "SOURCE SPIKE"}, step{"s", "Hot keys"})
+
+	source.reports = nil
+	a.Update(refreshMsg{})
+	walk(t, a, step{"j", "Groups and jobs"})
+}
+
+func TestSteppingForwardPausesALiveScreen(t *testing.T) {
+	a, _ := watching(3)
+	walk(t, a, step{".", "PAUSED"})
+}
+
+func TestSortingATableKeepsThePlaceInTheList(t *testing.T) {
+	source := &fakeSource{overview: incident.Fleet()}
+	source.pass(1)
+	walk(t, start(source, model.Opt[model.Subject]{}), step{"jj", "▶ search-indexer"}, step{"enter", "1 Questions"},
+		step{"to", "Partition table"}, step{"esc", "1 Questions"}, step{"esc", "▶ search-indexer"})
+}
+
+func TestAnAlertOnAnOutageIsNotStale(t *testing.T) {
+	report := incident.Spike()
+	report.Sources = model.Sources{Kafka: model.Source{State: model.SourceDown, Age: model.Some(45 * time.Second)}}
+	report.Alerts = []model.Alert{
+		{Name: model.AlertNoSignal, State: model.AlertFiring, Fired: model.Some(report.Time)},
+		{Name: model.AlertBehind, State: model.AlertFiring, Fired: model.Some(report.Time), Unchecked: true},
+	}
+	a := looking(report)
+	walk(t, a, step{"a", `(?s)FIRING.*no signal.*behind +as last seen`})
+	assert.NotRegexp(t, "9 Alerts.*STALE", a.text())
+}
+
 func TestNoKeyIsShadowedEverywhere(t *testing.T) {
 	taken := map[string]place{}
 	for _, b := range bindings() {

@@ -42,7 +42,7 @@ func TestTheFilterGoesByAliasesWhileMasked(t *testing.T) {
 
 // The model writes the sentences here, so a name that it has left untyped would show.
 func TestNoViewOfARealIncidentLeaksAName(t *testing.T) {
-	for name, read := range labIncidents(t) {
+	for name, read := range labIncidents(t, "hot_key", "slow_sink", "slow_broker", "open_transaction") {
 		source := recorded{runner.New()}
 		_, err := read(func(sample model.Sample) error { source.Apply(sample); return nil })
 		require.NoError(t, err)
@@ -61,7 +61,7 @@ func TestNoViewOfARealIncidentLeaksAName(t *testing.T) {
 
 		l.options.Mask = new(redact.Masker).Mask
 		shown := ""
-		for _, key := range "r1jjj23bbvtt4\r4t567\r7P" {
+		for _, key := range "r1jjj23bbvtt4\r4t56789\r7P" {
 			if key == '\r' {
 				l.hit(tea.KeyEnter)
 			} else {

@@ -67,7 +67,8 @@ func openShell(t *testing.T, flags, script string) *shell {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	program := exec.CommandContext(ctx, "sh", flags, report+script, os.Args[0])
 	program.Dir = t.TempDir()
-	program.Env = []string{asProgram + "=1", "TERM=xterm-256color", "PATH=" + os.Getenv("PATH")} // With CI set there is no query to stop.
+	// With CI set there is no query to stop. The race detector would idle for a second at the exit.
+	program.Env = []string{asProgram + "=1", "TERM=xterm-256color", "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
 	terminal, err := pty.StartWithSize(program, &pty.Winsize{Cols: 80, Rows: 24})
 	require.NoError(t, err)
 	t.Cleanup(func() {
@@ -113,6 +114,7 @@ func (s *shell) awaitSanity() string {
 }
 
 func TestEveryEndLeavesTheTerminalSane(t *testing.T) {
+	t.Parallel()
 	const verdict = `(?s)CRITICAL +BEHIND 1h30m.*SOURCE SPIKE: .*TERM=xterm-256color error=<nil>;`
 	for name, c := range map[string]struct {
 		keys   string
@@ -140,6 +142,7 @@ func TestEveryEndLeavesTheTerminalSane(t *testing.T) {
 }
 
 func TestSuspendingAndResuming(t *testing.T) {
+	t.Parallel()
 	s := openShell(t, "-mc", `"$0"; report; read -r line; fg; report`)
 	s.press("\x1a")
 	assert.NotContains(t, s.awaitSanity(), "error=")
@@ -151,6 +154,7 @@ func TestSuspendingAndResuming(t *testing.T) {
 }
 
 func TestSuspendingWithNoShellToResumeFromIsRefused(t *testing.T) {
+	t.Parallel()
 	s := openShell(t, "-c", `"$0"; report`)
 	s.press("\x1a")
 	s.await("suspend")
@@ -159,6 +163,7 @@ func TestSuspendingWithNoShellToResumeFromIsRefused(t *testing.T) {
 }
 
 func TestCopyingReachesTheTerminal(t *testing.T) {
+	t.Parallel()
 	s := openShell(t, "-c", `"$0"; report`)
 	s.press("c")
 	encoded := regexp.MustCompile(`\x1b]52;c;(.*)\a`).FindStringSubmatch(s.await("\a"))

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/whylag/whylag/model"
 )
 
 func (a *app) step(direction int, by time.Duration) {
@@ -12,13 +14,13 @@ func (a *app) step(direction int, by time.Duration) {
 	if m.shown == nil || m.latest == nil {
 		return
 	}
-	if m.following = false; direction < 0 {
+	if m.paused, m.following = true, false; direction < 0 {
 		m.stepBack(a.source, by)
 		return
 	}
 	// A held replay has nothing later until it is told to play on.
 	if unplayed := by - m.latest.Time.Sub(m.shown.Time); a.player != nil && unplayed > 0 {
-		m.paused, m.following = true, true
+		m.following = true
 		a.player.Hold(true)
 		a.player.Skip(unplayed)
 	}
@@ -67,6 +69,18 @@ func (a *app) changeSpeed(direction int) {
 	}
 	if at >= 0 && at < len(speeds) {
 		a.player.SetSpeed(speeds[at])
+	}
+}
+
+// followRecording turns to the list, or away from it, as the screen that made a recording did.
+func (a *app) followRecording(report *model.Report, overview *model.Overview) {
+	switch {
+	case a.player == nil || a.monitor.paused:
+	case report != nil:
+		a.subject = model.Some(report.Subject)
+	case a.subject.Known && overview != nil && len(overview.Subjects) > 0:
+		a.subject, a.monitor = model.Opt[model.Subject]{}, monitor{}
+		a.hotKeys.close()
 	}
 }
 

@@ -43,6 +43,7 @@ func TestRedactOnBrokers(t *testing.T) {
 		"snapshot", "snapshot --json", "snapshot --csv", "snapshot -g secret-grope",
 		"keys -g secret-group", "keys --topic secret-topic --json", "keys --topic secret-topic --field secret", "keys --topic secret-tropic",
 		"check -g secret-group --for 300ms", "check -g secret-group --for 300ms --json", "check -g secret-grope",
+		"wait -g secret-grope", "plan -g secret-grope", "",
 	} {
 		requireRedacts(t, args+brokers, secrets)
 	}

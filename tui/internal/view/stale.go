@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -43,6 +45,10 @@ func (s scene) fadedIfStale(id Pane, draw drawing) drawing {
 		if s.Job != nil && s.Job.Stale {
 			age, stale = s.duration(s.Job.Age), true
 		}
+	case PaneAlerts: // The alert on an outage is news, and the others say that they are as last seen.
+		stale = stale && !slices.ContainsFunc(s.Alerts, func(a model.Alert) bool {
+			return a.Name == model.AlertNoSignal && a.State != model.AlertResolved
+		})
 	case PaneEvents, PaneDetails: // The past stays true, and the details say what is wrong.
 		stale = false
 	}
