@@ -29,6 +29,7 @@ func (f *facts) plan(verdict Verdict) *Plan {
 	w := f.workload(target.withDefaults().Within)
 	w.Scaling, w.Caveat = f.scalingForPlan(verdict)
 	p := NewPlan(w, target)
+	p.Missed = !p.Assumed && f.deadline <= f.now.elapsed && !f.drain.Done
 
 	// Totals would let a fast owner's spare speed help a slow one.
 	p.AsItIs = Outcome{State: f.drain.State, ETA: f.drain.ETA, Rate: f.rates.Processing, Left: f.lagIn(p.Target.Within)}

@@ -45,6 +45,8 @@ type Plan struct {
 	Target Target
 	// Assumed says that the user gave no time, so there is no target to miss.
 	Assumed bool
+	// Missed says that the user's deadline has passed, and that this is a plan for as long again.
+	Missed bool
 	// RequiredRate meets the Target without a restart. RecommendedCapacity adds the restart and
 	// headroom, by the method of Flink's autoscaler.
 	RequiredRate, RecommendedCapacity float64

@@ -182,3 +182,14 @@ func TestTheETACountsDownBetweenCommits(t *testing.T) {
 		require.InDelta(t, (5*time.Minute - s.now).Seconds(), eta.Seconds(), 3)
 	}
 }
+
+func TestAPlanSaysThatItsDeadlineHasPassed(t *testing.T) {
+	s := newSim(t)
+	s.settings.Target.Within = 2 * time.Minute
+	orders(s).fallBehind(3 * time.Minute)
+	members(s, 600, 600, 600, 600)
+	assert.False(t, s.run(time.Minute).Plan.Missed)
+	plan := s.run(70 * time.Second).Plan
+	assert.True(t, plan.Missed)
+	assert.Equal(t, 2*time.Minute, plan.Target.Within)
+}

@@ -49,6 +49,8 @@ func (p Plan) Text(w io.Writer, style model.Style) error {
 	course := either(plan.AsItIs.OnTarget, "on course", "OFF COURSE")
 	if plan.Assumed {
 		course = "assumed, for want of --within"
+	} else if plan.Missed {
+		course = "planned afresh, as the first deadline was MISSED"
 	}
 	row("Target", fmt.Sprintf("%s within %s, by %s: %s", goal, f.Duration(plan.Target.Within), f.Clock(r.Time.Add(plan.Target.Within)), course))
 	row("Needs", fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s",
@@ -170,6 +172,9 @@ func (p Plan) JSON(w io.Writer, style model.Style) error {
 			BurstBehind: inSeconds(plan.Headroom.BurstBehind), BurstHolds: plan.Headroom.BurstHolds,
 		},
 		Problems: sentences(r.Problems, style),
+	}
+	if plan.Missed {
+		out.OnCourse = model.Some(false)
 	}
 	for _, parallelism := range p.parallelisms() {
 		out.WhatIf.Scaled = append(out.WhatIf.Scaled, outcome(model.Some(parallelism), plan.At(parallelism)))

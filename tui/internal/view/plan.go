@@ -83,6 +83,9 @@ func (s scene) target() ink.Line {
 		return ink.Dim.Say("none given by --within; the plan is for " + s.style.Duration(t.Within))
 	}
 	goal += " within " + s.style.Duration(t.Within) + ", by " + s.style.Clock(s.Time.Add(t.Within))
+	if s.Plan.Missed {
+		return ink.Join(2, ink.Bad.Say("✗ MISSED"), ink.Plain.Say("now planning to be "+goal))
+	}
 	return ink.Join(2, verdictOn(s.Plan.AsItIs.OnTarget, "on course", "OFF COURSE"), ink.Plain.Say(goal))
 }
 
