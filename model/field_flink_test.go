@@ -358,3 +358,38 @@ func TestAFirstReadingWithNoBusyTimeDoesNotHideTheLoad(t *testing.T) {
 	assert.Equal(t, AnswerUnknown, s.run(11*time.Second).Questions.Resources.Answer, "it is still warming up")
 	assert.InDelta(t, 0.5, s.run(10 * time.Second).Job.Operators[1].Busy.Value, 0.01)
 }
+
+func TestAJobThatAgreedByChanceIsGivenUp(t *testing.T) {
+	s := newSim(t)
+	orders(s)
+	j := s.addJob(4)
+	s.commitEvery = 5 * time.Second
+	require.NotNil(t, s.run(5*time.Second).Job)
+	j.alter = func(r *JobReading) {
+		for i := 0; r.Metrics != nil && i < 4; i++ {
+			partitions := r.Metrics.Vertices[0].Subtasks[i].Sources[0].Partitions
+			for p := range partitions {
+				partitions[p].Committed.Value -= 7
+			}
+		}
+	}
+	assert.Nil(t, s.run(10*time.Second).Job)
+}
+
+func TestAJobThatHasReadNothingYetIsWarmingUp(t *testing.T) {
+	s := newSim(t)
+	s.subject = Subject{Job: "enrich"}
+	for _, p := range s.addTopic("orders", 4, 0, steady(40)).parts {
+		p.commit = Opt[int64]{}
+	}
+	j := s.addJob(2)
+	j.noCommits, j.fetchRate, s.commitEvery = true, 0, 0
+	j.alter = func(r *JobReading) {
+		for i := 0; r.Metrics != nil && i < 2; i++ {
+			r.Metrics.Vertices[0].Subtasks[i].Sources[0].Pending = Opt[int64]{}
+		}
+	}
+	r := s.run(15 * time.Second)
+	assert.Contains(t, r.Verdict.Summary.String(), "Warming up")
+	assert.False(t, r.Settled)
+}

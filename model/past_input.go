@@ -92,7 +92,8 @@ func (f *facts) weighInput(w *watch, m *Model) {
 	} else if f.behind >= f.floor() {
 		spike, ok := levels.LastSpike(history, normal, spikeRatio*normal)
 		// It matters while a good part of the backlog could be its doing.
-		if ok && spike.Excess >= float64(f.lag.Records.Value)/2 && f.now.since(spike.To) < f.behind+6*time.Hour {
+		// A burst of seconds, as when a producer was held up, is worth naming only if it broke the SLO.
+		if ok && (spike.To-spike.From >= onsetPrecision || f.overSLO()) && spike.Excess >= float64(f.lag.Records.Value)/2 && f.now.since(spike.To) < f.behind+6*time.Hour {
 			f.endedSpike = Some(spike)
 			f.bisect(spike.From)
 			f.bisect(spike.To)
@@ -145,7 +146,7 @@ func (f *facts) spikeInOneTopic(watchedFrom time.Duration) *facts {
 // steadyFirstInput tempers the first seconds, in which one batch could pass for a spike, with
 // the moments before watching began.
 func (f *facts) steadyFirstInput(history []levels.Segment) {
-	if len(f.past) > 0 && f.rates.Input.Known && f.now.since(f.past[len(f.past)-1].To) < shortWindow {
+	if levels.Length(f.past) >= slowWindow && f.rates.Input.Known && f.now.since(f.past[len(f.past)-1].To) < shortWindow {
 		f.rates.Input.Value = stats.Median([]float64{
 			f.rates.Input.Value, levels.Recent(history, rateWindow), levels.Recent(history, slowWindow),
 		})

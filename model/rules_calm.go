@@ -122,12 +122,12 @@ func undecided(f *facts) (found *finding, pending bool) {
 		found.summary = say("The job's tasks are not running; it may be restarting, or waiting for a TaskManager.")
 	case f.awaited && (f.job == nil || f.flink.refreshes < 2 || !f.blind()):
 		found.summary, pending = say("Warming up: rates need two of Flink's metric refreshes, about 10s apart."), true
+	case f.blind() && f.job != nil && !f.job.Stale && !f.kafkaUnread() && f.watched < holdLimit:
+		found.summary, pending = say("Warming up: the job has not reported a position in Kafka yet."), true
 	case f.blind() && len(f.partitions) > 0 && len(matching(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionNoPosition })) > 0:
 		found.summary, found.actions = say("Nothing has been committed, so there is no position to measure from."), []Text{passFlink}
 	case f.interrupted && !f.blind():
 		found.summary, pending = say("The group has just rebalanced; its rates are being measured again."), true
-	case f.blind() && f.job != nil && !f.job.Stale && len(f.flink.positions) == 0 && f.watched < holdLimit:
-		found.summary, pending = say("Warming up: the job has not reported a position in Kafka yet."), true
 	case f.blind() && f.settings.Kafka && f.kafka.contact == (freshness{}):
 		found.summary, pending = say("Connecting."), true
 	case f.blind():
@@ -154,6 +154,11 @@ func undecided(f *facts) (found *finding, pending bool) {
 		found.advice = say("Whether scaling would help cannot be told from this.")
 	}
 	return found, pending
+}
+
+// kafkaUnread says that the job has positions, and that it is Kafka's side that is missing.
+func (f *facts) kafkaUnread() bool {
+	return len(f.flink.positions) > 0 && (f.kafka.contact.failure != nil || len(f.kafka.brokerProblems()) > 0)
 }
 
 // unexplained is the summary of lag that matters and fits no rule.

@@ -21,7 +21,9 @@ type watch struct {
 	jobName    string
 	jobID      string
 	jobMatched bool
-	topics     []string
+	// matches is keyed by job id.
+	matches map[string]matchScore
+	topics  []string
 	// unresolved are the job's topics, as Flink spells them, that Kafka does not show.
 	unresolved []string
 	missing    Text

@@ -51,6 +51,9 @@ func (w *watch) mayHaveJob() bool { return !w.listed || w.subject.Job != "" }
 
 func (w *watch) linkJob(m *Model) {
 	live := m.flink.live()
+	if w.subject.Job == "" && w.subject.Group != "" {
+		w.scoreMatches(m, live)
+	}
 	switch {
 	case w.jobName != "" && (w.jobMatched || w.subject.Group == "" || w.subject.Job != ""):
 		w.follow(m, w.jobName)
@@ -112,7 +115,9 @@ func (w *watch) adopt(m *Model, e JobEntry) {
 // findJob takes the job whose commits are the group's, or else the only job if nothing speaks against it.
 func (w *watch) findJob(m *Model, live []JobEntry) {
 	g := m.kafka.groups[w.group]
-	matching := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool { return !m.commitsAgree(m.flink.jobs[e.ID], g) })
+	matching := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool {
+		return w.matches[e.ID].score < 0 || !m.commitsAgree(m.flink.jobs[e.ID], g)
+	})
 	if at := slices.IndexFunc(m.settings.Links, func(l Subject) bool { return l.Group == w.group }); at >= 0 {
 		job := m.settings.Links[at].Job
 		if linked := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool { return e.Name != job && e.ID != job }); len(linked) == 1 {

@@ -95,7 +95,8 @@ func testJobAndGroupFindEachOther(t *testing.T, s servers) {
 	// The decoys have names closer to the job's than its own group has.
 	live, idle := f, f
 	live.group, idle.group = "audit", "audit-old"
-	live.consume(traffic.ConsumerOptions{Protocol: traffic.Memberless, CommitEvery: spec.Checkpoint})
+	// One that commits in step with a job, at the same offsets, cannot be told from that job's group.
+	live.consume(traffic.ConsumerOptions{Protocol: traffic.Memberless, CommitEvery: spec.Checkpoint * 3 / 4})
 	twin := labtest.Job(t, s.flink, twinSpec)
 	job := s.start(t, spec, f)
 	idle.commit(f.ends()...)
