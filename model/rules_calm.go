@@ -122,7 +122,7 @@ func undecided(f *facts) (found *finding, pending bool) {
 		found.summary = say("The job's tasks are not running; it may be restarting, or waiting for a TaskManager.")
 	case f.awaited && (f.job == nil || f.flink.refreshes < 2 || !f.blind()):
 		found.summary, pending = say("Warming up: rates need two of Flink's metric refreshes, about 10s apart."), true
-	case f.blind() && f.job != nil && !f.job.Stale && !f.kafkaUnread() && f.watched < holdLimit:
+	case f.blind() && f.job != nil && f.flink.failure == nil && f.flink.metricsFailure == nil && !jobEnded(f.flink.state) && !f.kafkaUnread() && f.watched < holdLimit:
 		found.summary, pending = say("Warming up: the job has not reported a position in Kafka yet."), true
 	case f.blind() && len(f.partitions) > 0 && len(matching(f.partitions, func(p *partitionFacts) bool { return p.State == PartitionNoPosition })) > 0:
 		found.summary, found.actions = say("Nothing has been committed, so there is no position to measure from."), []Text{passFlink}
