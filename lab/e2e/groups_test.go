@@ -126,7 +126,8 @@ func testReset(t *testing.T, kafka *broker.Cluster, to int64) {
 	f.commit(5000)
 	consumer := f.consume(traffic.ConsumerOptions{Pace: pace})
 	w := watch(t, f.flags()...)
-	w.until("a processing rate", func(r *model.Report) bool { return r.Rates.Processing.Value > pace/2 })
+	// The group also reads as empty before its member has joined.
+	w.until("the member at work", func(r *model.Report) bool { return r.GroupState == "Stable" && r.Rates.Processing.Value > pace/2 })
 
 	require.NoError(t, consumer.Stop())
 	w.until("the group to be empty", func(r *model.Report) bool { return r.GroupState == "Empty" })

@@ -129,10 +129,10 @@ func TestOnlyReadsReachKafka(t *testing.T) {
 			screen.quit()
 		}, kmsg.ListGroups},
 		"serve":        {func(t *testing.T, flags []string) { scrape(t, f.Topic, flags...) }, kmsg.OffsetFetch},
-		"check":        {ends("check", "--for", "3s", "-g", f.group), kmsg.DescribeConfigs},
+		"check":        {ends("check", "-g", f.group), kmsg.DescribeConfigs},
 		"snapshot":     {ends("snapshot"), kmsg.ConsumerGroupDescribe},
 		"keys":         {ends("keys", "-g", f.group), kmsg.Fetch},
-		"plan":         {ends("plan", "--for", "3s", "-g", f.group), kmsg.ListOffsets},
+		"plan":         {ends("plan", "-g", f.group), kmsg.ListOffsets},
 		"wait":         {ends("wait", "--within", "3s", "-g", f.group), kmsg.ListOffsets},
 		"doctor":       {ends("doctor", "-g", f.group), kmsg.OffsetFetch},
 		"absent_topic": {ends("keys", "--topic", "absent"), kmsg.Metadata},
