@@ -13,6 +13,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/whylag/whylag/lab/internal/jvm"
 	"github.com/whylag/whylag/lab/internal/wait"
@@ -127,7 +128,10 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	return c.until(ctx, "Kafka to start", func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
-		metadata, err := c.Admin.BrokerMetadata(ctx)
+		// The admin client would go on answering from its cache of the first reply.
+		request := kmsg.NewPtrMetadataRequest()
+		request.Topics = []kmsg.MetadataRequestTopic{}
+		metadata, err := request.RequestWith(ctx, client)
 		if err == nil && len(metadata.Brokers) < len(c.nodes) {
 			return fmt.Errorf("%d of %d brokers are up", len(metadata.Brokers), len(c.nodes))
 		}
