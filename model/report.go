@@ -86,7 +86,10 @@ type Lag struct {
 
 	// Growth is in offsets a second, and negative while lag falls.
 	Growth Opt[float64]
-	Shape  Shape
+	// Began is when the subject was last caught up. It is worked out from past input where that was
+	// before watching began, and unknown while there is no backlog.
+	Began Opt[time.Time]
+	Shape Shape
 }
 
 // Rates are in offsets a second; with Flink alone, in records a second.

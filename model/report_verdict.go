@@ -37,6 +37,7 @@ const (
 	CauseNetworkBound    Cause = "network_bound"
 	CauseSlowCheckpoints Cause = "slow_checkpoints"
 	CauseUndersized      Cause = "undersized"
+	CauseConsumerSlowed  Cause = "consumer_slowed"
 	CauseStaticLatency   Cause = "static_latency"
 	CauseSourceDrop      Cause = "source_drop"
 	CauseHealthy         Cause = "healthy"
