@@ -3,7 +3,6 @@ package model
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/whylag/whylag/model/internal/threads"
 )
@@ -153,53 +152,4 @@ func (f *facts) idleReaders() int {
 		return max(readers-partitions, 0)
 	}
 	return 0
-}
-
-// scaleUp is a rise in the number of readers or subtasks.
-type scaleUp struct{ from, to int }
-
-// scalingTrack finds out what the last scale-up did to throughput.
-type scalingTrack struct {
-	width int
-	// limit is the last rate seen while the subject could not keep up at this width.
-	limit Opt[float64]
-
-	last        Opt[scaleUp]
-	lastAt      time.Duration
-	limitBefore float64
-
-	// futile is a step that added nothing to futileLimit. It stands until that is exceeded, whatever
-	// members come and go.
-	futile      Opt[scaleUp]
-	futileLimit float64
-}
-
-// scalingSettles is the time after a change from which rates are wholly the new size's.
-const scalingSettles = downLimit + rateWindow
-
-// unproven says that there was a scale-up, and that it is too early to say what it did.
-func (s *scalingTrack) unproven(f *facts) bool {
-	return s.last.Known && (!s.limit.Known || f.now.since(s.lastAt) <= scalingSettles)
-}
-
-func (s *scalingTrack) observe(f *facts) {
-	const leastStep = 0.2 // A smaller one is lost in the noise of the rates.
-	if width := f.width(); width > 0 && width != s.width {
-		s.last = Opt[scaleUp]{scaleUp{s.width, width}, s.limit.Known && width > s.width}
-		s.width, s.lastAt, s.limitBefore, s.limit = width, f.now.elapsed, s.limit.Value, Opt[float64]{}
-	}
-	switch {
-	case f.judged && f.behind < f.floor():
-		s.last, s.limit, s.futile = Opt[scaleUp]{}, Opt[float64]{}, Opt[scaleUp]{}
-	case f.lagMatters() && f.trend != trendUnknown && !f.awaited:
-		s.limit = f.rates.Processing
-	}
-	step := float64(s.last.Value.to)/float64(max(s.last.Value.from, 1)) - 1
-	switch gained := (1 + min(step/3, 0.1)) * s.limitBefore; {
-	case s.futile.Known && s.limit.Value > 1.2*s.futileLimit:
-		s.futile = Opt[scaleUp]{}
-	case !s.futile.Known && s.last.Known && !s.unproven(f) && step >= leastStep && s.limit.Value < gained:
-		s.futile, s.futileLimit = s.last, s.limitBefore
-	}
-	f.futileScaling = s.futile
 }
