@@ -26,6 +26,14 @@ type Attempt struct {
 	// Before and During are the lab's own measurements, before whylag started and while it ran.
 	Before string `json:"before,omitempty"`
 	During string `json:"during,omitempty"`
+	// Onset is when the lab began a fault while whylag watched, and FellBehind when its own count
+	// first showed the readers clearly behind. Both are zero where the fault was there from the start.
+	Onset      time.Time `json:"onset,omitzero"`
+	FellBehind time.Time `json:"fell_behind,omitzero"`
+	// LagBegan is when the readers were last caught up, as staged. LagBeganByCount works that out from
+	// the lab's count of lag and rates: the two agree as far as the back-dated past fits the fault.
+	LagBegan        time.Time `json:"lag_began,omitzero"`
+	LagBeganByCount time.Time `json:"lag_began_by_count,omitzero"`
 	// Complaints is what whylag printed on stderr.
 	Complaints string `json:"complaints,omitempty"`
 	// Problem says why the attempt cannot be scored, and is empty if it can.

@@ -8,7 +8,9 @@ import (
 
 // Card is the score of a set of attempts.
 type Card struct {
-	Outcomes []Outcome
+	Outcomes Outcomes
+	// KafkaAlone has the attempts with Flink once more, replayed without it.
+	KafkaAlone Outcomes
 	// Unstaged are the attempts that could not be scored.
 	Unstaged []Attempt
 }
@@ -17,14 +19,20 @@ type Card struct {
 func NewCard(attempts []Attempt) Card {
 	var card Card
 	for _, attempt := range attempts {
-		if attempt.Problem == "" {
-			card.Outcomes = append(card.Outcomes, Judge(attempt))
-		} else {
+		if attempt.Problem != "" {
 			card.Unstaged = append(card.Unstaged, attempt)
+			continue
+		}
+		card.Outcomes = append(card.Outcomes, Judge(attempt))
+		if attempt.Label.KafkaAlone != nil {
+			card.KafkaAlone = append(card.KafkaAlone, judgeKafkaAlone(attempt))
 		}
 	}
 	return card
 }
+
+// Outcomes are scored together.
+type Outcomes []Outcome
 
 // tally is how many of some runs something was true of.
 type tally struct{ hits, runs int }
@@ -41,9 +49,9 @@ type test func(Outcome) bool
 func anyRun(Outcome) bool   { return true }
 func faulty(o Outcome) bool { return !o.healthy() }
 
-func (c Card) tally(among, hit test) tally {
+func (outcomes Outcomes) tally(among, hit test) tally {
 	var t tally
-	for _, o := range c.Outcomes {
+	for _, o := range outcomes {
 		if among(o) {
 			t.runs++
 			if hit(o) {
@@ -61,11 +69,11 @@ type timing struct {
 	never int
 }
 
-func (c Card) timing(withFlink bool) timing {
+func (outcomes Outcomes) timing(withFlink bool) timing {
 	var t timing
-	for _, o := range c.Outcomes {
+	for _, o := range outcomes {
 		switch {
-		case o.healthy() || (o.Flink != "") != withFlink:
+		case o.healthy() || o.Label.CauseHidden || (o.Flink != "") != withFlink:
 		case o.TimeToRight.Known:
 			t.times = append(t.times, o.TimeToRight.Value)
 		default:
@@ -99,15 +107,24 @@ func seconds(d time.Duration) string { return fmt.Sprintf("%.0fs", d.Seconds()) 
 
 // Shortfalls names the targets for accuracy that the card misses.
 func (c Card) Shortfalls() []string {
+	missed := c.Outcomes.shortfalls()
+	if len(c.KafkaAlone) > 0 {
+		for _, target := range c.KafkaAlone.shortfalls() {
+			missed = append(missed, "without Flink, "+target)
+		}
+	}
+	return missed
+}
+
+func (outcomes Outcomes) shortfalls() []string {
 	var missed []string
-	if right := c.tally(anyRun, Outcome.right); right.runs == 0 || 100*right.hits < 95*right.runs {
+	if right := outcomes.tally(anyRun, Outcome.right); right.runs == 0 || 100*right.hits < 95*right.runs {
 		missed = append(missed, "the right cause in under 95% of runs")
 	}
-	if slices.ContainsFunc(c.Outcomes, func(o Outcome) bool { return o.FalseAlarm != nil }) {
-		missed = append(missed, "a fault named on a healthy run")
-	}
-	if slices.ContainsFunc(c.Outcomes, func(o Outcome) bool { return o.Helps != nil }) {
-		missed = append(missed, "helps where scaling is wasted")
+	for _, kind := range harms() {
+		if outcomes.tally(anyRun, kind.seen).hits > 0 {
+			missed = append(missed, kind.name)
+		}
 	}
 	return missed
 }

@@ -11,21 +11,21 @@ import (
 )
 
 func rightAt(second int) Outcome {
-	return judge(slowSink, []moment{said(second, model.CauseSlowSink, model.ScalingWasted)})
+	return judge(cold(slowSink), []moment{said(second, model.CauseSlowSink, model.ScalingWasted)})
 }
 
 func missed() Outcome {
 	verdict := said(5, model.CauseSlowDependency, model.ScalingUnknown)
 	verdict.verdict.Summary = model.Text{{String: "Enrich waits on something outside."}}
-	return judge(slowSink, []moment{verdict})
+	return judge(cold(slowSink), []moment{verdict})
 }
 
 func TestMissesCannotLowerTheMedian(t *testing.T) {
 	withFlink := rightAt(44)
 	withFlink.Flink = "2.2"
 	card := Card{Outcomes: []Outcome{rightAt(30), missed(), rightAt(10), missed(), rightAt(20), withFlink}}
-	require.Equal(t, "median 30s, at most never, over 5 runs (2 never; the others at most 30s)", card.timing(false).String())
-	require.Equal(t, "median 44s, at most 44s, over 1 runs", card.timing(true).String())
+	require.Equal(t, "median 30s, at most never, over 5 runs (2 never; the others at most 30s)", card.Outcomes.timing(false).String())
+	require.Equal(t, "median 44s, at most 44s, over 1 runs", card.Outcomes.timing(true).String())
 }
 
 func TestTheTargetIsNineteenInTwenty(t *testing.T) {

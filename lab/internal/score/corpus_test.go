@@ -16,22 +16,41 @@ func TestTheCorpus(t *testing.T) {
 	attempts, err := Attempts("testdata/corpus")
 	require.NoError(t, err)
 	card := NewCard(attempts)
-	require.Len(t, card.Outcomes, len(trial.All()))
+	assert.Len(t, card.Outcomes, len(trial.All()))
 	assert.Empty(t, card.Shortfalls())
 	for _, o := range card.Outcomes {
-		// Kafka alone cannot tell a delay by design from readers that are just at their limit.
-		if o.Label.Cause == model.CauseStaticLatency && o.Flink == "" {
-			assert.Equal(t, model.CauseUnknown, o.Verdict.Cause, o.Name())
-			continue
-		}
-		limit := 90 * time.Second
-		if o.Flink == "" {
-			limit = 20 * time.Second
-		}
-		assert.Equal(t, o.Label.Cause, o.Verdict.Cause, o.Name())
-		assert.True(t, o.alsoRight(), "%s: also %v", o.Name(), o.Verdict.Also)
-		assert.LessOrEqual(t, o.TimeToRight.Value, limit, o.Name())
-		assert.Nil(t, o.Flip, o.Name())
-		assert.Nil(t, o.Likely, o.Name())
+		t.Run(o.Name(), func(t *testing.T) {
+			trials, err := trial.Find(o.Trial)
+			require.NoError(t, err)
+			require.Equal(t, trials[0].Label, o.Label, "the trial has changed since it was recorded")
+			limit := 90 * time.Second
+			if o.Flink == "" {
+				limit = 20 * time.Second
+			}
+			assertNoMiss(t, o, limit)
+		})
 	}
+	for _, o := range card.KafkaAlone {
+		// A job commits only at its checkpoints, so it keeps the limit that it has with Flink.
+		t.Run(o.Name()+" without Flink", func(t *testing.T) { assertNoMiss(t, o, 90*time.Second) })
+	}
+}
+
+// assertNoMiss counts the limit from the start, or from when the readers were clearly behind.
+func assertNoMiss(t *testing.T, o Outcome, limit time.Duration) {
+	for _, kind := range harms() {
+		assert.False(t, kind.seen(o), "%s: %v", kind.name, kind.slip(o))
+	}
+	// Kafka alone cannot tell a delay by design from readers that are just at their limit.
+	if o.Label.Cause == model.CauseStaticLatency && o.Flink == "" {
+		assert.Equal(t, model.CauseUnknown, o.Verdict.Cause)
+		return
+	}
+	assert.Equal(t, o.Label.Answer(), o.Verdict.Cause)
+	assert.True(t, o.alsoRight(), "also %v", o.Verdict.Also)
+	if o.Label.ScalingHidden {
+		assert.Equal(t, model.ScalingUnknown, o.Verdict.Scaling)
+	}
+	assert.LessOrEqual(t, o.TimeToRight.Value, limit+o.FellBehind.Sub(o.Onset))
+	assert.Nil(t, o.Flip)
 }

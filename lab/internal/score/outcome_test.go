@@ -17,8 +17,12 @@ var (
 )
 
 func said(second int, cause model.Cause, scaling model.Scaling) moment {
-	return moment{at: time.Duration(second) * time.Second, verdict: model.Verdict{Cause: cause, Scaling: scaling}}
+	return moment{at: time.Duration(second) * time.Second, wall: wallAt(second), verdict: model.Verdict{Cause: cause, Scaling: scaling}}
 }
+
+func wallAt(second int) time.Time { return time.Unix(1_700_000_000+int64(second), 0) }
+
+func cold(label trial.Label) Attempt { return Attempt{Label: label} }
 
 func settled(m moment) moment {
 	m.settled = true
@@ -26,7 +30,7 @@ func settled(m moment) moment {
 }
 
 func TestTheVerdictIsTheFirstSettledOneEvenIfALaterOneIsRight(t *testing.T) {
-	o := judge(slowSink, []moment{
+	o := judge(cold(slowSink), []moment{
 		said(1, model.CauseUnknown, model.ScalingUnknown),
 		settled(said(20, model.CauseUndersized, model.ScalingLikely)),
 		settled(said(50, model.CauseSlowSink, model.ScalingWasted)),
@@ -39,13 +43,13 @@ func TestTheVerdictIsTheFirstSettledOneEvenIfALaterOneIsRight(t *testing.T) {
 }
 
 func TestWithNoneSettledTheVerdictIsTheLast(t *testing.T) {
-	o := judge(slowSink, []moment{said(1, model.CauseCPUBound, model.ScalingHelps), said(2, model.CauseSlowSink, model.ScalingWasted)})
+	o := judge(cold(slowSink), []moment{said(1, model.CauseCPUBound, model.ScalingHelps), said(2, model.CauseSlowSink, model.ScalingWasted)})
 	require.True(t, o.right())
 	require.Equal(t, time.Second, o.Helps.At, "helps counts at any moment")
 }
 
 func TestGoingBackToUnknownIsAFlip(t *testing.T) {
-	o := judge(spike, []moment{
+	o := judge(cold(spike), []moment{
 		settled(said(10, model.CauseSourceSpike, model.ScalingLikely)),
 		said(30, model.CauseUnknown, model.ScalingUnknown),
 		said(40, model.CauseSourceSpike, model.ScalingLikely),
@@ -58,9 +62,9 @@ func TestGoingBackToUnknownIsAFlip(t *testing.T) {
 
 func TestAFaultAtAnyMomentOfAHealthyRunIsAFalseAlarm(t *testing.T) {
 	quiet := []moment{said(1, model.CauseUnknown, model.ScalingUnknown), settled(said(10, model.CauseHealthy, model.ScalingNotNeeded))}
-	require.Nil(t, judge(healthy, quiet).FalseAlarm)
+	require.Nil(t, judge(cold(healthy), quiet).FalseAlarm)
 
-	o := judge(healthy, append(quiet, said(44, model.CauseRebalancing, model.ScalingWasted)))
+	o := judge(cold(healthy), append(quiet, said(44, model.CauseRebalancing, model.ScalingWasted)))
 	require.True(t, o.right())
 	require.Equal(t, model.CauseRebalancing, o.FalseAlarm.Verdict.Cause)
 }
@@ -68,9 +72,9 @@ func TestAFaultAtAnyMomentOfAHealthyRunIsAFalseAlarm(t *testing.T) {
 func TestAPairNeedsItsSecondFinding(t *testing.T) {
 	pair := trial.Label{Cause: model.CauseSourceSpike, Also: []model.Cause{model.CauseSlowSink}, Scaling: model.ScalingWasted}
 	verdict := said(9, model.CauseSourceSpike, model.ScalingWasted)
-	require.False(t, judge(pair, []moment{verdict}).alsoRight())
+	require.False(t, judge(cold(pair), []moment{verdict}).alsoRight())
 	verdict.verdict.Also = []model.Cause{model.CauseSlowSink, model.CauseRetentionRisk}
-	require.True(t, judge(pair, []moment{verdict}).alsoRight())
+	require.True(t, judge(cold(pair), []moment{verdict}).alsoRight())
 }
 
 func TestAMissingRecordingIsAMiss(t *testing.T) {

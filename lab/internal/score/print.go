@@ -7,13 +7,29 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/whylag/whylag/model"
 )
 
-// String is the whole report: every attempt, the confusion table, each miss and the totals.
+// String is the whole report. Each of its two scores has every attempt, the confusion table, each
+// miss and the totals.
 func (c Card) String() string {
-	return strings.Join([]string{c.attempts(), c.confusion(), c.misses(), c.totals()}, "\n")
+	parts := []string{"WITH EVERY SOURCE THAT THE TRIAL HAS\n", c.Outcomes.String()}
+	if len(c.KafkaAlone) > 0 {
+		parts = append(parts, "THE TRIALS WITH FLINK, AS IF ONLY KAFKA HAD BEEN GIVEN\n", c.KafkaAlone.String())
+	}
+	var count string
+	for _, attempt := range c.Unstaged {
+		reason, _, _ := strings.Cut(attempt.Problem, "\n")
+		count += fmt.Sprintf("%s was not staged: %s\n", attempt.Name(), reason)
+	}
+	count += fmt.Sprintf("%d attempts: %d scored, %d not staged\n", len(c.Outcomes)+len(c.Unstaged), len(c.Outcomes), len(c.Unstaged))
+	return strings.Join(append(parts, count), "\n")
+}
+
+func (outcomes Outcomes) String() string {
+	return strings.Join([]string{outcomes.attempts(), outcomes.confusion(), outcomes.misses(), outcomes.totals()}, "\n")
 }
 
 // table aligns rows whose cells are parted by tabs.
@@ -26,9 +42,9 @@ func table(rows []string) string {
 	return text.String()
 }
 
-func (c Card) attempts() string {
-	rows := []string{"ATTEMPT\tFLINK\tTRUTH\tSCALING\tWHYLAG SAID\tSCALING\tRIGHT AT\tBASELINE"}
-	for _, o := range c.Outcomes {
+func (outcomes Outcomes) attempts() string {
+	rows := []string{"ATTEMPT\tFLINK\tTRUTH\tSCALING\tWHYLAG SAID\tSCALING\tRIGHT AT\tLAG BEGAN\tBASELINE"}
+	for _, o := range outcomes {
 		rightAt, baseline := "never", "-"
 		if o.TimeToRight.Known {
 			rightAt = seconds(o.TimeToRight.Value)
@@ -36,28 +52,48 @@ func (c Card) attempts() string {
 		if o.Baseline.Scales {
 			baseline = "scale"
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", o.Name(), cmp.Or(o.Flink, "-"),
-			o.Label.Cause, o.Label.Scaling, o.Verdict.Cause, o.Verdict.Scaling, rightAt, baseline))
+		rows = append(rows, strings.Join([]string{
+			o.Name(), cmp.Or(o.Flink, "-"),
+			bracketIf(o.Label.CauseHidden, string(o.Label.Cause)), bracketIf(o.Label.ScalingHidden, string(o.Label.Scaling)),
+			string(o.Verdict.Cause), string(o.Verdict.Scaling), rightAt, o.beganCell(), baseline,
+		}, "\t"))
 	}
-	text := table(rows)
-	for _, attempt := range c.Unstaged {
-		reason, _, _ := strings.Cut(attempt.Problem, "\n")
-		text += fmt.Sprintf("%s was not staged: %s\n", attempt.Name(), reason)
-	}
-	return text
+	return table(rows) + "A truth in brackets is hidden from these sources, so the right answer is unknown.\n"
 }
 
-// confusion has a row for each true cause. A square of 22 causes would fit no terminal, so the
-// wrong answers are listed.
-func (c Card) confusion() string {
-	said := map[model.Cause]map[model.Cause]int{}
-	for _, o := range c.Outcomes {
-		if said[o.Label.Cause] == nil {
-			said[o.Label.Cause] = map[model.Cause]int{}
-		}
-		said[o.Label.Cause][o.Verdict.Cause]++
+func bracketIf(hidden bool, truth string) string {
+	if hidden {
+		return "(" + truth + ")"
 	}
-	rows := []string{"TRUTH\tRUNS\tRIGHT\tTAKEN FOR"}
+	return truth
+}
+
+// beganCell is whylag's error, and then that of the same sum on the lab's own count.
+func (o Outcome) beganCell() string {
+	if o.LagBegan.IsZero() {
+		return "-"
+	}
+	cell := "unknown"
+	if o.BeganError.Known {
+		cell = fmt.Sprintf("%+.0fs", o.BeganError.Value.Seconds())
+	}
+	if !o.LagBeganByCount.IsZero() {
+		cell += fmt.Sprintf(" (lab %+.0fs)", o.LagBeganByCount.Sub(o.LagBegan).Seconds())
+	}
+	return cell
+}
+
+// confusion has a row for each right answer. A square of all the causes would fit no terminal, so the
+// wrong answers are listed.
+func (outcomes Outcomes) confusion() string {
+	said := map[model.Cause]map[model.Cause]int{}
+	for _, o := range outcomes {
+		if said[o.Label.Answer()] == nil {
+			said[o.Label.Answer()] = map[model.Cause]int{}
+		}
+		said[o.Label.Answer()][o.Verdict.Cause]++
+	}
+	rows := []string{"ANSWER\tRUNS\tRIGHT\tTAKEN FOR"}
 	for _, truth := range slices.Sorted(maps.Keys(said)) {
 		runs := 0
 		var wrong []string
@@ -72,9 +108,9 @@ func (c Card) confusion() string {
 	return table(rows)
 }
 
-func (c Card) misses() string {
+func (outcomes Outcomes) misses() string {
 	var lines []string
-	for _, o := range c.Outcomes {
+	for _, o := range outcomes {
 		for _, miss := range o.misses() {
 			lines = append(lines, o.Name()+": "+miss)
 		}
@@ -95,17 +131,19 @@ func (o Outcome) misses() []string {
 		add("wrong cause", o.Verdict)
 	case !o.alsoRight():
 		add(fmt.Sprintf("also %v in place of %v", o.Verdict.Also, o.Label.Also), o.Verdict)
+	case !o.scalingRight() && o.Label.ScalingHidden:
+		add("nothing shows what scaling would do", o.Verdict)
 	case !o.scalingRight():
 		add(fmt.Sprintf("scaling is really %s", o.Label.Scaling), o.Verdict)
 	}
-	slips := []struct {
-		what string
-		*Slip
-	}{{"flipped", o.Flip}, {"false alarm", o.FalseAlarm}, {"helps where wasted", o.Helps}, {"likely where wasted", o.Likely}}
-	for _, slip := range slips {
-		if slip.Slip != nil {
-			add(slip.what+" at "+seconds(slip.At), slip.Verdict)
+	addSlip := func(what string, slip *Slip) {
+		if slip != nil {
+			add(fmt.Sprintf("%s at %s, status %s", what, seconds(slip.At), slip.Status), slip.Verdict)
 		}
+	}
+	addSlip("flipped", o.Flip)
+	for _, kind := range harms() {
+		addSlip(kind.name, kind.slip(o))
 	}
 	if o.Complaints != "" {
 		misses = append(misses, "on stderr: "+o.Complaints)
@@ -113,30 +151,43 @@ func (o Outcome) misses() []string {
 	return misses
 }
 
-func (c Card) totals() string {
+func (outcomes Outcomes) totals() string {
 	scales := func(o Outcome) bool { return o.Baseline.Scales }
-	everScales := func(o Outcome) bool { return o.Baseline.EverScales }
+	canBeSeen := func(o Outcome) bool { return faulty(o) && !o.Label.CauseHidden }
+	seenToHelp := func(o Outcome) bool { return o.scalingHelps() && !o.Label.ScalingHidden }
 	rows := []string{"MEASURE\tWHYLAG\tLAG GROWS, SO SCALE"}
-	for _, measure := range []struct {
-		name                    string
-		among, whylag, baseline test
-	}{
-		{"Right cause", anyRun, Outcome.right, nil},
-		{"  on runs with a fault", faulty, Outcome.right, nil},
-		{"Second finding named", func(o Outcome) bool { return o.Label.Also != nil }, Outcome.alsoRight, nil},
-		{"Fault noticed", faulty, func(o Outcome) bool { return isFault(o.Verdict.Cause) }, scales},
-		{"Flipped once right", faulty, func(o Outcome) bool { return o.Flip != nil }, nil},
-		{"Alarm on a healthy run, ever", Outcome.healthy, func(o Outcome) bool { return o.FalseAlarm != nil }, everScales},
-		{"Helps where wasted, ever", Outcome.scalingWasted, func(o Outcome) bool { return o.Helps != nil }, everScales},
-		{"Likely where wasted, ever", Outcome.scalingWasted, func(o Outcome) bool { return o.Likely != nil }, nil},
-		{"Says to scale where it helps", Outcome.scalingHelps, func(o Outcome) bool { return advisesScaling(o.Verdict.Scaling) }, scales},
-	} {
-		baseline := "-"
-		if measure.baseline != nil {
-			baseline = c.tally(measure.among, measure.baseline).String()
+	add := func(name string, among, whylag, baseline test) {
+		byBaseline := "-"
+		if baseline != nil {
+			byBaseline = outcomes.tally(among, baseline).String()
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", measure.name, c.tally(measure.among, measure.whylag), baseline))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", name, outcomes.tally(among, whylag), byBaseline))
 	}
-	return table(rows) + fmt.Sprintf("\nTime to the right verdict\n  with Flink: %s\n  without:    %s\n%d attempts: %d scored, %d not staged\n",
-		c.timing(true), c.timing(false), len(c.Outcomes)+len(c.Unstaged), len(c.Outcomes), len(c.Unstaged))
+	add("Right cause", anyRun, Outcome.right, nil)
+	add("  on runs with a fault", faulty, Outcome.right, nil)
+	add("  where that is unknown", func(o Outcome) bool { return o.Label.CauseHidden }, Outcome.right, nil)
+	add("Second finding named", func(o Outcome) bool { return o.Label.Also != nil }, Outcome.alsoRight, nil)
+	add("Fault noticed, where it can be seen", canBeSeen, func(o Outcome) bool { return isFault(o.Verdict.Cause) }, scales)
+	add("Flipped once right", faulty, func(o Outcome) bool { return o.Flip != nil }, nil)
+	add("Says to scale where it is seen to help", seenToHelp, func(o Outcome) bool { return advisesScaling(o.Verdict.Scaling) }, scales)
+	for _, kind := range harms() {
+		add("Ever "+kind.name, kind.among, kind.seen, kind.baseline)
+	}
+	return table(rows) + fmt.Sprintf("\nTime to the right verdict\n  with Flink: %s\n  without:    %s\nError in when the lag began: %s\n",
+		outcomes.timing(true), outcomes.timing(false), outcomes.beganErrors())
+}
+
+func (outcomes Outcomes) beganErrors() string {
+	var sizes []time.Duration
+	for _, o := range outcomes {
+		if o.BeganError.Known {
+			sizes = append(sizes, o.BeganError.Value.Abs())
+		}
+	}
+	given := outcomes.tally(func(o Outcome) bool { return !o.LagBegan.IsZero() }, func(o Outcome) bool { return o.BeganError.Known })
+	if sizes == nil {
+		return "given in " + given.String()
+	}
+	slices.Sort(sizes)
+	return fmt.Sprintf("median %s, at most %s, given in %s", seconds(sizes[len(sizes)/2]), seconds(slices.Max(sizes)), given)
 }

@@ -7,8 +7,6 @@ package trial
 import (
 	"fmt"
 	"slices"
-
-	"github.com/whylag/whylag/model"
 )
 
 // Trial is one situation whose truth is known.
@@ -17,20 +15,6 @@ type Trial struct {
 	Label         Label
 	// shape changes a healthy plan, whose readers it must choose.
 	shape func(*Plan, *dice)
-}
-
-// Label is the truth about a trial.
-type Label struct {
-	// Cause is the injected fault. Of two, it is the one that comes first among the causes.
-	Cause model.Cause   `json:"cause"`
-	Also  []model.Cause `json:"also,omitempty"`
-	// Scaling is what more readers would really do. It is never "likely", and is "unknown" where
-	// that depends on things which the trial does not fix.
-	Scaling model.Scaling `json:"scaling"`
-}
-
-func label(cause model.Cause, scaling model.Scaling, also ...model.Cause) Label {
-	return Label{Cause: cause, Scaling: scaling, Also: also}
 }
 
 // All lists the trials. To add one, add an entry to one of these lists.

@@ -29,6 +29,7 @@ func TestEverySeedGivesAPlanThatCanBeStaged(t *testing.T) {
 		for seed := range 50 {
 			plan := trial.Plan(strconv.Itoa(seed))
 			require.NotEqual(t, plan.Crew == nil, plan.Job == nil, trial.Name)
+			require.Equal(t, plan.Job != nil, trial.Label.KafkaAlone != nil, "%s: a job, and only a job, has a label for Kafka alone", trial.Name)
 			require.NotEmpty(t, plan.Signs, trial.Name)
 			require.LessOrEqual(t, plan.Behind, plan.Input.Onset, trial.Name)
 			require.Less(t, plan.Input.Onset, plan.Input.History, trial.Name)

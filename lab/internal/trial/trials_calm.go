@@ -17,7 +17,7 @@ func calmTrials() []Trial {
 		},
 	}, {
 		"draining-job", "the same for a job",
-		label(model.CauseDraining, model.ScalingNotNeeded),
+		label(model.CauseDraining, model.ScalingNotNeeded).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Job.Spec.Chained = oneOf(d, false, true)
@@ -25,7 +25,7 @@ func calmTrials() []Trial {
 		},
 	}, {
 		"delay-job", "the source holds each record until it is a few minutes old, and is idle meanwhile",
-		label(model.CauseStaticLatency, model.ScalingWasted),
+		label(model.CauseStaticLatency, model.ScalingWasted).hiddenAlone(), // Its commits are those of a job that is just at its limit.
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Behind = d.seconds(120, 280)
@@ -71,7 +71,7 @@ func drain(p *Plan, d *dice) {
 func pairTrials() []Trial {
 	return []Trial{{
 		"spike-into-slow-sink", "a spike runs into the limit of the sink's database",
-		label(model.CauseSourceSpike, model.ScalingWasted, model.CauseSlowSink),
+		label(model.CauseSourceSpike, model.ScalingWasted, model.CauseSlowSink).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			limit := d.between(1.1, 1.4)

@@ -87,28 +87,28 @@ func healthyTrials() []Trial {
 			p.expect(inputOver(0.7), lagUnder(2*p.Input.Transactions))
 		},
 	}, {
-		"first-minute", "whylag starts as soon as the job does", healthy,
+		"first-minute", "whylag starts as soon as the job does", healthy.sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.AtOnce = true
 			p.expect(keepsUp(), caughtUp())
 		},
 	}, {
-		"six-on-four", "six partitions on four chained subtasks, so two have twice the work", healthy,
+		"six-on-four", "six partitions on four chained subtasks, so two have twice the work", healthy.sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useJob(d, 4)
 			p.Partitions, p.Job.Spec.Chained = 6, true
 			p.expect(keepsUp(), caughtUp())
 		},
 	}, {
-		"one-rescale", "the job gains a subtask while whylag watches", healthy,
+		"one-rescale", "the job gains a subtask while whylag watches", healthy.sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.meanwhile = after(d.seconds(10, 25), scaleTo(p.Readers()+1))
 			p.expect(keepsUp(), caughtUp())
 		},
 	}, {
-		"busy-but-keeping-up", "the map is about 80% busy", healthy,
+		"busy-but-keeping-up", "the map is about 80% busy", healthy.sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Job.Spec.Chained = true
@@ -116,7 +116,8 @@ func healthyTrials() []Trial {
 			p.expect(keepsUp(), lagUnder(10*time.Second), busyOver(mapVertex, 0.7))
 		},
 	}, {
-		"rare-checkpoints", "the job checkpoints, and so commits, every ten minutes", healthy,
+		"rare-checkpoints", "the job checkpoints, and so commits, every ten minutes",
+		healthy.hiddenAlone(), // It never commits while it is watched, like a job that is dead.
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Job.Spec.Checkpoint, p.Watch = 10*time.Minute, 75*time.Second

@@ -10,7 +10,7 @@ import (
 func limitTrials() []Trial {
 	return []Trial{{
 		"spike-job", "input is several times normal, and each map subtask waits a fixed time a record",
-		label(model.CauseSourceSpike, model.ScalingHelps),
+		label(model.CauseSourceSpike, model.ScalingHelps).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			overwhelm(p, d)
@@ -25,47 +25,47 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"memory-job", "a cache fills the heap, and each record replaces a part of it",
-		label(model.CauseMemoryBound, model.ScalingWasted),
+		label(model.CauseMemoryBound, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { fillHeap(p, d, false) },
 	}, {
 		"memory-chained", "the same in a job that is one chained task",
-		label(model.CauseMemoryBound, model.ScalingWasted),
+		label(model.CauseMemoryBound, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { fillHeap(p, d, true) },
 	}, {
 		"cpu-job", "the map computes, and the TaskManager runs out of its one core",
-		label(model.CauseCPUBound, model.ScalingHelps),
+		label(model.CauseCPUBound, model.ScalingHelps).slowedAlone(),
 		func(p *Plan, d *dice) { exhaustCore(p, d, false) },
 	}, {
 		"cpu-chained", "the same in a job that is one chained task",
-		label(model.CauseCPUBound, model.ScalingHelps),
+		label(model.CauseCPUBound, model.ScalingHelps).slowedAlone(),
 		func(p *Plan, d *dice) { exhaustCore(p, d, true) },
 	}, {
 		"slow-sink-job", "the sink writes over a socket to a database with one limit for all subtasks",
-		label(model.CauseSlowSink, model.ScalingWasted),
+		label(model.CauseSlowSink, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowSink(p, d, false) },
 	}, {
 		"slow-sink-chained", "the same in a job that is one chained task",
-		label(model.CauseSlowSink, model.ScalingWasted),
+		label(model.CauseSlowSink, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowSink(p, d, true) },
 	}, {
 		"slow-dependency-job", "the map calls, over a socket, a service with one limit for all subtasks",
-		label(model.CauseSlowDependency, model.ScalingWasted),
+		label(model.CauseSlowDependency, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowDependency(p, d, false) },
 	}, {
 		"slow-dependency-chained", "the same in a job that is one chained task",
-		label(model.CauseSlowDependency, model.ScalingWasted),
+		label(model.CauseSlowDependency, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowDependency(p, d, true) },
 	}, {
 		"quota-job", "the brokers hold the job's consumers to a byte quota",
-		label(model.CauseNetworkBound, model.ScalingUnknown),
+		label(model.CauseNetworkBound, model.ScalingUnknown).slowedAlone(),
 		func(p *Plan, d *dice) { throttle(p, d, false) },
 	}, {
 		"quota-chained", "the same in a job that is one chained task",
-		label(model.CauseNetworkBound, model.ScalingUnknown),
+		label(model.CauseNetworkBound, model.ScalingUnknown).slowedAlone(),
 		func(p *Plan, d *dice) { throttle(p, d, true) },
 	}, {
 		"checkpoints-expire", "uploads hang and checkpoints expire, while records flow",
-		label(model.CauseSlowCheckpoints, model.ScalingWasted),
+		label(model.CauseSlowCheckpoints, model.ScalingWasted).hiddenAlone(), // It has stopped committing, like a healthy job between two rare checkpoints.
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Job.Spec.Checkpoint, p.Job.Spec.CheckpointTimeout = d.seconds(3, 5), d.seconds(5, 8)
@@ -74,7 +74,7 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"checkpoints-block", "each checkpoint blocks the map for most of the interval",
-		label(model.CauseSlowCheckpoints, model.ScalingWasted),
+		label(model.CauseSlowCheckpoints, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.setCapacity(2)
@@ -85,7 +85,7 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"undersized-job", "one subtask computes flat out, on a TaskManager with a core to spare",
-		label(model.CauseUndersized, model.ScalingHelps),
+		label(model.CauseUndersized, model.ScalingHelps).slowedAlone(),
 		func(p *Plan, d *dice) {
 			p.useJob(d, 1)
 			p.Partitions = oneOf(d, 4, 6, 8)

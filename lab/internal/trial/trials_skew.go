@@ -26,7 +26,7 @@ func skewTrials() []Trial {
 		},
 	}, {
 		"hot-partition-job", "the same in a chained job",
-		label(model.CauseHotPartition, model.ScalingWasted),
+		label(model.CauseHotPartition, model.ScalingWasted).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useJob(d, oneOf(d, 4, 6))
 			p.Partitions, p.Job.Spec.Chained = 2*p.Readers(), true
@@ -34,11 +34,11 @@ func skewTrials() []Trial {
 		},
 	}, {
 		"hot-key-severe", "one customer places most orders, over evenly loaded partitions",
-		label(model.CauseHotKey, model.ScalingWasted),
+		label(model.CauseHotKey, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { heatKey(p, d, 4, d.between(0.8, 0.92)) },
 	}, {
 		"hot-key-mild", "one customer places about half of them, on six subtasks",
-		label(model.CauseHotKey, model.ScalingWasted),
+		label(model.CauseHotKey, model.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { heatKey(p, d, 6, d.between(0.45, 0.6)) },
 	}, {
 		"slow-member-classic", "work is even, and one member reads at a fraction of the others' pace",

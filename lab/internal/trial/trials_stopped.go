@@ -11,11 +11,11 @@ import (
 func stoppedTrials() []Trial {
 	return []Trial{{
 		"restarting-job", "the map throws on a bad record, seconds after each restart",
-		label(model.CauseRestarting, model.ScalingWasted),
+		label(model.CauseRestarting, model.ScalingWasted).hiddenAlone(), // It never commits, like a healthy job between two rare checkpoints.
 		func(p *Plan, d *dice) { crashLoop(p, d, false) },
 	}, {
 		"restarting-chained", "the same in a job that is one chained task",
-		label(model.CauseRestarting, model.ScalingWasted),
+		label(model.CauseRestarting, model.ScalingWasted).hiddenAlone(), // It never commits, like a healthy job between two rare checkpoints.
 		func(p *Plan, d *dice) { crashLoop(p, d, true) },
 	}, {
 		"rebalancing-classic", "members of a classic group take turns to hang, drop out and rejoin",

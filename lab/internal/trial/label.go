@@ -1,0 +1,65 @@
+package trial
+
+import "github.com/whylag/whylag/model"
+
+// Label is the truth about a trial, and what whylag should make of it.
+type Label struct {
+	// Cause is the injected fault. Of two, it is the one that comes first among the causes.
+	Cause model.Cause   `json:"cause"`
+	Also  []model.Cause `json:"also,omitempty"`
+	// Scaling is what more readers would really do. It is never "likely", and is "unknown" where
+	// that depends on things which the trial does not fix.
+	Scaling model.Scaling `json:"scaling"`
+
+	// CauseHidden and ScalingHidden say that the sources cannot show that truth in the time watched,
+	// so that "unknown" is the right answer.
+	CauseHidden   bool `json:"cause_hidden,omitempty"`
+	ScalingHidden bool `json:"scaling_hidden,omitempty"`
+	// LosesRecords says that retention deletes unread records while whylag watches.
+	LosesRecords bool `json:"loses_records,omitempty"`
+
+	// KafkaAlone is the label of a trial with Flink, for a whylag that was not told of Flink.
+	KafkaAlone *Label `json:"kafka_alone,omitempty"`
+}
+
+// Answer is the cause that whylag should give.
+func (l Label) Answer() model.Cause {
+	if l.CauseHidden {
+		return model.CauseUnknown
+	}
+	return l.Cause
+}
+
+func label(cause model.Cause, scaling model.Scaling, also ...model.Cause) Label {
+	return Label{Cause: cause, Scaling: scaling, Also: also}
+}
+
+// slowed labels readers that no longer keep up with level input. Kafka shows neither the reason nor
+// what more of them would do.
+func slowed(scaling model.Scaling, also ...model.Cause) Label {
+	return label(model.CauseConsumerSlowed, scaling, also...).hideScaling()
+}
+
+func (l Label) hideScaling() Label {
+	l.ScalingHidden = true
+	return l
+}
+
+func (l Label) hideCause() Label {
+	l.CauseHidden = true
+	return l.hideScaling()
+}
+
+func (l Label) alone(kafkaAlone Label) Label {
+	l.KafkaAlone = &kafkaAlone
+	return l
+}
+
+// sameAlone is for a truth that a job's commits show.
+func (l Label) sameAlone() Label { return l.alone(l) }
+
+// slowedAlone is for a fault inside a job, of which commits show only the fall in throughput.
+func (l Label) slowedAlone() Label { return l.alone(slowed(l.Scaling)) }
+
+// hiddenAlone is for a truth that commits cannot show. Each use says why.
+func (l Label) hiddenAlone() Label { return l.alone(l.hideCause()) }
