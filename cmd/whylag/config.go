@@ -55,6 +55,9 @@ func configure(cmd *cobra.Command, request config.Request) error {
 	return err
 }
 
+// isTyped says whether a flag was on the command line.
+func isTyped(flag *pflag.Flag) bool { return flag != nil && flag.Changed && config.Origin(flag) == "" }
+
 func topCommand(cmd *cobra.Command) *cobra.Command {
 	for cmd.HasParent() && cmd.Parent().HasParent() {
 		cmd = cmd.Parent()

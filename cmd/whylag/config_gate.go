@@ -24,6 +24,9 @@ func choices() [][]string {
 }
 
 func (g *gate) admit(offer config.Offer) bool {
+	if g.flags.Lookup(offer.Flag).Annotations[typedOnly] != nil {
+		return false
+	}
 	isAbove := func(name string) bool { return slices.Contains(offer.Above, name) }
 	for _, choice := range choices() {
 		if slices.Contains(choice, offer.Flag) && slices.ContainsFunc(choice, isAbove) {

@@ -44,7 +44,7 @@ Without a terminal, print the whole story at once.`,
 				}
 			}
 			incident := demo.Incidents()[chosen]
-			_, err := play(cmd, incident.Read, pace{skip: incident.Skip, speed: incident.Speed}, &screen)
+			_, err := play(cmd, incident.Read, pace{skip: incident.Skip, speed: incident.Speed}, &screen, false)
 			return err
 		},
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"time"
 
@@ -8,12 +9,14 @@ import (
 	"golang.org/x/term"
 
 	"github.com/whylag/whylag/internal/doctor"
+	"github.com/whylag/whylag/internal/output"
 	"github.com/whylag/whylag/internal/poller"
 )
 
 func newDoctorCommand() *cobra.Command {
 	// Doctor has no flags for judging lag, but shares the check that they are in range.
 	var flags watchFlags
+	var asJSON bool
 	flags.settings.Interval, flags.settings.SLO = time.Second, time.Minute
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -26,14 +29,15 @@ cannot be read in full, and 3 for bad usage or if no source answers.`,
 		Example: `  whylag doctor -b kafka:9093 --command-config client.properties -g billing
   whylag doctor --context prod`,
 		Args: noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, &flags) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, &flags, asJSON) },
 	}
 	flags.kafkaFlags.register(cmd.Flags())
 	flags.flinkFlags.register(cmd.Flags())
+	typedJSON(cmd.Flags(), &asJSON, "print one JSON object")
 	return cmd
 }
 
-func runDoctor(cmd *cobra.Command, flags *watchFlags) error {
+func runDoctor(cmd *cobra.Command, flags *watchFlags, asJSON bool) error {
 	if err := flags.validate(); err != nil {
 		return err
 	}
@@ -44,6 +48,9 @@ func runDoctor(cmd *cobra.Command, flags *watchFlags) error {
 	defer connection.Close()
 
 	d := doctor.Doctor{Out: cmd.OutOrStdout(), Width: doctorWidth(cmd), Clock: poller.NewClock()}
+	if asJSON {
+		d.Out = io.Discard
+	}
 	// Both readers are made first, so that bad usage comes before any output.
 	var examinations []func()
 	if len(flags.bootstrap) > 0 {
@@ -67,18 +74,15 @@ func runDoctor(cmd *cobra.Command, flags *watchFlags) error {
 			return cmd.Context().Err()
 		}
 	}
-	if err := d.Conclude(); err != nil {
+	if asJSON {
+		err = output.DoctorJSON(cmd.OutOrStdout(), &d, time.Now())
+	} else {
+		err = d.Conclude()
+	}
+	if err != nil {
 		return err
 	}
-	switch {
-	case !d.Answered():
-		return exitStatus(exitUnknown)
-	case d.Worst() == doctor.Failed:
-		return exitStatus(exitCritical)
-	case d.Worst() == doctor.Warned:
-		return exitStatus(exitWarn)
-	}
-	return nil
+	return exitFor(d.Status())
 }
 
 // doctorWidth is the terminal's, within what reads well.

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"encoding/json"
 	"net"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -33,5 +35,24 @@ func TestDoctorExitCodes(t *testing.T) {
 		var out strings.Builder
 		assert.Equal(t, c.code, run(t.Context(), strings.Fields("doctor "+c.args), &out, &out), c.args)
 		assert.Contains(t, out.String(), c.says)
+		if c.args == "" {
+			continue
+		}
+
+		code, stdout, _ := whylag(strings.Fields("doctor --json " + c.args)...)
+		assert.Equal(t, c.code, code, c.args)
+		var got struct {
+			Status, Summary string
+			Checks          []struct{ Section, Name, Result, Finding string }
+		}
+		require.NoError(t, json.Unmarshal([]byte(stdout), &got))
+		assert.Equal(t, []string{"ok", "warn", "critical", "unknown"}[code], got.Status)
+		assert.Contains(t, out.String(), got.Summary)
+		require.Len(t, got.Checks, len(regexp.MustCompile(`(?m)^  \S`).FindAllString(out.String(), -1)))
+		for _, check := range got.Checks {
+			assert.Regexp(t, `(?im)^  `+check.Result+` +`+check.Name, out.String())
+			assert.NotEmpty(t, check.Section)
+			assert.NotEmpty(t, check.Finding)
+		}
 	}
 }

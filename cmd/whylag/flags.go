@@ -18,6 +18,8 @@ type watchFlags struct {
 	flinkFlags
 	record   string
 	settings model.Settings
+	// onTick is the Monitor's OnTick.
+	onTick func(*model.Overview)
 }
 
 func (w *watchFlags) register(flags *pflag.FlagSet) {

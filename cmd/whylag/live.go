@@ -21,10 +21,13 @@ func onTerminal(out io.Writer) bool {
 	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
-func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags) error {
+func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags, asJSON bool) error {
 	options, err := screen.options()
 	if err != nil {
 		return err
+	}
+	if asJSON {
+		return streamLive(cmd, flags, screen)
 	}
 	subject, fleet := flags.subject(), model.Focus{Fleet: true}
 	focus := model.Focus{Watched: []model.Subject{subject}}

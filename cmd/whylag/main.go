@@ -21,6 +21,9 @@ const (
 	exitWarn     = 1
 	exitCritical = 2
 	exitUnknown  = 3 // Also bad usage, and no connection.
+
+	// exitClosedPipe is what a shell shows for a program that SIGPIPE has ended.
+	exitClosedPipe = 141
 )
 
 // exitStatus ends a command with a code and no message.
@@ -37,6 +40,8 @@ func exitFor(status model.Status) error {
 func main() {
 	log.SetOutput(io.Discard) // net/http would print what a server says out of turn, over the screen.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A write to a closed pipe then fails, and does not end whylag with its recording and tunnel open.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	code := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
 	stop()
 	os.Exit(code)
@@ -51,6 +56,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	cmd, err := root.ExecuteContextC(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return exitClosedPipe
 	}
 	if err != nil {
 		root.PrintErrln("whylag:", withOrigins(err, cmd.Flags()))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/internal/monitor"
+	"github.com/whylag/whylag/internal/recording"
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/tui"
 )
@@ -101,17 +102,26 @@ func (p *player) untilDue(sample model.Sample) time.Duration {
 	return 0
 }
 
+// paced reads a recording so that each Sample comes when it is due.
+func (p *player) paced(ctx context.Context, read samples) samples {
+	return func(visit func(model.Sample) error) (recording.Summary, error) {
+		return read(func(sample model.Sample) error {
+			for wait := p.untilDue(sample); wait > 0; wait = p.untilDue(sample) {
+				select {
+				case <-time.After(wait):
+				case <-p.woken:
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			}
+			return visit(sample)
+		})
+	}
+}
+
 // feed returns when the recording or ctx ends.
 func (p *player) feed(ctx context.Context, read samples) error {
-	_, err := read(func(sample model.Sample) error {
-		for wait := p.untilDue(sample); wait > 0; wait = p.untilDue(sample) {
-			select {
-			case <-time.After(wait):
-			case <-p.woken:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-		}
+	_, err := p.paced(ctx, read)(func(sample model.Sample) error {
 		p.Apply(sample)
 		return ctx.Err()
 	})

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -16,13 +17,14 @@ import (
 
 func newReplayCommand() *cobra.Command {
 	var screen screenFlags
+	var asJSON bool
 	speed := model.Some(1.0)
 	cmd := &cobra.Command{
 		Use:   "replay FILE",
 		Short: "Play a recording made with --record",
-		Long: `Play a recording through the same model and screen as a live run. Without a terminal, print
-the whole story at once.`,
-		Example: "  whylag replay incident.whylag --speed 10",
+		Long: `Play a recording through the same model and screen as a live run. Without a terminal, or with
+--json, print it all at once, unless --speed sets a pace.`,
+		Example: "  whylag replay incident.whylag --speed 10\n  whylag replay incident.whylag --json | jq .lag.records",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("replay takes one file, as made with --record FILE")
@@ -33,7 +35,8 @@ the whole story at once.`,
 			read := func(visit func(model.Sample) error) (recording.Summary, error) {
 				return recording.ReadFile(args[0], visit)
 			}
-			summary, err := play(cmd, read, pace{speed: speed.Value}, &screen)
+			pace := pace{speed: speed.Value, inPrint: isTyped(cmd.Flags().Lookup("speed"))}
+			summary, err := play(cmd, read, pace, &screen, asJSON)
 			if err == nil {
 				warnIfCutShort(cmd, args[0], summary)
 			}
@@ -42,6 +45,7 @@ the whole story at once.`,
 	}
 	screen.register(cmd.Flags())
 	cmd.Flags().Var(quantityFlag{&speed}, "speed", "how many times faster than life to play")
+	typedJSON(cmd.Flags(), &asJSON, streamUsage)
 	return cmd
 }
 
@@ -58,10 +62,12 @@ type samples func(visit func(model.Sample) error) (recording.Summary, error)
 type pace struct {
 	skip  time.Duration
 	speed float64
+	// inPrint paces text and JSON too.
+	inPrint bool
 }
 
 // play reads the recording through once first, so that a bad one is refused before any of it shows.
-func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags) (recording.Summary, error) {
+func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJSON bool) (recording.Summary, error) {
 	options, err := screen.options()
 	if err != nil {
 		return recording.Summary{}, err
@@ -80,7 +86,13 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags) (rec
 	}
 	source := newPlayer(pace)
 	screen.mask.masker.Consult(source)
-	if !onTerminal(cmd.OutOrStdout()) {
+	if asJSON || !onTerminal(cmd.OutOrStdout()) {
+		if pace.inPrint {
+			read = source.paced(cmd.Context(), read)
+		}
+		if asJSON {
+			return summary, streamRecorded(cmd, read, source.Monitor, screen.style())
+		}
 		return summary, tellStory(cmd, read, source.Monitor, screen.style())
 	}
 
@@ -111,4 +123,20 @@ func tellStory(cmd *cobra.Command, read samples, m *monitor.Monitor, style model
 		return output.List(cmd.OutOrStdout(), overview, style)
 	}
 	return err
+}
+
+func streamRecorded(cmd *cobra.Command, read samples, m *monitor.Monitor, style model.Style) error {
+	hasReports := false
+	_, err := read(func(sample model.Sample) error {
+		m.Apply(sample)
+		if !sample.Tick {
+			return cmd.Context().Err()
+		}
+		hasReports = hasReports || len(m.Overview().Reports) > 0
+		return cmp.Or(writeTick(cmd.OutOrStdout(), m.Overview(), style), cmd.Context().Err())
+	})
+	if err == nil && !hasReports {
+		return errors.New("the recording has no verdict, as no group or job was watched in it: replay it without --json for its list")
+	}
+	return unlessReaderLeft(err)
 }

@@ -15,6 +15,7 @@ import (
 func newRootCommand() *cobra.Command {
 	var watch watchFlags
 	var screen screenFlags
+	var asJSON bool
 	root := &cobra.Command{
 		Use:   "whylag",
 		Short: "Show how far behind a Kafka consumer or Flink job is, and why",
@@ -33,10 +34,11 @@ variable, such as WHYLAG_SLO for --slo, or in the config file.`,
 		Args:          noArguments,
 		SilenceUsage:  true,
 		SilenceErrors: true,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return runLive(cmd, &watch, &screen) },
+		RunE:          func(cmd *cobra.Command, _ []string) error { return runLive(cmd, &watch, &screen, asJSON) },
 	}
 	watch.register(root.Flags())
 	screen.register(root.Flags())
+	typedJSON(root.Flags(), &asJSON, streamUsage)
 	addConfigFlags(root)
 	addHelp(root)
 	root.SetFlagErrorFunc(explainFlagError)

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +16,7 @@ import (
 type waitFlags struct {
 	watchFlags
 	screenFlags
+	json bool
 }
 
 func newWaitCommand() *cobra.Command {
@@ -32,6 +35,7 @@ an interrupt.`,
 	}
 	flags.watchFlags.register(cmd.Flags())
 	flags.screenFlags.register(cmd.Flags())
+	typedJSON(cmd.Flags(), &flags.json, "print one JSON object at the end, and no progress")
 	return cmd
 }
 
@@ -41,6 +45,9 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 	}
 	began := time.Now()
 	progress := output.Progress{Out: cmd.OutOrStdout(), Style: w.style(), InPlace: onTerminal(cmd.OutOrStdout())}
+	if w.json {
+		progress.Out = io.Discard
+	}
 	return w.watch(cmd, model.Focus{Watched: []model.Subject{w.subject()}}, func(ctx context.Context, l live) error {
 		limited, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -58,13 +65,18 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 			err = progress.Show(report)
 			return report.Drain.Done || err != nil
 		})
-		switch err = errors.Join(err, progress.End(report, time.Since(began))); {
-		case err != nil || report.Drain.Done:
+		if err != nil {
 			return err
-		case ctx.Err() != nil:
-			return errors.New("interrupted before the backlog was drained")
-		default:
-			return exitStatus(exitCritical)
 		}
+		result, exit := output.WaitTimedOut, error(exitStatus(exitCritical))
+		if report.Drain.Done {
+			result, exit = output.WaitDrained, nil
+		} else if ctx.Err() != nil {
+			result, exit = output.WaitInterrupted, errors.New("interrupted before the backlog was drained")
+		}
+		if w.json {
+			return cmp.Or(output.WaitJSON(cmd.OutOrStdout(), report, result, time.Since(began), w.style()), exit)
+		}
+		return cmp.Or(progress.End(report, time.Since(began)), exit)
 	})
 }

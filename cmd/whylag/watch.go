@@ -38,6 +38,7 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 	}
 	defer conn.Close()
 	config := poller.Config{Monitor: monitor.New(), Settings: w.settings, Clock: poller.NewClock()}
+	config.Monitor.OnTick = w.onTick
 	if len(w.bootstrap) > 0 {
 		reader, err := conn.openKafka(config.Clock)
 		if err != nil {

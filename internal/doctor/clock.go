@@ -78,7 +78,7 @@ func (d *Doctor) recordClock(ctx context.Context, reader *kafka.Reader, scope mo
 	if len(s.read) == 0 {
 		return
 	}
-	d.heading("Clocks")
+	d.heading(sectionClocks, "Clocks")
 	if s.ahead > 0 {
 		d.add(check{Warned, name, "some are stamped at least " + d.Style.Duration(s.ahead) + " ahead of this machine's clock", cost, fix})
 		return

@@ -36,7 +36,7 @@ func (d *Doctor) Kafka(ctx context.Context, reader *kafka.Reader, group string) 
 	// The one that got furthest has the most to tell.
 	best := slices.MaxFunc(bootstrap, func(a, b kafka.Probe) int { return cmp.Compare(progress(a), progress(b)) })
 
-	d.heading("Kafka at " + d.Style.Host(best.Address))
+	d.heading(sectionKafka, "Kafka at "+d.Style.Host(best.Address))
 	d.connection(best, len(advertised))
 	for _, probe := range bootstrap {
 		if probe.Address != best.Address && best.Failure == nil {
@@ -50,7 +50,7 @@ func (d *Doctor) Kafka(ctx context.Context, reader *kafka.Reader, group string) 
 	}
 	d.answered = true
 
-	d.heading("Advertised brokers")
+	d.heading(sectionBrokers, "Advertised brokers")
 	for _, probe := range advertised {
 		d.address(fmt.Sprint("broker ", probe.Broker.Value), probe, Failed, "the lag of the partitions that it leads, and of the groups that it coordinates")
 	}

@@ -27,6 +27,27 @@ const (
 	Failed         // Lag cannot be read, or not all of it.
 )
 
+func (r Result) String() string { return [...]string{"ok", "skip", "note", "warn", "fail"}[r] }
+
+// Section is the part of the examination that a Check belongs to.
+type Section string
+
+const (
+	sectionKafka   Section = "kafka"
+	sectionBrokers Section = "brokers"
+	sectionRights  Section = "rights"
+	sectionClocks  Section = "clocks"
+	sectionFlink   Section = "flink"
+)
+
+// Check is a step that has been made. Its texts are whole sentences; Cost and Fix may be empty.
+type Check struct {
+	Section            Section
+	Name               string
+	Result             Result
+	Finding, Cost, Fix string
+}
+
 // check is one step. Its texts are sentences, which may lack the capital and the full stop.
 type check struct {
 	result             Result
@@ -42,45 +63,53 @@ type Doctor struct {
 	// Clock is the one that the readers were given.
 	Clock func() time.Duration
 
+	section  Section
+	checks   []Check
 	counts   [Failed + 1]int
 	answered bool
 	err      error
 }
 
-// Worst is the worst Result so far.
-func (d *Doctor) Worst() Result {
-	worst := Passed
-	for result, count := range d.counts {
-		if count > 0 {
-			worst = Result(result)
-		}
+// Checks are those made so far, in order.
+func (d *Doctor) Checks() []Check { return d.checks }
+
+// Status is unknown if no source has answered, and otherwise goes by the worst Result.
+func (d *Doctor) Status() model.Status {
+	switch {
+	case !d.answered:
+		return model.StatusUnknown
+	case d.counts[Failed] > 0:
+		return model.StatusCritical
+	case d.counts[Warned] > 0:
+		return model.StatusWarn
 	}
-	return worst
+	return model.StatusOK
 }
 
-// Answered says whether any source has answered.
-func (d *Doctor) Answered() bool { return d.answered }
+// Conclusion puts the Status into words.
+func (d *Doctor) Conclusion() string {
+	switch d.Status() {
+	case model.StatusUnknown:
+		return "whylag cannot connect. Mend what failed, and run doctor again."
+	case model.StatusCritical:
+		return fmt.Sprintf("%s failed: whylag connects, but cannot read all that it needs.", counted(d.counts[Failed], "check"))
+	case model.StatusWarn:
+		return fmt.Sprintf("whylag will work, with %s.", counted(d.counts[Warned], "warning"))
+	default:
+		return "Nothing failed."
+	}
+}
 
 // Conclude prints the last line, and returns the first error in printing.
 func (d *Doctor) Conclude() error {
-	var conclusion string
-	switch failed, warned := d.counts[Failed], d.counts[Warned]; {
-	case !d.answered:
-		conclusion = "whylag cannot connect. Mend what failed, and run doctor again."
-	case failed > 0:
-		conclusion = fmt.Sprintf("%s failed: whylag connects, but cannot read all that it needs.", counted(failed, "check"))
-	case warned > 0:
-		conclusion = fmt.Sprintf("whylag will work, with %s.", counted(warned, "warning"))
-	default:
-		conclusion = "Nothing failed."
-	}
 	d.print("\n")
-	d.paragraph("", conclusion)
+	d.paragraph("", d.Conclusion())
 	return d.err
 }
 
-func (d *Doctor) heading(text string) {
-	if d.counts != [Failed + 1]int{} {
+func (d *Doctor) heading(section Section, text string) {
+	d.section = section
+	if len(d.checks) > 0 {
 		d.print("\n")
 	}
 	d.print(text + "\n")
@@ -94,6 +123,9 @@ func (d *Doctor) skip(name, why string) { d.add(check{result: Skipped, name: nam
 
 func (d *Doctor) add(c check) {
 	d.counts[c.result]++
+	d.checks = append(d.checks, Check{
+		Section: d.section, Name: c.name, Result: c.result, Finding: sentence(c.finding), Cost: sentence(c.cost), Fix: sentence(c.fix),
+	})
 	lead := fmt.Sprintf("  %-4s  %-12s ", [...]string{"ok", "skip", "note", "WARN", "FAIL"}[c.result], c.name)
 	d.paragraph(lead, sentence(c.finding))
 	indent := strings.Repeat(" ", len(lead))
@@ -129,6 +161,9 @@ func (d *Doctor) print(text string) {
 
 // sentence must not be given text that begins with a name from a cluster, whose case matters.
 func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
 	runes := []rune(strings.TrimSuffix(text, ".") + ".")
 	runes[0] = unicode.ToUpper(runes[0])
 	return string(runes)

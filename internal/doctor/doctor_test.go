@@ -47,7 +47,7 @@ func examine(t *testing.T, flink fakeFlink) (d *Doctor, text string) {
 func TestMissingMetricsAndAWrongClockAreWarnedOf(t *testing.T) {
 	d, text := examine(t, fakeFlink{lead: -5 * time.Minute})
 
-	assert.Equal(t, Warned, d.Worst())
+	assert.Equal(t, model.StatusWarn, d.Status())
 	for _, line := range []string{
 		`  ok    job          Found enrich\x1b[2J running.`,
 		"  ok    task metrics Flink reports busy and back-pressured time.",
@@ -68,7 +68,7 @@ func TestMissingMetricsAndAWrongClockAreWarnedOf(t *testing.T) {
 func TestRefusingFlinkFails(t *testing.T) {
 	d, text := examine(t, fakeFlink{failure: &model.Failure{Kind: model.FailureForbidden, Address: "flink:443", Detail: "HTTP 403: access is denied"}})
 
-	assert.False(t, d.Answered())
+	assert.Equal(t, model.StatusUnknown, d.Status())
 	assert.Contains(t, text, "FAIL  REST API     At flink:443: HTTP 403: access is denied.")
 	assert.Contains(t, text, "Fix:  Check the login.")
 }

@@ -25,7 +25,7 @@ func (d *Doctor) Flink(ctx context.Context, reader FlinkReader, job string) {
 	if ctx.Err() != nil {
 		return
 	}
-	d.heading("Flink")
+	d.heading(sectionFlink, "Flink")
 	if failure := list.Failure; failure != nil {
 		fallback := "check that --flink is the address of Flink's web UI. From outside its network, use --ssh or --socks5"
 		if failure.Kind == model.FailureForbidden {

@@ -80,7 +80,7 @@ func (d *Doctor) report(r right, o outcome) {
 }
 
 func (d *Doctor) rights(ctx context.Context, reader *kafka.Reader, group string) {
-	d.heading("Rights")
+	d.heading(sectionRights, "Rights")
 	scope := model.KafkaScope{Groups: []string{group}}
 	if group == "" {
 		if scope.Groups = d.someGroups(ctx, reader); len(scope.Groups) == 0 {

@@ -11,6 +11,9 @@ import (
 
 // Monitor is a model that is safe for concurrent use. Reading from it never waits for the model.
 type Monitor struct {
+	// OnTick, if set before the first Sample, is handed every Overview. It must not block.
+	OnTick func(*model.Overview)
+
 	modelMu sync.Mutex
 	model   *model.Model
 
@@ -47,6 +50,9 @@ func (m *Monitor) Apply(sample model.Sample) *model.Report {
 		}
 	}
 	m.overview = m.model.Overview()
+	if m.OnTick != nil {
+		m.OnTick(m.overview)
+	}
 	close(m.changed)
 	m.changed = make(chan struct{})
 	return report

@@ -112,6 +112,15 @@ type eventJSON struct {
 
 // ReportJSON writes a Report as one JSON object.
 func ReportJSON(w io.Writer, r *model.Report, style model.Style) error {
+	return writeJSON(w, reportToJSON(r, style))
+}
+
+// ReportLine writes the same object on one line.
+func ReportLine(w io.Writer, r *model.Report, style model.Style) error {
+	return writeIndented(w, reportToJSON(r, style), "")
+}
+
+func reportToJSON(r *model.Report, style model.Style) checkJSON {
 	question := func(q model.Question) questionJSON { return questionJSON{q.Answer.String(), style.Text(q.Evidence)} }
 	out := checkJSON{
 		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(masked(r.Group, style)), Status: r.Status.String(), Settled: r.Settled,
@@ -145,7 +154,7 @@ func ReportJSON(w io.Writer, r *model.Report, style model.Style) error {
 	for _, e := range r.Events {
 		out.Events = append(out.Events, eventJSON{timestamp(e.Time), e.Kind, style.Text(e.Text)})
 	}
-	return writeJSON(w, out)
+	return out
 }
 
 func drainWord(state model.DrainState) string {
@@ -193,11 +202,20 @@ func sentences(texts []model.Text, style model.Style) []string {
 	return out
 }
 
-// writeJSON keeps names exact, and escapes what encoding/json leaves in that a terminal would obey.
-func writeJSON[D checkJSON | planJSON | string](w io.Writer, document D) error {
+type jsonDocument interface {
+	checkJSON | planJSON | waitJSON | doctorJSON | string
+}
+
+func writeJSON[D jsonDocument](w io.Writer, document D) error {
+	return writeIndented(w, document, "  ")
+}
+
+// writeIndented keeps names exact, and escapes what encoding/json leaves in that a terminal would
+// obey. With no indent it writes one line.
+func writeIndented[D jsonDocument](w io.Writer, document D, indent string) error {
 	var encoded, safe bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
-	encoder.SetIndent("", "  ")
+	encoder.SetIndent("", indent)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(document); err != nil {
 		return err
