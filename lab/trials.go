@@ -17,7 +17,7 @@ func trialsCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var list strings.Builder
 			for _, t := range trial.All() {
-				fmt.Fprintf(&list, "%-30s%-18s%-12s%s\n", t.Name, t.Label.Cause, t.Label.Scaling, t.Summary)
+				fmt.Fprintf(&list, "%-32s%-18s%-12s%s\n", t.Name, t.Label.Cause, t.Label.Scaling, t.Summary)
 			}
 			_, err := fmt.Fprint(cmd.OutOrStdout(), list.String())
 			return err

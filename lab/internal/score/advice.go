@@ -22,12 +22,16 @@ const (
 
 // AdviceTrials names the trials on which the advice is put to the test.
 func AdviceTrials() []string {
-	return []string{"spike-job", "undersized-job", "slow-sink-job", "slow-dependency-job", "hot-key-severe", "hot-partition-crew"}
+	return []string{
+		"spike-job", "undersized-job", "slow-sink-job", "slow-dependency-job", "hot-key-severe", "hot-partition-crew",
+		"undersized-crew", "shared-service-classic", "quota-crew", "slow-calls-crew",
+	}
 }
 
 // Experiment is whylag's advice on one trial, and what doubling the readers then did.
 type Experiment struct {
 	Trial   string
+	Label   trial.Label
 	Verdict model.Verdict
 	// Readers is the number before doubling.
 	Readers int
@@ -39,9 +43,16 @@ type Experiment struct {
 
 func (e Experiment) rose() bool { return e.After >= rise*e.Before }
 
-// Upheld says that throughput rose if, and only if, whylag advised scaling.
+// Upheld says that throughput rose if, and only if, whylag advised scaling. Where its sources hide
+// what scaling would do, whylag must say unknown, and it is the label that throughput must bear out.
 func (e Experiment) Upheld() bool {
-	return e.Problem == "" && e.rose() == advisesScaling(e.Verdict.Scaling)
+	if e.Problem != "" {
+		return false
+	}
+	if e.Label.ScalingHidden {
+		return e.Verdict.Scaling == model.ScalingUnknown && e.rose() == advisesScaling(e.Label.Scaling)
+	}
+	return e.rose() == advisesScaling(e.Verdict.Scaling)
 }
 
 // Experiments are in order of trial name.
@@ -52,7 +63,7 @@ func (r Runner) TestAdvice(ctx context.Context, trials []trial.Trial) (Experimen
 	var mu sync.Mutex
 	var experiments Experiments
 	err := r.schedule(ctx, trials, func(ctx context.Context, t trial.Trial) error {
-		experiment := Experiment{Trial: t.Name}
+		experiment := Experiment{Trial: t.Name, Label: t.Label}
 		attempt, err := r.attempt(ctx, t, experiment.double)
 		experiment.Verdict, experiment.Problem = Judge(attempt).Verdict, attempt.Problem
 		mu.Lock()

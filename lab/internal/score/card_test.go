@@ -82,3 +82,14 @@ func TestAdviceIsUpheldOnlyIfThroughputAgrees(t *testing.T) {
 	require.False(t, upheld(model.ScalingUnknown, 190))
 	require.False(t, Experiment{Problem: "not staged", Before: 100}.Upheld())
 }
+
+func TestWhereScalingIsHiddenTheAdviceIsUnknownAndTheLabelIsTested(t *testing.T) {
+	upheld := func(truth, said model.Scaling, after float64) bool {
+		label := trial.Label{Scaling: truth, ScalingHidden: true}
+		return Experiment{Label: label, Verdict: model.Verdict{Scaling: said}, Before: 100, After: after}.Upheld()
+	}
+	require.True(t, upheld(model.ScalingHelps, model.ScalingUnknown, 190))
+	require.True(t, upheld(model.ScalingWasted, model.ScalingUnknown, 100))
+	require.False(t, upheld(model.ScalingHelps, model.ScalingLikely, 190), "a lucky guess")
+	require.False(t, upheld(model.ScalingWasted, model.ScalingUnknown, 190), "a wrong label")
+}

@@ -73,11 +73,19 @@ func (r Runner) watch(ctx context.Context, plan trial.Plan, attempt *Attempt, th
 	}
 	attempt.Complaints = strings.TrimSpace(complaints.String())
 
+	timeline, err := stage.Timeline()
+	if err != nil {
+		return fmt.Errorf("while whylag watched, %w", err)
+	}
+	attempt.Onset, attempt.FellBehind, attempt.LagBegan = timeline.Onset, timeline.FellBehind, timeline.LagBegan
 	during, err := stage.Measure(ctx, plan.Window)
 	if err != nil {
 		return err
 	}
 	attempt.During = during.String()
+	if !attempt.LagBegan.IsZero() {
+		attempt.LagBeganByCount = during.LagBegan()
+	}
 	if err := during.Shows(plan.Signs); err != nil {
 		return fmt.Errorf("while whylag watched, the lab %w", err)
 	}

@@ -1,5 +1,6 @@
-// Package service is what the lab's job calls over loopback: a database or a look-up service that
-// serves all of its clients in turn, so that more clients get no more done.
+// Package service is what the lab's readers call over loopback: a database or a look-up service.
+// Under a limit it serves its clients in turn, so that more clients get no more done. Under a
+// latency each call waits by itself, so that they do.
 package service
 
 import (
@@ -13,12 +14,12 @@ import (
 // Service takes each byte that it is sent as a call, and answers all but a zero with one byte.
 type Service struct {
 	port   int
-	gap    time.Duration
 	stop   context.CancelFunc
 	served atomic.Int64
 
-	mu     sync.Mutex
-	freeAt time.Time
+	mu           sync.Mutex
+	gap, latency time.Duration
+	freeAt       time.Time
 }
 
 // Start serves at most limit calls a second over all connections. Zero is no limit.
@@ -30,9 +31,7 @@ func Start(limit float64) (*Service, error) {
 	running, stop := context.WithCancel(context.Background())
 	context.AfterFunc(running, func() { _ = listener.Close() })
 	s := &Service{port: listener.Addr().(*net.TCPAddr).Port, stop: stop}
-	if limit > 0 {
-		s.gap = time.Duration(float64(time.Second) / limit)
-	}
+	s.SetLimit(limit)
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -44,6 +43,23 @@ func Start(limit float64) (*Service, error) {
 		}
 	}()
 	return s, nil
+}
+
+// SetLimit changes the most calls a second. Zero is no limit.
+func (s *Service) SetLimit(limit float64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.gap = 0
+	if limit > 0 {
+		s.gap = time.Duration(float64(time.Second) / limit)
+	}
+}
+
+// SetLatency makes each call take that much longer, without holding up any other client.
+func (s *Service) SetLatency(latency time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.latency = latency
 }
 
 // Port is where it listens on 127.0.0.1.
@@ -80,5 +96,5 @@ func (s *Service) reserve() time.Time {
 		s.freeAt = now
 	}
 	s.freeAt = s.freeAt.Add(s.gap)
-	return s.freeAt
+	return s.freeAt.Add(s.latency)
 }

@@ -9,13 +9,16 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/whylag/whylag/lab/internal/service"
 )
 
 // Consumer reads from its group's offsets, or from the log start where there are none.
 type Consumer struct {
-	opts   ConsumerOptions
-	client *kgo.Client
-	loop   *loop
+	opts    ConsumerOptions
+	client  *kgo.Client
+	service *service.Client // Nil without a ServicePort.
+	loop    *loop
 
 	mu          sync.Mutex
 	pace        float64
@@ -42,6 +45,12 @@ func StartConsumer(ctx context.Context, opts ConsumerOptions) (*Consumer, error)
 		}
 	}
 	c := &Consumer{opts: opts, client: client, pace: opts.Pace, paused: opts.Paused}
+	if opts.ServicePort != 0 {
+		if c.service, err = service.Dial(opts.ServicePort); err != nil {
+			client.Close()
+			return nil, err
+		}
+	}
 	c.loop = startLoop(c.run)
 	return c, nil
 }
@@ -73,11 +82,21 @@ func (c *Consumer) locked(change func()) {
 
 func (c *Consumer) run(stopping context.Context) error {
 	defer c.client.Close()
+	if c.service != nil {
+		defer c.service.Close()
+	}
 	last, allowance := time.Now(), 0.0
 	nextCommit := last.Add(c.opts.CommitEvery)
-	for sleep(stopping, tick) {
+	for rest := tick; sleep(stopping, rest); {
 		now := time.Now()
-		c.locked(func() { allowance = c.consume(allowance + c.pace*now.Sub(last).Seconds()) })
+		if c.service == nil {
+			c.locked(func() { allowance = c.consume(allowance + c.pace*now.Sub(last).Seconds()) })
+		} else {
+			var err error
+			if rest, err = c.callForOne(); err != nil {
+				return err
+			}
+		}
 		last = now
 		if now.After(nextCommit) {
 			nextCommit = nextCommit.Add(c.opts.CommitEvery)
@@ -88,6 +107,17 @@ func (c *Consumer) run(stopping context.Context) error {
 		return fmt.Errorf("the last commit of %s: %w", c.opts.Group, err)
 	}
 	return nil
+}
+
+// callForOne takes a record and calls the service for it. It returns how long to rest afterwards,
+// which is not at all while there are records.
+func (c *Consumer) callForOne() (rest time.Duration, err error) {
+	var taken bool
+	c.locked(func() { taken = !c.paused && c.take(1) })
+	if !taken {
+		return tick, nil
+	}
+	return 0, c.service.Call()
 }
 
 // consume reads what has been fetched, up to the allowance, and returns what is left of that. Unless

@@ -47,6 +47,8 @@ type ConsumerOptions struct {
 	Delay time.Duration
 	// Stuck partitions are owned like any other, and never get past their next record.
 	Stuck []int32
+	// ServicePort, if set, is a service that is called for each record. It takes the place of Pace.
+	ServicePort int
 	// Observer may be nil.
 	Observer Observer
 }

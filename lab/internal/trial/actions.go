@@ -26,6 +26,44 @@ func (s *Stage) dismissCrew(context.Context) error {
 	return nil
 }
 
+// hangCrew stops every member's work. Their heartbeats go on, so they keep their partitions.
+func (s *Stage) hangCrew(context.Context) error {
+	for _, member := range s.crew.members {
+		member.Pause()
+	}
+	return nil
+}
+
+// raiseInput makes the input that multiple of normal.
+func raiseInput(level float64) action {
+	return func(s *Stage, _ context.Context) error {
+		s.risen.Store(&level)
+		return nil
+	}
+}
+
+func limitService(perSecond float64) action {
+	return func(s *Stage, _ context.Context) error {
+		s.dependency.SetLimit(perSecond)
+		return nil
+	}
+}
+
+// delayCalls sets the latency at which the present members together make so many calls a second.
+func delayCalls(perSecond float64) action {
+	return func(s *Stage, _ context.Context) error {
+		s.dependency.SetLatency(gapFor(perSecond / float64(s.Plan.Readers())))
+		return nil
+	}
+}
+
+// limitFetches sets a quota on a crew with OneClientID.
+func limitFetches(perSecond float64) action {
+	return func(s *Stage, ctx context.Context) error {
+		return s.kafka.LimitFetches(ctx, s.crew.oneClientID, int(perSecond*quotaBytes/float64(s.brokers)))
+	}
+}
+
 // flap does to each member in turn what a batch that outlasts max.poll.interval.ms does to a Java
 // consumer: it hangs, leaves the group, stays away until the batch is done and joins as a new member.
 func flap(hang, away time.Duration) action {

@@ -36,7 +36,7 @@ func StartBench(ctx context.Context, brokers int, log *slog.Logger) (*Bench, err
 
 // brokerOptions keeps a broker that is short of CPU from being taken for dead.
 func brokerOptions(brokers int, log *slog.Logger) broker.Options {
-	return broker.Options{Brokers: brokers, Log: log, Properties: []string{"broker.session.timeout.ms=60000"}}
+	return broker.Options{Brokers: brokers, Log: log, QuickRetention: true, Properties: []string{"broker.session.timeout.ms=60000"}}
 }
 
 // Stop ends the servers. Stop every Stage first.

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +16,8 @@ import (
 type crew struct {
 	opts       traffic.ConsumerOptions
 	partitions int
+	// oneClientID, if set, is that of every member.
+	oneClientID string
 	// members is used by one task at a time: the staging, then a background task or Scale.
 	members []*traffic.Consumer
 
@@ -24,8 +27,9 @@ type crew struct {
 }
 
 type crewTotals struct {
-	// positions holds the next offset of each partition that has been read from.
-	positions          map[int32]int64
+	// positions holds the next offset of each partition, and skipped how many offsets the members
+	// jumped over in it.
+	positions, skipped map[int32]int64
 	joins, revocations int
 }
 
@@ -38,7 +42,21 @@ func (s *Stage) startCrew(ctx context.Context) error {
 			Protocol: plan.Protocol, Pace: plan.Pace, Steady: plan.Steady, CommitEvery: plan.CommitEvery, ReadCommitted: plan.ReadCommitted,
 			Delay: plan.Delay, Stuck: plan.Stuck, FetchBytes: batchBytes, Ranges: true, Paused: true,
 		},
-		partitions: s.Plan.Partitions, owners: map[int32]int{}, counts: crewTotals{positions: map[int32]int64{}},
+		partitions: s.Plan.Partitions, owners: map[int32]int{},
+		counts: crewTotals{positions: map[int32]int64{}, skipped: map[int32]int64{}},
+	}
+	for partition, start := range s.starts {
+		c.counts.positions[int32(partition)] = start
+	}
+	if plan.OneClientID {
+		c.oneClientID = s.Plan.Names.Group
+	}
+	if plan.CallsService {
+		var err error
+		if s.dependency, err = s.startService(0); err != nil {
+			return err
+		}
+		c.opts.ServicePort = s.dependency.Port()
 	}
 	s.crew = c
 	s.onStop(c.dismiss)
@@ -47,6 +65,11 @@ func (s *Stage) startCrew(ctx context.Context) error {
 	}
 	if plan.SlowPace > 0 {
 		c.members[c.owner(s.Plan.Lagging[0])].SetPace(plan.SlowPace)
+	}
+	if prepare := s.Plan.beforeReading; prepare != nil {
+		if err := prepare(s, ctx); err != nil {
+			return err
+		}
 	}
 	c.opts.Paused = false
 	for _, member := range c.members {
@@ -57,7 +80,7 @@ func (s *Stage) startCrew(ctx context.Context) error {
 
 func (c *crew) join(ctx context.Context, seat int) (*traffic.Consumer, error) {
 	opts := c.opts
-	opts.ClientID, opts.Observer = fmt.Sprintf("worker-%02d", seat+1), observer{c, seat}
+	opts.ClientID, opts.Observer = cmp.Or(c.oneClientID, fmt.Sprintf("worker-%02d", seat+1)), observer{c, seat}
 	c.locked(func() { c.counts.joins++ })
 	return traffic.StartConsumer(ctx, opts)
 }
@@ -106,6 +129,7 @@ func (c *crew) totals() (totals crewTotals) {
 	c.locked(func() {
 		totals = c.counts
 		totals.positions = maps.Clone(c.counts.positions)
+		totals.skipped = maps.Clone(c.counts.skipped)
 	})
 	return totals
 }
@@ -122,7 +146,11 @@ type observer struct {
 }
 
 func (o observer) Read(partition int32, offset int64) {
-	o.crew.locked(func() { o.crew.counts.positions[partition] = offset + 1 })
+	o.crew.locked(func() {
+		counts := o.crew.counts
+		counts.skipped[partition] += max(offset-counts.positions[partition], 0)
+		counts.positions[partition] = offset + 1
+	})
 }
 
 func (o observer) Assigned(partition int32) {

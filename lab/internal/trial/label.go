@@ -2,6 +2,9 @@ package trial
 
 import "github.com/whylag/whylag/model"
 
+// causeStalled is a truth for which whylag has no name: members are present, and none of them reads.
+const causeStalled model.Cause = "stalled"
+
 // Label is the truth about a trial, and what whylag should make of it.
 type Label struct {
 	// Cause is the injected fault. Of two, it is the one that comes first among the causes.
@@ -48,6 +51,11 @@ func (l Label) hideScaling() Label {
 func (l Label) hideCause() Label {
 	l.CauseHidden = true
 	return l.hideScaling()
+}
+
+func (l Label) losingRecords() Label {
+	l.LosesRecords = true
+	return l
 }
 
 func (l Label) alone(kafkaAlone Label) Label {

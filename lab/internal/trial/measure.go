@@ -19,7 +19,11 @@ type Measurement struct {
 	// Lag and HeldBack are as of the end of the span. A job's lag is too low once it has read
 	// records twice.
 	Lag, HeldBack int64
-	Partitions    []Flow
+	// Lost counts the records that retention took from under a crew. Processing leaves them out.
+	Lost       int64
+	Partitions []Flow
+	// End is when the span ended.
+	End time.Time
 
 	// Late is how long the lab had to wait for a core, on average, when a timer was due.
 	Late time.Duration
@@ -124,6 +128,7 @@ func (s *Stage) Lag(ctx context.Context) (int64, error) {
 }
 
 func (s *Stage) compare(m *Measurement, before, now reading) {
+	m.End = now.at
 	seconds := now.at.Sub(before.at).Seconds()
 	for partition, end := range now.ends {
 		flow := Flow{Input: float64(end-before.ends[partition]) / seconds, Lagging: s.lagging(partition)}
@@ -134,7 +139,14 @@ func (s *Stage) compare(m *Measurement, before, now reading) {
 		}
 		position := max(start, now.crew.positions[int32(partition)])
 		flow.Lag = end - position
-		flow.Processing = float64(position-max(start, before.crew.positions[int32(partition)])) / seconds
+		read := position - max(start, before.crew.positions[int32(partition)])
+		// Without retention, the offsets that are jumped over hold transaction markers.
+		if s.Plan.Retention > 0 {
+			lost := now.crew.skipped[int32(partition)] - before.crew.skipped[int32(partition)]
+			m.Lost += lost
+			read -= lost
+		}
+		flow.Processing = float64(read) / seconds
 		m.Partitions = append(m.Partitions, flow)
 		m.Input, m.Processing, m.Lag = m.Input+flow.Input, m.Processing+flow.Processing, m.Lag+flow.Lag
 		m.HeldBack += end - now.stableEnds[partition]
@@ -150,6 +162,16 @@ func (s *Stage) compare(m *Measurement, before, now reading) {
 
 func (s *Stage) lagging(partition int) bool {
 	return s.Plan.Behind > 0 && (s.Plan.Lagging == nil || slices.Contains(s.Plan.Lagging, partition))
+}
+
+// LagBegan is when the lag was zero, if it has always grown at the pace of this span. It is the zero
+// time where lag does not grow.
+func (m Measurement) LagBegan() time.Time {
+	growth := m.Input - m.Processing
+	if growth <= 0 {
+		return time.Time{}
+	}
+	return m.End.Add(-time.Duration(float64(m.Lag) / growth * float64(time.Second)))
 }
 
 // Shows returns an error that names each sign which the measurement lacks.
@@ -168,6 +190,9 @@ func (m Measurement) Shows(signs []Sign) error {
 
 func (m Measurement) String() string {
 	text := fmt.Sprintf("normal %.3g/s, in %.1f/s, out %.1f/s, lag %d", m.Normal, m.Input, m.Processing, m.Lag)
+	if m.Lost > 0 {
+		text += fmt.Sprintf(", %d lost", m.Lost)
+	}
 	if m.Revocations > 0 {
 		text += fmt.Sprintf(", %d joins, %d partitions revoked", m.Joins, m.Revocations)
 	}

@@ -19,6 +19,12 @@ type Plan struct {
 
 	// Behind is the age of the backlog that the readers start with.
 	Behind time.Duration
+	// LagsSinceOnset says that the readers were last caught up at the input's onset.
+	LagsSinceOnset bool
+	// Late, if set, begins the fault while whylag watches. Signs then apply from its onset on.
+	Late *LateFault
+	// Retention, if set, is how long the topic keeps its records.
+	Retention time.Duration
 	// Lagging are the partitions that have the backlog. Nil means all, or those of a slow broker.
 	Lagging []int
 	// BrokerDelay holds back every reply of one broker of three.
@@ -33,9 +39,9 @@ type Plan struct {
 	// Watch is how long whylag watches.
 	Watch time.Duration
 
-	// atOnset runs when history has been written up to the onset, and then runs once the readers
-	// do. meanwhile runs while whylag watches. Each may be nil.
-	atOnset, then, meanwhile action
+	// atOnset runs when history has been written up to the onset, beforeReading when a crew has
+	// joined, then once the readers run, and meanwhile while whylag watches. Each may be nil.
+	atOnset, beforeReading, then, meanwhile action
 }
 
 type action func(*Stage, context.Context) error
@@ -68,6 +74,10 @@ type Crew struct {
 	Delay         time.Duration
 	Stuck         []int32
 	ReadCommitted bool
+	// CallsService has every member call one service for each record, in place of keeping a Pace.
+	CallsService bool
+	// OneClientID makes the members share any quota that is set on it.
+	OneClientID bool
 }
 
 // Job is a Flink job with a cluster to itself.
@@ -111,11 +121,15 @@ func healthyPlan(d *dice) Plan {
 // each.
 func (p *Plan) useCrew(d *dice, members, partitionsEach int) {
 	p.Partitions, p.Watch = members*partitionsEach, 45*time.Second
-	p.Crew = &Crew{Members: members, CommitEvery: d.seconds(1, 5), Protocol: traffic.Classic}
-	if oneOf(d, false, true) {
-		p.Crew.Protocol = traffic.KIP848
-	}
+	p.Crew = &Crew{Members: members, CommitEvery: d.seconds(1, 5), Protocol: anyProtocol(d)}
 	p.setCapacity(d.between(1.9, 2.5))
+}
+
+func anyProtocol(d *dice) traffic.Protocol {
+	if oneOf(d, false, true) {
+		return traffic.KIP848
+	}
+	return traffic.Classic
 }
 
 // useAnyCrew is useCrew with room for twice the members.
@@ -147,6 +161,7 @@ func (p *Plan) setCapacity(timesNormal float64) {
 // since the onset.
 func (p *Plan) fallBehind(share float64) {
 	p.Behind = time.Duration(float64(p.Input.Onset) * (1 - share))
+	p.LagsSinceOnset = true
 }
 
 // starve falls behind as under a new limit, which it returns as a multiple of normal input.
@@ -165,6 +180,23 @@ func (p *Plan) stepInput(level float64) {
 		}
 		return level
 	}
+}
+
+// modestRise draws an input that is too low for a spike, and a capacity between that and normal.
+// Both are multiples of normal.
+func modestRise(d *dice) (level, capacity float64) {
+	return d.between(1.35, 1.42), d.between(1.08, 1.12)
+}
+
+// outgrow has raised the input modestly, past readers whose capacity it returns. Their lag grows
+// slowly, so the rise is older than other faults, and the log longer.
+func (p *Plan) outgrow(d *dice) (capacity float64) {
+	level, capacity := modestRise(d)
+	p.Input.History, p.Input.Onset = d.seconds(2400, 3000), d.seconds(480, 600)
+	p.stepInput(level)
+	p.fallBehind(capacity / level)
+	p.expect(outgrown()...)
+	return capacity
 }
 
 // spike raises the input well beyond readers that have the given capacity, in multiples of normal.

@@ -35,6 +35,15 @@ func processingUnder(share float64) Sign {
 	}}
 }
 
+func processingOverNormal() Sign {
+	return Sign{"processing over normal input", func(m Measurement) bool { return m.Processing > m.Normal }}
+}
+
+// outgrown is input that has risen, by less than a spike, past readers that could still do the normal.
+func outgrown() []Sign {
+	return []Sign{inputOver(1.25), inputUnder(1.5), processingOverNormal(), processingUnder(0.9)}
+}
+
 func keepsUp() Sign {
 	return Sign{"processing that matches input", func(m Measurement) bool { return m.Processing > 0.9*m.Input }}
 }
@@ -109,6 +118,17 @@ func onlyLaggingLag() Sign {
 	}}
 }
 
+func losesRecords() Sign {
+	return Sign{"records deleted before they were read", func(m Measurement) bool { return m.Lost > 0 }}
+}
+
+// hangs allows for what was read in the moment before the onset.
+func hangs() Sign {
+	return Sign{"members that stay and read nothing", func(m Measurement) bool {
+		return m.Processing < 0.01*m.Input && m.Revocations == 0
+	}}
+}
+
 func heldBack() Sign {
 	return Sign{"records behind the last stable offset", func(m Measurement) bool { return m.HeldBack > m.Lag/2 }}
 }
@@ -164,8 +184,8 @@ func oneMapSubtaskTakes(share float64) Sign {
 
 // computes tests the CPU spent on each record, as other programs may take part of the core.
 func computes() Sign {
-	return Sign{"more CPU a record than one core has at the normal rate", func(m Measurement) bool {
-		return m.Activity.Cores/m.Processing > 1/m.Normal && m.Activity.GC < 0.1
+	return Sign{"more CPU a record than one core has for this input", func(m Measurement) bool {
+		return m.Activity.Cores/m.Processing > 1/m.Input && m.Activity.GC < 0.1
 	}}
 }
 

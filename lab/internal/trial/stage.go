@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/whylag/whylag/lab/internal/broker"
@@ -16,6 +17,8 @@ const (
 	relayedBroker = 2
 	// looks is how many measurements a plan gets in which to take hold.
 	looks = 5
+	// segmentSpan is the time in one segment of a topic with retention, which deletes whole segments.
+	segmentSpan = 5 * time.Second
 )
 
 // Stage is a plan that is running.
@@ -33,12 +36,19 @@ type Stage struct {
 	starts []int64
 	last   reading
 	late   lateness
+	// risen, once set, is the level of live input in place of the plan's.
+	risen atomic.Pointer[float64]
 
-	crew     *crew
-	flink    *cluster.Cluster
-	job      *cluster.Job
-	meter    *cluster.Meter
-	database *service.Service
+	timeline Timeline
+	// lateFaultHolds is closed once the timeline of a LateFault is complete.
+	lateFaultHolds chan struct{}
+
+	crew  *crew
+	flink *cluster.Cluster
+	job   *cluster.Job
+	meter *cluster.Meter
+	// database is what a job writes to, and dependency what a crew calls.
+	database, dependency *service.Service
 
 	// running ends on Stop, and with the reason when a background task fails.
 	running  context.Context
@@ -48,7 +58,7 @@ type Stage struct {
 
 // Stage returns once the plan is seen to hold. The context bounds only the start.
 func (b *Bench) Stage(ctx context.Context, plan Plan) (*Stage, error) {
-	s := &Stage{Plan: plan, bench: b, kafka: b.kafka, brokers: b.brokers}
+	s := &Stage{Plan: plan, bench: b, kafka: b.kafka, brokers: b.brokers, lateFaultHolds: make(chan struct{})}
 	s.running, s.end = context.WithCancelCause(context.Background())
 	s.inBackground((*Stage).trackLateness)
 	for _, step := range []action{(*Stage).findServers, (*Stage).startInput, (*Stage).startReaders, plan.then, (*Stage).awaitSigns} {
@@ -59,6 +69,12 @@ func (b *Bench) Stage(ctx context.Context, plan Plan) (*Stage, error) {
 			s.Stop()
 			return nil, err
 		}
+	}
+	if plan.LagsSinceOnset {
+		s.timeline.LagBegan = s.zero.Add(-plan.Input.Onset)
+	}
+	if plan.Late != nil {
+		s.inBackground((*Stage).stageLateFault)
 	}
 	if plan.meanwhile != nil {
 		s.inBackground(plan.meanwhile)
@@ -80,7 +96,13 @@ func (s *Stage) findServers(ctx context.Context) (err error) {
 		}
 		s.onStop(s.returnFlink)
 	}
-	return s.kafka.CreateTopic(ctx, broker.Topic{Name: s.Plan.Names.Topic, Partitions: s.Plan.Partitions})
+	topic := broker.Topic{Name: s.Plan.Names.Topic, Partitions: s.Plan.Partitions}
+	if s.Plan.Retention > 0 {
+		topic.Configs = []string{
+			fmt.Sprintf("retention.ms=%d", s.Plan.Retention.Milliseconds()), fmt.Sprintf("segment.ms=%d", segmentSpan.Milliseconds()),
+		}
+	}
+	return s.kafka.CreateTopic(ctx, topic)
 }
 
 func (s *Stage) startReaders(ctx context.Context) (err error) {
@@ -104,7 +126,12 @@ func (s *Stage) startReaders(ctx context.Context) (err error) {
 // commitStarts puts the group at the log's end, less the backlog.
 func (s *Stage) commitStarts(ctx context.Context) (err error) {
 	topic := s.Plan.Names.Topic
-	backlog, err := s.kafka.OffsetsAt(ctx, topic, time.Now().Add(-s.Plan.Behind))
+	behind := s.Plan.Behind
+	if s.Plan.LagsSinceOnset {
+		// The fault has gone on while the past was being written.
+		behind += time.Duration(float64(time.Since(s.zero)) * float64(behind) / float64(s.Plan.Input.Onset))
+	}
+	backlog, err := s.kafka.OffsetsAt(ctx, topic, time.Now().Add(-behind))
 	if err != nil {
 		return err
 	}
@@ -127,7 +154,7 @@ func (s *Stage) awaitSigns(ctx context.Context) (err error) {
 		if s.Held, err = s.Measure(ctx, s.Plan.Window); err != nil {
 			return err
 		}
-		if err = s.Held.Shows(s.Plan.Signs); err == nil {
+		if err = s.Held.Shows(s.Plan.signsAtStart()); err == nil {
 			return nil
 		}
 	}

@@ -14,8 +14,9 @@ const (
 	// batchBytes bounds both a fetch and any batch that will be read. At the lab's low rates, larger
 	// ones would leave a partition unread for many seconds while its reader works on another.
 	batchBytes = 600
-	// recordBytes is about what a record takes in the log, with its part of the batch's header.
-	recordBytes = 63
+	// quotaBytes is about what a record costs of a quota, as measured. Small fetches carry headers,
+	// and end in part of a batch that is then sent again.
+	quotaBytes = 130
 	// inputStep is how often live input is sent. Fewer requests leave the CPU to more trials.
 	inputStep = 250 * time.Millisecond
 )
@@ -27,6 +28,9 @@ func (s *Stage) target() traffic.Target {
 }
 
 func (s *Stage) rateAt(at time.Time) float64 {
+	if level := s.risen.Load(); level != nil {
+		return s.Plan.Input.Normal * *level
+	}
 	return s.Plan.Input.Normal * s.Plan.Input.Level(at.Sub(s.zero))
 }
 

@@ -19,7 +19,7 @@ type Trial struct {
 
 // All lists the trials. To add one, add an entry to one of these lists.
 func All() []Trial {
-	return slices.Concat(stoppedTrials(), skewTrials(), limitTrials(), calmTrials(), pairTrials(), healthyTrials())
+	return slices.Concat(stoppedTrials(), skewTrials(), limitTrials(), slowedTrials(), calmTrials(), pairTrials(), healthyTrials())
 }
 
 // Find returns the trial of that name, or else every trial of that cause.

@@ -17,7 +17,7 @@ func TestEveryCauseHasTwoTrialsAndHealthyHasTen(t *testing.T) {
 		require.False(t, names[trial.Name], "%s is listed twice", trial.Name)
 		names[trial.Name] = true
 	}
-	require.Len(t, byCause, 21, "twenty faults, and healthy")
+	require.Len(t, byCause, 23, "twenty-two faults, and healthy")
 	require.GreaterOrEqual(t, byCause[model.CauseHealthy], 10)
 	for cause, trials := range byCause {
 		require.GreaterOrEqual(t, trials, 2, cause)
@@ -32,8 +32,32 @@ func TestEverySeedGivesAPlanThatCanBeStaged(t *testing.T) {
 			require.Equal(t, plan.Job != nil, trial.Label.KafkaAlone != nil, "%s: a job, and only a job, has a label for Kafka alone", trial.Name)
 			require.NotEmpty(t, plan.Signs, trial.Name)
 			require.LessOrEqual(t, plan.Behind, plan.Input.Onset, trial.Name)
+			require.True(t, plan.Late == nil || plan.Behind == 0, "%s is behind before its fault begins", trial.Name)
 			require.Less(t, plan.Input.Onset, plan.Input.History, trial.Name)
 			require.True(t, plan.Behind == 0 || plan.Behind > time.Minute, "%s starts %s behind", trial.Name, plan.Behind)
+		}
+	}
+}
+
+func TestUndersizedIsARisePastAThroughputThatDidNotFall(t *testing.T) {
+	trials, err := Find(string(model.CauseUndersized))
+	require.NoError(t, err)
+	for _, trial := range trials {
+		for seed := range 50 {
+			plan := trial.Plan(strconv.Itoa(seed))
+			var capacity float64
+			if plan.Job != nil {
+				capacity = float64(plan.Readers()) / plan.Job.Spec.Knobs.MapCPU.Seconds()
+			} else {
+				capacity = float64(min(plan.Readers(), plan.Partitions)) * plan.Crew.Pace
+			}
+			require.Greater(t, capacity, plan.Input.Normal, trial.Name)
+			if plan.Late != nil {
+				continue
+			}
+			input := plan.Input.Level(0) * plan.Input.Normal
+			require.Less(t, input, 1.5*plan.Input.Normal, "%s is a spike", trial.Name)
+			require.InEpsilon(t, (input-capacity)*plan.Input.Onset.Seconds(), input*plan.Behind.Seconds(), 0.001, trial.Name)
 		}
 	}
 }

@@ -60,21 +60,26 @@ func calmTrials() []Trial {
 	}}
 }
 
-// drain leaves a backlog that outlasts the watch by minutes.
-func drain(p *Plan, d *dice) {
-	p.setCapacity(d.between(1.45, 1.8))
-	p.Behind = p.Input.Onset
+// drain leaves a backlog that outlasts the watch by minutes. It returns the readers' capacity, as a
+// multiple of normal input.
+func drain(p *Plan, d *dice) float64 {
+	capacity := d.between(1.45, 1.8)
+	p.setCapacity(capacity)
+	p.fallBehind(0)
 	p.expect(inputNear(1), gains())
+	return capacity
 }
 
 // pairTrials have two findings at once.
 func pairTrials() []Trial {
 	return []Trial{{
-		"spike-into-slow-sink", "a spike runs into the limit of the sink's database",
-		label(model.CauseSourceSpike, model.ScalingWasted, model.CauseSlowSink).sameAlone(),
+		"spike-into-slow-sink", "a spike has slowed the sink's database, which now takes less than normal input",
+		label(model.CauseSourceSpike, model.ScalingWasted, model.CauseSlowSink).
+			alone(label(model.CauseSourceSpike, model.ScalingWasted, model.CauseConsumerSlowed).hideScaling()),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
-			limit := d.between(1.1, 1.4)
+			// A limit above normal input would look to Kafka just like too few subtasks.
+			limit := d.between(0.45, 0.65)
 			p.setCapacity(5)
 			p.Job.SinkLimit = limit * p.Input.Normal
 			p.spike(d, limit)
@@ -88,13 +93,13 @@ func pairTrials() []Trial {
 			overwhelm(p, d)
 		},
 	}, {
-		"undersized-idle-members", "the members cannot keep up, and two more have no partition",
+		"undersized-idle-members", "input has outgrown the members, and two more have no partition",
 		label(model.CauseUndersized, model.ScalingCapped, model.CauseIdleReaders),
 		func(p *Plan, d *dice) {
 			p.useCrew(d, oneOf(d, 3, 4), 1)
-			p.setCapacity(p.starve(d))
+			p.Crew.Steady = true
+			p.setCapacity(p.outgrow(d))
 			p.Crew.Members += 2
-			p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
 		},
 	}, {
 		"stuck-in-a-spike", "one partition is stuck while a spike overwhelms the others",
@@ -110,9 +115,10 @@ func pairTrials() []Trial {
 		label(model.CauseDraining, model.ScalingNotNeeded, model.CauseSourceSpike),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
-			drain(p, d)
-			began, ended, level := p.Input.Onset, d.seconds(90, 120), d.between(3, 4)
-			p.Behind = (began + ended) / 2
+			capacity := drain(p, d)
+			// The members are still reading what the spike wrote.
+			began, ended, level := p.Input.Onset, d.seconds(90, 120), d.between(3.2, 4)
+			p.fallBehind(capacity / level)
 			p.Input.Level = func(at time.Duration) float64 {
 				if at >= -began && at < -ended {
 					return level

@@ -78,26 +78,39 @@ func limitTrials() []Trial {
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.setCapacity(2)
-			p.fallBehind(0.6)
+			p.fallBehind(0.5)
 			p.Job.Spec.Checkpoint, p.Job.Spec.CheckpointRest = 5*time.Second, time.Second
 			p.Job.Spec.Knobs.CheckpointPause = d.seconds(7, 10)
 			p.expect(inputNear(1), processingUnder(0.85))
 		},
 	}, {
-		"undersized-job", "one subtask computes flat out, on a TaskManager with a core to spare",
-		label(model.CauseUndersized, model.ScalingHelps).slowedAlone(),
+		"undersized-job", "input has risen by over a third, past one subtask that computes on a TaskManager with a core to spare",
+		label(model.CauseUndersized, model.ScalingHelps).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useJob(d, 1)
 			p.Partitions = oneOf(d, 4, 6, 8)
-			compute(p, d)
+			compute(p, p.outgrow(d))
 		},
 	}, {
-		"undersized-crew", "the members are too few for normal input",
+		"undersized-crew", "input has risen by over a third, past members that are as fast as ever",
 		label(model.CauseUndersized, model.ScalingHelps),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
-			p.setCapacity(p.starve(d))
-			p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
+			p.Crew.Steady = true
+			p.setCapacity(p.outgrow(d))
+		},
+	}, {
+		"undersized-crew-watched", "that rise comes while whylag watches",
+		label(model.CauseUndersized, model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			level, capacity := modestRise(d)
+			p.Crew.Steady = true
+			p.setCapacity(capacity)
+			p.beginLater(d, raiseInput(level))
+			// Lag grows by only a fifth of the input.
+			p.Watch += 40 * time.Second
+			p.expect(outgrown()...)
 		},
 	}}
 }
@@ -112,22 +125,25 @@ func overwhelm(p *Plan, d *dice) {
 
 func fillHeap(p *Plan, d *dice, chained bool) {
 	p.useAnyJob(d)
-	p.starve(d)
+	// What GC leaves of the throughput depends on the machine.
+	p.fallBehind(0.72)
 	p.Job.OneCore, p.Job.Spec.Chained = true, chained
 	p.Job.Spec.Knobs.CacheBytes = int(d.between(170e6, 260e6) / p.Input.Normal)
 	p.expect(inputNear(1), processingUnder(0.8), collectsGarbage())
 }
 
-func compute(p *Plan, d *dice) {
+// compute sets what one core can do, as a multiple of normal input.
+func compute(p *Plan, capacity float64) {
 	knobs := &p.Job.Spec.Knobs
-	knobs.MapWait, knobs.MapCPU = 0, gapFor(p.starve(d)*p.Input.Normal)
-	p.expect(inputNear(1), processingUnder(0.75), busy(mapVertex), computes())
+	knobs.MapWait, knobs.MapCPU = 0, gapFor(capacity*p.Input.Normal)
+	p.expect(busy(mapVertex), computes())
 }
 
 func exhaustCore(p *Plan, d *dice, chained bool) {
 	p.useAnyJob(d)
 	p.Job.OneCore, p.Job.Spec.Chained = true, chained
-	compute(p, d)
+	compute(p, p.starve(d))
+	p.expect(inputNear(1), processingUnder(0.75))
 }
 
 func slowSink(p *Plan, d *dice, chained bool) {

@@ -51,14 +51,16 @@ func skewTrials() []Trial {
 	}}
 }
 
-// slowBroker rests on a member getting one batch from each partition for each round trip.
+// slowBroker rests on a member getting one batch from each partition for each round trip, which
+// is about 5 records as measured.
 func slowBroker(p *Plan, d *dice, protocol traffic.Protocol) {
+	const recordsPerTrip = 5
 	p.Input.Normal = d.between(200, 260)
 	p.useCrew(d, oneOf(d, 2, 3), 3)
 	p.Crew.Protocol = protocol
 	share := p.starve(d)
 	perPartition := p.Input.Normal / float64(p.Partitions)
-	p.BrokerDelay = gapFor(share * perPartition / (batchBytes / recordBytes))
+	p.BrokerDelay = gapFor(share * perPartition / recordsPerTrip)
 	p.expect(inputNear(1), laggingFallBehind(), onlyLaggingLag())
 }
 
@@ -71,7 +73,8 @@ func heatPartition(p *Plan, d *dice) {
 	p.Input.After.Weights = slices.Repeat([]float64{cold}, p.Partitions)
 	p.Input.After.Weights[p.Lagging[0]] = hot
 	p.stepInput(1 - cold + hot)
-	p.fallBehind(1 / overload)
+	// Its reader keeps up with one other partition, and has the rest of its time for this one.
+	p.fallBehind((capacity/float64(p.Readers()) - cold) / hot)
 	p.expect(onePartitionGets(4), processingUnder(0.88))
 }
 

@@ -43,6 +43,7 @@ func stoppedTrials() []Trial {
 			p.Crew.Protocol = traffic.Classic
 			p.Input.Onset = d.seconds(90, 200)
 			added := oneOf(d, 1, 2)
+			p.LagsSinceOnset = true
 			p.then = addPartitions(added)
 			p.expect(standStill(added))
 		},
@@ -76,6 +77,22 @@ func stoppedTrials() []Trial {
 			p.Crew.Protocol = traffic.KIP848
 			stickPartition(p, d)
 		},
+	}, {
+		"hang-after-one-commit", "the members hang just after whylag starts, so that it sees one last commit",
+		label(causeStalled, model.ScalingWasted).hideCause(),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.Crew.Protocol, p.Crew.CommitEvery = traffic.Classic, 5*time.Second
+			hangAfter(p, time.Second)
+		},
+	}, {
+		"hang-watched", "members of a KIP-848 group hang once whylag has seen the pace of their commits",
+		label(causeStalled, model.ScalingWasted).hideCause(),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.Crew.Protocol = traffic.KIP848
+			hangAfter(p, d.seconds(23, 28))
+		},
 	}}
 }
 
@@ -95,7 +112,7 @@ func rebalanceLoop(p *Plan, d *dice, protocol traffic.Protocol) {
 	p.useCrew(d, oneOf(d, 2, 3), oneOf(d, 2, 3, 4))
 	p.Crew.Protocol = protocol
 	p.setCapacity(d.between(1.1, 1.25))
-	p.fallBehind(0.7)
+	p.fallBehind(0.5)
 	p.then = flap(d.seconds(4, 7), d.seconds(2, 4))
 	p.Window, p.Watch = 14*time.Second, 75*time.Second
 	p.expect(rebalances(), processingUnder(1))
@@ -107,6 +124,15 @@ func hangTransaction(p *Plan, d *dice, partitions []int) {
 	p.Lagging, p.Crew.ReadCommitted = partitions, true
 	p.atOnset = (*Stage).abandonTransaction
 	p.expect(heldBack(), standStill(len(partitions)))
+}
+
+// hangAfter watches until the oldest unread record has been over the default SLO for a while. Before
+// that, a hang may pass for a long pause between commits.
+func hangAfter(p *Plan, healthy time.Duration) {
+	const slo = time.Minute
+	p.Late = &LateFault{After: healthy, Backlog: slo, begin: (*Stage).hangCrew}
+	p.Watch = healthy.Round(time.Second) + slo + 15*time.Second
+	p.expect(inputNear(1), hangs())
 }
 
 func stickPartition(p *Plan, d *dice) {

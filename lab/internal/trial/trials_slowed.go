@@ -1,0 +1,117 @@
+package trial
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/lab/internal/traffic"
+	"github.com/whylag/whylag/model"
+)
+
+// slowedTrials are crews that once kept up with the input that they now get. Kafka shows the same of
+// them all, though more members would help only some.
+func slowedTrials() []Trial {
+	return []Trial{{
+		"shared-service-classic", "members of a classic group call, for each record, one service that has slowed and is saturated",
+		slowed(model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			callService(p, d, traffic.Classic)
+			slowCrew(p, d, limitService)
+		},
+	}, {
+		"shared-service-848", "the same under KIP-848",
+		slowed(model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			callService(p, d, traffic.KIP848)
+			slowCrew(p, d, limitService)
+		},
+	}, {
+		"shared-service-classic-watched", "that service slows while whylag watches a classic group",
+		slowed(model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			callService(p, d, traffic.Classic)
+			slowCrewLater(p, d, limitService)
+		},
+	}, {
+		"shared-service-848-watched", "the same under KIP-848",
+		slowed(model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			callService(p, d, traffic.KIP848)
+			slowCrewLater(p, d, limitService)
+		},
+	}, {
+		"quota-crew", "the brokers hold the members to one byte quota, which they share",
+		slowed(model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			shareClientID(p, d)
+			slowCrew(p, d, limitFetches)
+		},
+	}, {
+		"quota-crew-watched", "that quota is set while whylag watches",
+		slowed(model.ScalingWasted),
+		func(p *Plan, d *dice) {
+			shareClientID(p, d)
+			slowCrewLater(p, d, limitFetches)
+		},
+	}, {
+		"slow-calls-crew", "each call to a service takes longer than it did, however many are made at once",
+		slowed(model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			callService(p, d, anyProtocol(d))
+			slowCrew(p, d, delayCalls)
+		},
+	}, {
+		"slow-calls-crew-watched", "the calls slow while whylag watches",
+		slowed(model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			callService(p, d, anyProtocol(d))
+			slowCrewLater(p, d, delayCalls)
+		},
+	}, {
+		"too-few-members", "members were lost some minutes ago, and the rest are too few for normal input",
+		slowed(model.ScalingHelps),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.setCapacity(p.starve(d))
+			p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
+		},
+	}, {
+		"overtaken-by-retention", "the members are so slow that retention keeps deleting what they would read next",
+		slowed(model.ScalingHelps, model.CauseRetentionRisk).losingRecords(),
+		func(p *Plan, d *dice) {
+			p.useAnyCrew(d)
+			p.setCapacity(d.between(0.3, 0.45))
+			p.Retention = d.seconds(100, 160)
+			// The log keeps nothing of the time when the lag began.
+			p.Input.History, p.Input.Onset, p.Behind = p.Retention+2*segmentSpan, p.Retention+segmentSpan, p.Retention
+			p.Window = 2 * segmentSpan
+			p.expect(inputNear(1), processingUnder(0.6), losesRecords())
+		},
+	}}
+}
+
+// A slowdown gives the action that holds a crew to so many records a second.
+type slowdown func(perSecond float64) action
+
+func slowCrew(p *Plan, d *dice, to slowdown) {
+	p.beforeReading = to(p.starve(d) * p.Input.Normal)
+	p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
+}
+
+func slowCrewLater(p *Plan, d *dice, to slowdown) {
+	p.beginLater(d, to(d.between(0.35, 0.55)*p.Input.Normal))
+	p.expect(inputNear(1), processingUnder(0.75))
+}
+
+func callService(p *Plan, d *dice, protocol traffic.Protocol) {
+	p.useAnyCrew(d)
+	p.Crew.Protocol, p.Crew.CallsService = protocol, true
+}
+
+// shareClientID has every member read from every broker, each of which grants its part of the quota.
+func shareClientID(p *Plan, d *dice) {
+	members := oneOf(d, 2, 4)
+	p.useCrew(d, members, 12/members)
+	p.Crew.OneClientID = true
+	// A broker measures a client's rate over 11 s.
+	p.Window = 12 * time.Second
+}
