@@ -60,7 +60,7 @@ func TestWorkersGiveCPUTimeAndNotLoad(t *testing.T) {
 		used := (second.FetchedMillis.Value - first.FetchedMillis.Value) * 1_980_000
 		assert.Equal(t, []model.WorkerReading{{
 			ID: flinktest.WorkerA, Cores: model.Some(64), Slots: 8, CPUNanos: known(first.Workers[0].CPUNanos.Value + used),
-			GCMillis: known(gcMillis), HeapUsed: known(300), HeapMax: known(1000),
+			GCMillis: known(gcMillis), HeapUsed: known(300), HeapMax: known(1000), Threads: known(140),
 		}}, second.Workers)
 	}
 }

@@ -78,7 +78,7 @@ func New(config Config) (*Reader, error) {
 	}
 	timeout := cmp.Or(config.Timeout, defaultTimeout)
 	return &Reader{
-		client:     rest.NewClient(endpoint, rest.Options{Timeout: timeout, Dial: config.Dial, TLS: config.TLS, Header: config.Header}),
+		client:     rest.NewClient(endpoint, rest.Options{Timeout: timeout, Clock: config.Clock, Dial: config.Dial, TLS: config.TLS, Header: config.Header}),
 		clock:      job.Clock{Now: config.Clock, Sleep: sleep},
 		pollBudget: timeoutsPerPoll*timeout + 2*job.LandingTime,
 	}, nil
@@ -89,6 +89,8 @@ func (r *Reader) Close() { r.client.Close() }
 
 // Poll returns the JobList and one JobReading for each id, sorted by id. What could not be read
 // carries a Failure. Call it about once a second, and never concurrently with itself.
+//
+// A call that the server keeps refusing is made less and less often, and repeats its Failure meanwhile.
 //
 // A Poll that meets a refresh of the metric cache waits about half a second for it to land.
 func (r *Reader) Poll(ctx context.Context, jobIDs []string) model.Sample {
@@ -113,16 +115,18 @@ func (r *Reader) Poll(ctx context.Context, jobIDs []string) model.Sample {
 }
 
 // Dump returns one ThreadDump: what the subtasks of a TaskManager are doing now. It pauses that JVM
-// for a moment, so use it sparingly. It may run beside Poll.
+// for as long as Took may show, so use it sparingly. It may run beside Poll.
 func (r *Reader) Dump(ctx context.Context, workerID string) model.Sample {
 	var reply struct {
 		Threads []jvm.Thread `json:"threadInfos"`
 	}
-	failure := r.client.Get(ctx, rest.Path("taskmanagers", workerID, "thread-dump"), &reply)
+	// mode=lite leaves out who holds each lock, which is the costly part and is not read here. A Flink
+	// that does not know the parameter ignores it.
+	took, failure := r.client.GetTimed(ctx, rest.Path("taskmanagers", workerID, "thread-dump")+"?mode=lite", &reply)
 	if failure == nil && reply.Threads == nil {
 		failure = r.client.NotFlink()
 	}
-	dump := model.ThreadDump{At: r.clock.Now(), Worker: workerID, Failure: failure}
+	dump := model.ThreadDump{At: r.clock.Now(), Worker: workerID, Failure: failure, Took: model.Some(took)}
 	if failure == nil {
 		dump.Threads = jvm.TaskThreads(reply.Threads)
 	}

@@ -50,6 +50,8 @@ type bottleneck struct {
 	// dumpOn is the TaskManager whose threads would say more, and dumping that they are awaited.
 	dumpOn  string
 	dumping bool
+	// noDumps says why there are none, although they would say more.
+	noDumps Text
 }
 
 func (b *bottleneck) isSource() bool { return len(b.vertex.Inputs) == 0 }
@@ -158,8 +160,7 @@ func (f *facts) findActivity(cluster *flinkCluster) {
 	if (plain && b.place != threads.Anywhere) || jvm == nil || f.settings.NoThreadDumps || !b.worker.GC.Known || b.worker.inGCTrouble() {
 		return
 	}
-	b.dumpOn = b.hottest.Worker
-	b.dumping = jvm.inBurst(f.now) || (seen.Activity == threads.Unknown && jvm.mayDump(f.now))
+	b.planDumps(cluster, f.now, seen.Activity != threads.Unknown)
 }
 
 // dumpedThreads are those of the bottleneck's busy subtasks, in dumps taken while it was the bottleneck.

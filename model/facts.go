@@ -155,7 +155,7 @@ func (w *watch) gather(m *Model, room []partitionFacts) *facts {
 		f.trend = trendUnknown
 	}
 	if b := f.bottleneck; b != nil && !f.pendingFrozen && (f.behind < f.floor()/2 || f.trend == trendClosing) {
-		b.dumpOn, b.dumping = "", false // A job that keeps up, or catches up, is left alone.
+		b.dumpOn, b.dumping, b.noDumps = "", false, nil // A job that keeps up, or catches up, is left alone.
 	}
 	f.losing = w.losses.observe(f)
 	f.rates.Capacity = f.capacity()

@@ -13,6 +13,8 @@ type flinkCluster struct {
 	entries []JobEntry
 	jobs    map[string]*job
 	workers map[string]*worker
+
+	slowDumps slowDumps
 }
 
 func newFlinkCluster() *flinkCluster {
@@ -39,6 +41,7 @@ func (f *flinkCluster) apply(sample Sample, now moment) {
 	}
 	for _, dump := range sample.Dumps {
 		f.worker(dump.Worker).applyDump(dump)
+		f.slowDumps.apply(dump)
 	}
 	maps.DeleteFunc(f.workers, func(_ string, w *worker) bool { return now.since(w.seenAt) > time.Hour })
 }

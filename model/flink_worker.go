@@ -59,31 +59,3 @@ func (w *worker) usage(id string, cpuLimit Opt[float64]) Worker {
 	usage.GC.Value = min(usage.GC.Value, 1)
 	return usage
 }
-
-// Thread dumps pause a JVM, so they come in a short burst at most once a minute.
-const (
-	dumpsPerBurst = 3
-	dumpSpacing   = time.Second
-	burstSpacing  = time.Minute
-)
-
-func (w *worker) applyDump(dump ThreadDump) {
-	if len(w.dumps) > 0 && dump.At-w.dumps[0].At >= burstSpacing {
-		w.dumps = nil
-	}
-	w.seenAt = dump.At
-	w.dumps = append(w.dumps, dump)
-}
-
-// inBurst says that a burst has begun and wants more dumps.
-func (w *worker) inBurst(now moment) bool {
-	n := len(w.dumps)
-	return n > 0 && n < dumpsPerBurst && w.dumps[n-1].Failure == nil && now.since(w.dumps[0].At) < 10*dumpSpacing
-}
-
-func (w *worker) mayDump(now moment) bool {
-	if w.inBurst(now) {
-		return now.since(w.dumps[len(w.dumps)-1].At) >= dumpSpacing
-	}
-	return len(w.dumps) == 0 || now.since(w.dumps[0].At) >= burstSpacing
-}

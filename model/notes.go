@@ -29,6 +29,9 @@ func (f *facts) notes() []Text {
 	if f.flinkAlone && f.lag.Records.Known {
 		notes = append(notes, say("Lag is Flink's pendingRecords, which leaves out what was fetched but not processed."))
 	}
+	if b := f.bottleneck; b != nil && b.noDumps != nil {
+		notes = append(notes, b.noDumps)
+	}
 	if f.doesNotCommit() {
 		notes = append(notes, say("This job does not commit offsets, so Kafka's own tools cannot show its lag."))
 	}

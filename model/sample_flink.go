@@ -174,6 +174,7 @@ type WorkerReading struct {
 	GCMillis Opt[int64] `json:"gc_ms,omitzero"`
 	HeapUsed Opt[int64] `json:"heap_used,omitzero"`
 	HeapMax  Opt[int64] `json:"heap_max,omitzero"`
+	Threads  Opt[int64] `json:"threads,omitzero"`
 }
 
 // ThreadDump is what the task threads of one TaskManager were doing at one moment.
@@ -182,6 +183,8 @@ type ThreadDump struct {
 	Worker  string        `json:"worker"`
 	Failure *Failure      `json:"failure,omitempty"`
 	Threads []TaskThread  `json:"threads,omitempty"`
+	// Took is the wait for Flink to begin its reply, which includes the pause of the JVM.
+	Took Opt[time.Duration] `json:"took,omitzero"`
 }
 
 // TaskThread is the main thread of a subtask.

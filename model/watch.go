@@ -81,10 +81,8 @@ func (w *watch) addWants(m *Model, wants *Wants, lookups *sharedRounds) {
 }
 
 func (w *watch) addDiagnosisWants(m *Model, wants *Wants, lookups *sharedRounds) {
-	if f := w.facts; f != nil && f.bottleneck != nil && f.bottleneck.dumpOn != "" {
-		if worker := m.flink.workers[f.bottleneck.dumpOn]; worker != nil && worker.mayDump(m.now) {
-			wants.Dumps = append(wants.Dumps, f.bottleneck.dumpOn)
-		}
+	if f := w.facts; f != nil && f.bottleneck != nil && f.bottleneck.dumpOn != "" && m.flink.mayDump(f.bottleneck.dumpOn, m.now) {
+		wants.Dumps = append(wants.Dumps, f.bottleneck.dumpOn)
 	}
 	if !w.listed || !lookups.full() {
 		lookups.add(w.planLookups(m).rounds)

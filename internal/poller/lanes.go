@@ -169,6 +169,9 @@ func unanswered(sample model.Sample) bool {
 func (p *Poller) dumpThreads(ctx context.Context) {
 	for p.dumpBell.wait(ctx, nil) {
 		for _, worker := range p.wanted().Dumps {
+			if !slices.Contains(p.wanted().Dumps, worker) {
+				continue // The dump before it was slow, or took long enough for the need to pass.
+			}
 			if sample := p.Flink.Dump(ctx, worker); ctx.Err() == nil {
 				p.deliver(sample)
 			}

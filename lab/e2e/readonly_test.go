@@ -178,7 +178,7 @@ func testOnlyGETsReachFlink(t *testing.T, s servers) {
 	assert.Contains(t, run(t, append([]string{"doctor"}, flags...)...).stdout, spec.Name)
 	scrape(t, job.ID, flags...)
 	w.until("a thread dump", func(*model.Report) bool {
-		return slices.ContainsFunc(flink.seen(), func(request string) bool { return strings.HasSuffix(request, "/thread-dump") })
+		return slices.ContainsFunc(flink.seen(), func(request string) bool { return strings.Contains(request, "/thread-dump") })
 	})
 	w.stop(syscall.SIGTERM)
 	t.Logf("%d requests to Flink, %d to Kafka", len(flink.seen()), len(kafka.seen()))

@@ -200,6 +200,7 @@ func (c *Cluster) store(answer answer) {
 	c.cache[answer.worker] = Metrics{
 		"Status.JVM.CPU.Load":                                   "0.031",
 		"Status.JVM.CPU.Time":                                   strconv.FormatInt(uptime.Nanoseconds()/100*198, 10),
+		"Status.JVM.Threads.Count":                              "140",
 		"Status.JVM.Memory.Heap.Used":                           "300",
 		"Status.JVM.Memory.Heap.Max":                            "1000",
 		"Status.JVM.GarbageCollector.G1_Young_Generation.Time":  "70",

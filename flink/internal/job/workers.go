@@ -14,6 +14,7 @@ const (
 	cpuTimeID  = "Status.JVM.CPU.Time"
 	heapUsedID = "Status.JVM.Memory.Heap.Used"
 	heapMaxID  = "Status.JVM.Memory.Heap.Max"
+	threadsID  = "Status.JVM.Threads.Count"
 	gcPrefix   = "Status.JVM.GarbageCollector."
 	gcTotalID  = gcPrefix + "All.Time"
 )
@@ -77,10 +78,11 @@ func (r *workerReader) readHardware(ctx context.Context, client *rest.Client) {
 
 func (w *worker) read(ctx context.Context, client *rest.Client, id string) model.WorkerReading {
 	path := rest.Path("taskmanagers", id, "metrics")
-	values, failure := client.MetricValues(ctx, path, []string{cpuTimeID, gcTotalID, heapUsedID, heapMaxID})
+	values, failure := client.MetricValues(ctx, path, []string{cpuTimeID, gcTotalID, heapUsedID, heapMaxID, threadsID})
 	reading := model.WorkerReading{
 		ID: id, Failure: failure, Cores: w.cores, Slots: w.slots,
 		CPUNanos: values[cpuTimeID], GCMillis: values[gcTotalID], HeapUsed: values[heapUsedID], HeapMax: values[heapMaxID],
+		Threads: values[threadsID],
 	}
 	if len(values) > 0 && !reading.GCMillis.Known {
 		reading.GCMillis = w.sumCollectors(ctx, client, path)

@@ -38,10 +38,16 @@ type Client struct {
 	transport *transport
 	http      *http.Client
 	slots     chan struct{}
+	clock     func() time.Duration
+	refusals  *refusals
 }
 
 // NewClient contacts nobody.
 func NewClient(endpoint Endpoint, options Options) *Client {
+	if options.Clock == nil {
+		start := time.Now()
+		options.Clock = func() time.Duration { return time.Since(start) }
+	}
 	transport := newTransport(endpoint, options)
 	return &Client{
 		endpoint:  endpoint,
@@ -50,6 +56,8 @@ func NewClient(endpoint Endpoint, options Options) *Client {
 		transport: transport,
 		http:      &http.Client{CheckRedirect: checkRedirect, Transport: transport},
 		slots:     make(chan struct{}, maxConcurrent),
+		clock:     options.Clock,
+		refusals:  &refusals{clock: options.Clock, byPath: map[string]refusal{}},
 	}
 }
 
@@ -59,26 +67,45 @@ func (c *Client) Close() { c.transport.closeIdle() }
 // Get decodes the JSON at a percent-encoded path, which may have a query, into the struct or slice
 // that reply points to. After a failure the reply may be partly filled.
 func (c *Client) Get(ctx context.Context, path string, reply any) *model.Failure {
+	_, failure := c.GetTimed(ctx, path, reply)
+	return failure
+}
+
+// GetTimed is Get that also says how long the server took to begin its reply, or was waited for in
+// vain. That leaves out the wait for a turn, and the time that a long reply needs on a slow link.
+func (c *Client) GetTimed(ctx context.Context, path string, reply any) (time.Duration, *model.Failure) {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
 	case <-ctx.Done():
-		return transportFailure(ctx.Err(), c.address)
+		return 0, transportFailure(ctx.Err(), c.address)
+	}
+	if failure := c.refusals.standing(path); failure != nil {
+		return 0, failure
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint.base()+path, nil)
 	if err != nil {
-		return newFailure(model.FailureOther, c.address, "the URL is not valid")
+		return 0, newFailure(model.FailureOther, c.address, "the URL is not valid")
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "whylag")
+	sent := c.clock()
 	response, err := c.http.Do(request)
+	took := c.clock() - sent
 	if err != nil {
-		return transportFailure(err, c.failedAddress(err))
+		return took, transportFailure(err, c.failedAddress(err))
 	}
 	defer func() { _ = response.Body.Close() }()
+	failure := c.read(ctx, response, reply)
+	c.refusals.learn(path, response, failure)
+	return took, failure
+}
+
+// read takes the context that holds the call's deadline.
+func (c *Client) read(ctx context.Context, response *http.Response, reply any) *model.Failure {
 	failure := decode(response, reply)
 	if deadline, _ := ctx.Deadline(); failure == nil && time.Since(deadline) > c.timeout/4 {
 		// The process was suspended, and the reply lay in the socket: it is not true for now.

@@ -14,6 +14,7 @@ import (
 type Options struct {
 	// Timeout bounds each call, not counting its wait for a turn.
 	Timeout time.Duration
+	Clock   func() time.Duration
 	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
 	TLS     *tls.Config
 	Header  func(refused bool) http.Header
