@@ -16,32 +16,59 @@ func (p *pass) readCommits(ctx context.Context, groups []string) {
 	if len(groups) == 0 {
 		return
 	}
-	places := p.catalog.Places(groups)
-	p.sample.Commits = make([]model.Commits, len(places))
-	for i, place := range places {
-		p.sample.Commits[i].Group = place.Group
+	held := p.refusals.commits.Hold(groups, p.namedGroup)
+	p.sample.Commits = make([]model.Commits, len(groups))
+	for i, group := range groups {
+		p.sample.Commits[i] = model.Commits{At: p.clock(), Group: group, Failure: held[group]}
+	}
+	asked := held.Without(groups)
+	places := p.catalog.Places(asked)
+	for _, place := range places {
 		if !place.Coordinator.Known {
-			p.sample.Commits[i].At, p.sample.Commits[i].Failure = p.clock(), cmp.Or(place.Absence, wire.NoCoordinator())
+			p.commitsOf(place.Group).Failure = cmp.Or(place.Absence, wire.NoCoordinator())
 		}
 	}
-	p.fetchCommits(ctx, places)
+	p.fetchCommits(ctx, places, p.withoutHiddenTopics(asked))
 
 	var lost []catalog.Place
-	for i, place := range places {
-		if !place.Coordinator.Known || mayHaveMoved(p.sample.Commits[i].Failure) {
+	for _, place := range places {
+		if !place.Coordinator.Known || mayHaveMoved(p.commitsOf(place.Group).Failure) {
 			lost = append(lost, place)
 		}
 	}
 	p.relocate(ctx, lost)
 	p.catalog.LearnCommits(p.sample.Commits)
+	for _, commits := range p.sample.Commits {
+		p.refusals.commits.Learn(commits.Group, commits.Failure)
+	}
+}
+
+// withoutHiddenTopics limits the groups that seem to have commits in forbidden topics to their other
+// topics, except now and then. Asked for all commits, a broker leaves those out without a word to the
+// client, and logs a denial for each.
+func (p *pass) withoutHiddenTopics(groups []string) wire.Only {
+	only, hidden := wire.Only{}, &model.Failure{Kind: model.FailureForbidden}
+	var suspects []string
+	for _, group := range groups {
+		if visible, hides := p.catalog.VisibleTopics(group); hides {
+			only[group], suspects = visible, append(suspects, group)
+			p.refusals.hiddenCommits.Learn(group, hidden)
+		} else {
+			p.refusals.hiddenCommits.Learn(group, nil)
+		}
+	}
+	for _, group := range p.refusals.hiddenCommits.Hold(suspects, p.namedGroup).Without(suspects) {
+		delete(only, group)
+	}
+	return only
 }
 
 // fetchCommits asks the coordinators of those groups that have one.
-func (p *pass) fetchCommits(ctx context.Context, places []catalog.Place) {
+func (p *pass) fetchCommits(ctx context.Context, places []catalog.Place, only wire.Only) {
 	addresses, batches := byCoordinator(places)
 	results := lane.All(ctx, p.lane, lane.Kind{Name: "commits"}, addresses,
 		func(ctx context.Context, conn *wire.Conn, i int) ([]model.Commits, *wire.Fault) {
-			return conn.Commits(ctx, batches[i])
+			return conn.Commits(ctx, batches[i], only)
 		})
 	for i, result := range results {
 		for j, group := range batches[i] {
@@ -83,10 +110,10 @@ func (p *pass) relocate(ctx context.Context, lost []catalog.Place) {
 		switch {
 		case place.Coordinator.Known && place.Coordinator != lost[i].Coordinator:
 			moved = append(moved, place)
-		case slices.Contains(p.scope.Groups, place.Group): // A search is too dear for a whole fleet.
+		case p.namedGroup(place.Group): // A search is too dear for a whole fleet.
 			missing = append(missing, place)
 		}
 	}
-	p.fetchCommits(ctx, moved)
+	p.fetchCommits(ctx, moved, nil)
 	p.search(ctx, missing)
 }

@@ -29,6 +29,7 @@ func (r *Reader) SampleKeys(ctx context.Context, query model.KeyQuery) (model.Ke
 		bootstrap: slices.Concat(r.bootstrap, addressesOf(r.catalog.Brokers())),
 		clock:     r.clock,
 		catalog:   catalog.New(r.clock),
+		refusals:  newRefusals(r.clock),
 	}
 	// A new lane keeps no connection afterwards, and holds no earlier timeout against a broker.
 	s := keySampler{pass: pass{Reader: apart, lane: lane.NewPatient(r.pollLane)}, query: query}

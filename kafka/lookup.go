@@ -13,6 +13,8 @@ import (
 // LookUp makes one round of look-ups by time, with one request to each leader. It gives one
 // LookupReply per Lookup, sorted by topic and partition. A partition may appear once in a round:
 // a repeat fails. If it has to read a Topology first, the Sample holds that too.
+//
+// A broker that has been slow to answer look-ups is left out for a while, and its look-ups fail.
 func (r *Reader) LookUp(ctx context.Context, lookups []model.Lookup) model.Sample {
 	p := pass{Reader: r, lane: r.lookupLane}
 	lookups = slices.Clone(lookups)
@@ -58,6 +60,9 @@ func (p *pass) routeLookups(lookups []model.Lookup) (addresses []string, batches
 		case i > 0 && comparePartitions(lookup, lookups[i-1]) == 0:
 			failure = &model.Failure{Kind: model.FailureOther, Detail: "the partition is already in this round"}
 		}
+		if failure == nil {
+			failure = p.lookupPace.hold(leader.Address, p.clock())
+		}
 		if failure != nil {
 			p.failLookups(failure, lookup)
 			continue
@@ -75,7 +80,9 @@ func (p *pass) routeLookups(lookups []model.Lookup) (addresses []string, batches
 func (p *pass) askLookups(ctx context.Context, addresses []string, batches [][]model.Lookup) []lane.Result[[]model.LookupReply] {
 	return lane.All(ctx, p.lane, lane.Kind{Name: "look-ups"}, addresses,
 		func(ctx context.Context, conn *wire.Conn, i int) ([]model.LookupReply, *wire.Fault) {
-			return conn.LookUp(ctx, batches[i])
+			replies, took, fault := conn.LookUp(ctx, batches[i])
+			p.lookupPace.charge(addresses[i], p.clock(), took, conn.Fastest(), len(batches[i]))
+			return replies, fault
 		})
 }
 

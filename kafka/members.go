@@ -18,8 +18,13 @@ type describeFunc func(*wire.Conn, context.Context, []string) ([]model.Membershi
 // topicName is for servers that give an assigned topic by its id alone.
 func (p *pass) readMembers(ctx context.Context, groups []string, topicName func(id string) string) {
 	var classic, consumer []catalog.Place
+	held := p.refusals.members.Hold(groups, p.namedGroup)
 	for _, place := range p.catalog.Places(groups) {
+		// Commits need the same right, so Poll finds out when it has been granted.
+		refused := cmp.Or(p.refusals.commits.Standing(place.Group), held[place.Group])
 		switch {
+		case refused != nil:
+			p.failMembers(refused, place.Group)
 		case !place.Coordinator.Known:
 			if place.Absence != nil {
 				p.failMembers(place.Absence, place.Group)
@@ -52,6 +57,9 @@ func (p *pass) describe(ctx context.Context, kind lane.Kind, places []catalog.Pl
 			p.failMembers(result.Failure, batches[i]...)
 		} else {
 			p.sample.Members = append(p.sample.Members, result.Value...)
+		}
+		for _, membership := range result.Value {
+			p.refusals.members.Learn(membership.Group, membership.Failure)
 		}
 	}
 }

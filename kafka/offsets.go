@@ -8,6 +8,7 @@ import (
 
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
+	"github.com/whylag/whylag/kafka/internal/refusal"
 	"github.com/whylag/whylag/kafka/internal/wire"
 	"github.com/whylag/whylag/model"
 )
@@ -18,12 +19,20 @@ const surveyRest = 15 * time.Second
 // readOffsets reads one place in the logs with one request to each leader, sorted by broker.
 func (p *pass) readOffsets(ctx context.Context, place model.OffsetKind, plan catalog.Plan) []model.LogOffsets {
 	kind := lane.Kind{Name: string(place)}
-	if place == model.OffsetLastStable || place == model.OffsetLocalStart {
+	if place != model.OffsetEnd && place != model.OffsetStart {
 		kind.Rest = surveyRest
 	}
 	var readings []model.LogOffsets
 	for _, route := range plan.Leaderless {
-		readings = append(readings, leaderlessOffsets(p.clock(), place, route))
+		readings = append(readings, p.unaskedOffsets(place, route, func(string) *model.Failure { return wire.NoLeader() }))
+	}
+	ledger := p.refusals.offsets[place]
+	if held := p.holdTopics(ledger, plan); len(held) > 0 {
+		var refused []catalog.Route
+		plan.Led, refused = splitRoutes(plan.Led, held)
+		for _, route := range refused {
+			readings = append(readings, p.unaskedOffsets(place, route, func(topic string) *model.Failure { return held[topic] }))
+		}
 	}
 	for i, result := range p.askLeaders(ctx, kind, place, plan) {
 		reading := result.Value
@@ -32,9 +41,46 @@ func (p *pass) readOffsets(ctx context.Context, place model.OffsetKind, plan cat
 		}
 		reading.Broker = plan.Led[i].Broker.ID
 		readings = append(readings, reading)
+		for _, topic := range reading.Topics {
+			ledger.Learn(topic.Topic, topic.Partitions[0].Failure) // Rights are to whole topics.
+		}
 	}
 	slices.SortStableFunc(readings, func(a, b model.LogOffsets) int { return cmp.Compare(a.Broker, b.Broker) })
 	return readings
+}
+
+func (p *pass) holdTopics(ledger *refusal.Ledger, plan catalog.Plan) refusal.Held {
+	var refused []string
+	for _, route := range plan.Led {
+		for _, topic := range route.Topics {
+			if ledger.Standing(topic.Topic) != nil {
+				refused = append(refused, topic.Topic)
+			}
+		}
+	}
+	slices.Sort(refused)
+	return ledger.Hold(slices.Compact(refused), p.namedTopic)
+}
+
+// splitRoutes parts the topics that are held from the others. It returns no Route without topics.
+func splitRoutes(routes []catalog.Route, held refusal.Held) (allowed, refused []catalog.Route) {
+	for _, route := range routes {
+		var asked, leftOut []model.Assignment
+		for _, topic := range route.Topics {
+			if held[topic.Topic] == nil {
+				asked = append(asked, topic)
+			} else {
+				leftOut = append(leftOut, topic)
+			}
+		}
+		if asked != nil {
+			allowed = append(allowed, catalog.Route{Broker: route.Broker, Topics: asked})
+		}
+		if leftOut != nil {
+			refused = append(refused, catalog.Route{Broker: route.Broker, Topics: leftOut})
+		}
+	}
+	return allowed, refused
 }
 
 // askLeaders gives a Result for each of plan.Led.
@@ -44,12 +90,11 @@ func (p *pass) askLeaders(ctx context.Context, kind lane.Kind, place model.Offse
 	})
 }
 
-// leaderlessOffsets stands in for the reply that nobody can give, with a Failure per partition.
-func leaderlessOffsets(at time.Duration, place model.OffsetKind, route catalog.Route) model.LogOffsets {
-	reading := model.LogOffsets{At: at, Kind: place, Broker: route.Broker.ID}
-	failure := wire.NoLeader()
+// unaskedOffsets stands in for a reply that was not asked for, with a Failure per partition.
+func (p *pass) unaskedOffsets(place model.OffsetKind, route catalog.Route, why func(topic string) *model.Failure) model.LogOffsets {
+	reading := model.LogOffsets{At: p.clock(), Kind: place, Broker: route.Broker.ID}
 	for _, topic := range route.Topics {
-		partitions := make([]model.PartitionOffset, len(topic.Partitions))
+		partitions, failure := make([]model.PartitionOffset, len(topic.Partitions)), why(topic.Topic)
 		for i, partition := range topic.Partitions {
 			partitions[i] = model.PartitionOffset{Partition: partition, Failure: failure}
 		}

@@ -53,12 +53,16 @@ func (p *pass) readEnds(ctx context.Context, topics []string) {
 	}
 }
 
+func mayHaveNewLeader(offset model.PartitionOffset) bool {
+	return offset.Failure != nil && offset.Failure.Kind != model.FailureForbidden
+}
+
 // failedTopics returns the topics with a partition that was not read: its leader may have changed.
 func failedTopics(plan catalog.Plan, readings []model.LogOffsets) []string {
 	var failed []string
 	for _, reading := range readings {
 		for _, topic := range reading.Topics {
-			if slices.ContainsFunc(topic.Partitions, func(offset model.PartitionOffset) bool { return offset.Failure != nil }) {
+			if slices.ContainsFunc(topic.Partitions, mayHaveNewLeader) {
 				failed = append(failed, topic.Topic)
 			}
 		}

@@ -4,7 +4,8 @@
 // time: Poll for the offsets that change each second, Survey for what changes slowly, and LookUp
 // for the past. None returns an error. Whatever could not be read carries a model.Failure in its
 // place, and costs nothing else. A call that is cancelled, by its context or by Close, returns an
-// empty Sample.
+// empty Sample. What a broker refuses is asked for less and less often, and carries the same Failure
+// in between.
 //
 // Snapshot uses the lanes together, for one reading that is wanted at once. SampleKeys stands apart:
 // it alone reads records, and it gives no Sample.
@@ -32,6 +33,7 @@ type Reader struct {
 	dialled   bool // Through the caller's Dial.
 	clock     func() time.Duration
 	catalog   *catalog.Catalog
+	refusals  refusals
 
 	pollLane, surveyLane, lookupLane *lane.Lane
 
@@ -43,6 +45,7 @@ type Reader struct {
 
 	leadersSoughtAt model.Opt[time.Duration] // Poll's own.
 	storage         storageSchedule          // Survey's own.
+	lookupPace      lookupPace
 }
 
 // New checks the Config and returns a Reader. It contacts nobody.
@@ -62,6 +65,7 @@ func New(config Config) (*Reader, error) {
 		dialled:    config.Dial != nil,
 		clock:      options.Clock,
 		catalog:    catalog.New(options.Clock),
+		refusals:   newRefusals(options.Clock),
 		pollLane:   fast,
 		surveyLane: lane.NewPatient(fast),
 		lookupLane: lane.NewPatient(fast),

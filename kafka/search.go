@@ -25,7 +25,7 @@ func (p *pass) search(ctx context.Context, missing []catalog.Place) {
 	brokers := p.catalog.Brokers()
 	results := lane.All(ctx, p.lane, lane.Kind{Name: "search"}, addressesOf(brokers),
 		func(ctx context.Context, conn *wire.Conn, _ int) ([]model.Commits, *wire.Fault) {
-			return conn.Commits(ctx, groups)
+			return conn.Commits(ctx, groups, nil)
 		})
 	if p.cancelled(ctx) {
 		return

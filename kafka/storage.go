@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -29,15 +30,15 @@ type topicIdentity struct{ name, id string }
 
 // topicStorage is what is remembered of asking for a topic's settings.
 type topicStorage struct {
-	restUntil time.Duration // After a refusal.
-	untiered  bool          // Its settings were read, and show no remote storage.
+	restUntil time.Duration // After the broker has said that it does not support the request.
+	untiered  bool          // Its settings were read, and rule Kafka's own tiered storage out.
 }
 
 func (t topicStorage) after(config model.TopicConfig, now time.Duration) topicStorage {
 	switch {
 	case config.Failure == nil:
-		t.untiered = !config.RemoteStorage
-	case config.Failure.Kind == model.FailureForbidden, config.Failure.Kind == model.FailureUnsupported:
+		t.untiered = !config.RemoteStorage || config.VendorTiering
+	case config.Failure.Kind == model.FailureUnsupported:
 		t.restUntil = now + storageRest
 	}
 	return t
@@ -53,6 +54,18 @@ func (s storageSchedule) tieredTopics() []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// readTiering reads where the local logs start. Of brokers that read uploaded segments from remote
+// storage even while they are local, it also asks how far the uploads have got.
+func (p *pass) readTiering(ctx context.Context) {
+	plan := p.catalog.Plan(p.storage.tieredTopics())
+	starts := p.readOffsets(ctx, model.OffsetLocalStart, plan)
+	remoteFirst := slices.DeleteFunc(slices.Clone(plan.Led), func(route catalog.Route) bool {
+		return !slices.ContainsFunc(starts, func(read model.LogOffsets) bool { return read.Broker == route.Broker.ID && read.RemoteFirst })
+	})
+	uploads := p.readOffsets(ctx, model.OffsetPendingUpload, catalog.Plan{Led: remoteFirst})
+	p.sample.Offsets = slices.Concat(p.sample.Offsets, starts, uploads)
 }
 
 // readStorage reads the settings and sizes of those of the sorted topics that exist, if it is time.
@@ -91,15 +104,24 @@ func (p *pass) readStorage(ctx context.Context, topics []string, plan catalog.Pl
 	}
 }
 
-// readConfigs always asks the same broker while it answers, so that a rest after a refusal holds.
+// readConfigs gives each of the sorted topics one TopicConfig, in the same order.
 func (p *pass) readConfigs(ctx context.Context, topics []topicIdentity) {
-	if len(topics) == 0 {
-		return
-	}
 	names := make([]string, len(topics))
 	for i, topic := range topics {
 		names[i] = topic.name
 	}
+	held := p.refusals.configs.Hold(names, p.namedTopic)
+	if asked := held.Without(names); len(asked) > 0 {
+		p.askConfigs(ctx, asked)
+	}
+	for name, failure := range held {
+		p.sample.Configs = append(p.sample.Configs, model.TopicConfig{At: p.clock(), Topic: name, Failure: failure})
+	}
+	slices.SortFunc(p.sample.Configs, func(a, b model.TopicConfig) int { return cmp.Compare(a.Topic, b.Topic) })
+}
+
+// askConfigs always asks the same broker while it answers, so that a rest after a refusal holds.
+func (p *pass) askConfigs(ctx context.Context, names []string) {
 	advertised := addressesOf(p.catalog.Brokers())
 	preferred := append(p.lane.Responsive(advertised), advertised...)
 	result := lane.First(ctx, p.lane, lane.Kind{Name: "configs", Rest: storageRest}, preferred[:1],
@@ -107,6 +129,9 @@ func (p *pass) readConfigs(ctx context.Context, topics []topicIdentity) {
 			return conn.Configs(ctx, names)
 		})
 	p.sample.Configs = result.Value
+	for _, config := range result.Value {
+		p.refusals.configs.Learn(config.Topic, config.Failure)
+	}
 	if result.Failure != nil {
 		for _, name := range names {
 			p.sample.Configs = append(p.sample.Configs, model.TopicConfig{At: p.clock(), Topic: name, Failure: result.Failure})

@@ -8,7 +8,7 @@ import (
 
 // Survey reads what changes slowly: GroupLists, Members, the Topology and log starts. For the groups
 // and topics that the scope names it adds last stable offsets and, once a minute or when a topic is
-// new, Configs and Sizes; and local log starts, unless the Configs rule tiered storage out.
+// new, Configs and Sizes; and local log starts, unless the Configs rule Kafka's tiered storage out.
 //
 // It covers the topics that Poll has seen commits in, those that members are assigned, and
 // scope.Topics. What it learns, the next Poll uses. Call it every few seconds.
@@ -37,7 +37,7 @@ func (r *Reader) Survey(ctx context.Context, scope model.KafkaScope) model.Sampl
 	if !scope.AllGroups || len(topics) > 0 {
 		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLastStable, plan)...)
 		p.readStorage(ctx, topics, plan)
-		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLocalStart, r.catalog.Plan(r.storage.tieredTopics()))...)
+		p.readTiering(ctx)
 	}
 	return p.result(ctx)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/whylag/whylag/kafka/internal/lane"
+	"github.com/whylag/whylag/kafka/internal/refusal"
 	"github.com/whylag/whylag/kafka/internal/wire"
 	"github.com/whylag/whylag/model"
 )
@@ -32,8 +33,10 @@ func (p *pass) readLayouts(ctx context.Context, topics []string) {
 }
 
 func (p *pass) readMetadata(ctx context.Context, topics []string, all bool) {
+	held := p.refusals.layouts.Hold(topics, p.namedTopic)
+	asked := held.Without(topics)
 	result := p.askAnyone(ctx, func(ctx context.Context, conn *wire.Conn, _ int) (wire.Metadata, *wire.Fault) {
-		return conn.Metadata(ctx, topics, all)
+		return conn.Metadata(ctx, asked, all)
 	})
 	if p.cancelled(ctx) {
 		return
@@ -46,9 +49,25 @@ func (p *pass) readMetadata(ctx context.Context, topics []string, all bool) {
 		}
 		return
 	}
+	for _, layout := range result.Value.Topics {
+		p.refusals.layouts.Learn(layout.Name, layout.Failure)
+	}
+	result.Value.Topics = withHeld(result.Value.Topics, held)
 	p.catalog.LearnLayouts(result.Value)
 	p.lane.Retain(append(addressesOf(result.Value.Brokers), p.bootstrap...))
 	p.sample.Topology = mergeTopologies(p.sample.Topology, result.Value.Topology)
+}
+
+// withHeld adds the topics that were not asked for to sorted layouts, as the broker would have refused them.
+func withHeld(layouts []model.TopicLayout, held refusal.Held) []model.TopicLayout {
+	if len(held) == 0 {
+		return layouts
+	}
+	for name, failure := range held {
+		layouts = append(layouts, model.TopicLayout{Name: name, Failure: failure})
+	}
+	slices.SortFunc(layouts, func(a, b model.TopicLayout) int { return cmp.Compare(a.Name, b.Name) })
+	return layouts
 }
 
 // askAnyone tries one broker that has been answering, and failing that every address at once.

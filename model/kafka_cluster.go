@@ -22,6 +22,8 @@ type kafkaCluster struct {
 	pace     [3]time.Duration
 	polledAt Opt[time.Duration]
 	history  historyScope
+	// forbidden is Model.forbiddenGroups as of this tick.
+	forbidden Text
 }
 
 type broker struct {
@@ -90,6 +92,9 @@ func (k *kafkaCluster) apply(sample Sample, now moment, interval time.Duration) 
 		if t := k.topic(config.Topic); config.Failure == nil || t.config == nil {
 			t.config = &config
 		}
+	}
+	for _, offsets := range sample.Offsets {
+		k.applyTiering(offsets)
 	}
 	for _, sizes := range sample.Sizes {
 		for _, size := range sizes.Partitions {

@@ -47,7 +47,7 @@ func (l *partitionLog) findings() *logFindings {
 
 // logFindings is what is read only of logs that are watched or behind.
 type logFindings struct {
-	localStart Opt[int64]
+	tiering
 
 	// blockedAt is the last stable offset while a transaction holds it below the end.
 	blockedAt    Opt[int64]
@@ -137,6 +137,8 @@ func (t *topic) applyOffset(kind OffsetKind, at time.Duration, read PartitionOff
 		l.starts.AddToLast(4, series.Point{At: at, Value: read.Offset})
 	case OffsetLocalStart:
 		l.findings().localStart = Some(read.Offset)
+	case OffsetPendingUpload:
+		l.findings().pendingUpload = Some(read.Offset)
 	case OffsetLastStable:
 		l.applyLastStable(at, read.Offset)
 	}

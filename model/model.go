@@ -80,6 +80,9 @@ func (m *Model) watch(subject Subject) *watch {
 
 func (m *Model) tick() {
 	m.overview = &Overview{Time: m.now.wall, SLO: m.settings.SLO, Sources: m.sources(), Problems: m.problems()}
+	if m.kafka.forbidden = m.forbiddenGroups(); m.kafka.forbidden != nil && m.fleet != nil {
+		m.overview.Problems = append(m.overview.Problems, m.kafka.forbidden)
+	}
 	for _, w := range m.watches {
 		w.evaluate(m)
 		m.overview.Reports = append(m.overview.Reports, w.report)

@@ -54,6 +54,9 @@ func (f *facts) topicNotes(t *topic) []Text {
 	if t.past.doubt != nil {
 		notes = append(notes, say("Records in {} {}, so history and time behind come only from watching.", named(t.name), t.past.doubt))
 	}
+	if !f.settings.NoBackfill && t.surveyed() && tooNear(t.horizon(f.now), f.now) {
+		return append(notes, say("The past of {} is not looked up, as that could make the brokers read remote storage.", named(t.name)))
+	}
 	for _, l := range t.logs {
 		if failure := l.lookupFailure; failure != nil && failure.Kind != FailureMoved {
 			return append(notes, say("The past of {} cannot be looked up: {}", named(t.name), failure.text()))

@@ -32,6 +32,8 @@ const (
 type inputFacts struct {
 	// rebuilt says that the look-ups for the history have ended.
 	rebuilt bool
+	// wholePast says that none of them is missing. The last minutes alone would make a long spike seem normal.
+	wholePast bool
 	// past is the history before watching began.
 	past  []levels.Segment
 	basis normalBasis
@@ -50,7 +52,8 @@ type inputFacts struct {
 func (f *facts) weighInput(w *watch, m *Model) {
 	// Later slots are asked for ahead of need, so only the first pass holds the diagnosis up.
 	f.rebuilt = (w.facts != nil && w.facts.rebuilt) || w.planLookups(m).rebuilt
-	if f.rebuilt && !f.settings.NoBackfill {
+	f.wholePast = f.rebuilt && !f.settings.NoBackfill && ((w.facts != nil && w.facts.wholePast) || f.hasWholePast(w.grid))
+	if f.wholePast {
 		f.past = f.rebuiltSegments(w.history.begins(f.now))
 	}
 	history := slices.Concat(f.past, w.history.segments())
@@ -134,7 +137,7 @@ func (f *facts) spikeInOneTopic(watchedFrom time.Duration) *facts {
 		}
 		alone := &facts{now: f.now, settings: f.settings, topics: []*topic{t}, inputFacts: inputFacts{rebuilt: f.rebuilt}}
 		alone.rates.Input = sumFlow(partitions).input
-		if !f.settings.NoBackfill {
+		if f.wholePast {
 			alone.findNormal(alone.rebuiltSegments(watchedFrom), 0)
 		}
 		if input, normal := alone.rates.Input.Value, alone.rates.Normal; normal.Known && differs(input, normal.Value) && input >= spikeRatio*normal.Value {

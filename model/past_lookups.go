@@ -117,44 +117,6 @@ func (t *topic) checkClocks() {
 	t.past.passed = t.past.fresh || idle
 }
 
-// horizon is the earliest time that may be looked up. With tiered storage it stays inside the
-// local log, because a remote look-up can starve a broker's other requests.
-func (t *topic) horizon(now moment) int64 {
-	reach := Opt[time.Duration]{}
-	limit := func(d time.Duration) { reach = Some(min(d, reach.Or(d))) }
-	if c := t.config; c != nil && c.RemoteStorage {
-		if local := c.LocalRetentionMillis; local.Known && local.Value >= 0 {
-			limit(millis(local.Value) * 9 / 10)
-		}
-	}
-	for _, l := range t.logs {
-		start, _ := l.starts.Last()
-		unsure := !l.localStart.Known && t.config != nil && t.config.RemoteStorage && t.config.LocalRetentionBytes.Value >= 0
-		if l.localStart.Value > start.Value || unsure {
-			limit(l.localReach(now))
-		}
-	}
-	if !reach.Known {
-		return 0
-	}
-	// Rounding up keeps the time the same from one plan to the next.
-	return now.wall.Add(-reach.Value).Truncate(time.Minute).Add(time.Minute).UnixMilli()
-}
-
-// localReach is a cautious guess at how far back the local log goes: half of what its length
-// suggests, and at most twice as far as has been looked already.
-func (l *partitionLog) localReach(now moment) time.Duration {
-	const activeSegment = 5 * time.Minute
-	oldest, ok := l.index.From(1)
-	end, _ := l.ends.Last()
-	if !ok || !l.localStart.Known {
-		return activeSegment
-	}
-	looked := now.since(now.elapsedAt(oldest.Asked))
-	share := float64(end.Value-l.localStart.Value) / float64(max(end.Value-oldest.Offset, 1))
-	return max(activeSegment, time.Duration(float64(looked)*min(share/2, 2)))
-}
-
 // reach is the time from which the topic's input is known. A look-up before a log's start gives
 // that start, which would read as no input.
 func (t *topic) reach() (int64, bool) {

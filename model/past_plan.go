@@ -66,8 +66,9 @@ func (w *watch) planLookups(m *Model) lookupPlan {
 			// Look-ups wait for the log starts and for word of tiered storage, but not for ever.
 			plan.rebuilt = plan.rebuilt && (m.now.since(w.started.elapsed) > lookupRetry || (t != nil && t.failure != nil))
 		case t.past.doubt == nil:
-			plan.topics = append(plan.topics, planTopic(t, m.now))
-			plan.rebuilt = plan.rebuilt && (t.past.passed || t.lookupsFail())
+			planned := planTopic(t, m.now)
+			plan.topics = append(plan.topics, planned)
+			plan.rebuilt = plan.rebuilt && (t.past.passed || t.lookupsFail() || tooNear(planned.horizon, m.now))
 		}
 	}
 	plan.probeClocks()
@@ -102,7 +103,7 @@ func (w *watch) planLookups(m *Model) lookupPlan {
 func (t *topic) surveyed() bool {
 	for _, l := range t.logs {
 		if _, ok := l.starts.Last(); ok {
-			return t.config != nil
+			return t.config != nil && !t.awaitsInput()
 		}
 	}
 	return false
@@ -190,10 +191,24 @@ func (p *lookupPlan) askWhere(millis int64, needs func(plannedTopic) bool) {
 
 // ask adds a round for one time, in the topics whose logs may reach that far.
 func (p *lookupPlan) ask(millis int64) {
-	p.askWhere(millis, func(t plannedTopic) bool {
-		_, done := t.past.totals[millis]
-		return !done && millis >= max(t.horizon, t.reach.Value)
+	p.askWhere(millis, func(t plannedTopic) bool { return t.lacks(millis) })
+}
+
+func (t plannedTopic) lacks(millis int64) bool {
+	_, done := t.past.totals[millis]
+	return !done && millis >= max(t.horizon, t.reach.Value)
+}
+
+// hasWholePast says that no time of a grid is still to be looked up in the subject's topics.
+func (f *facts) hasWholePast(grid []int64) bool {
+	return !slices.ContainsFunc(f.topics, func(t *topic) bool {
+		return len(t.logs) > 0 && slices.ContainsFunc(grid, planTopic(t, f.now).lacks)
 	})
+}
+
+// recentProbe is the time, in epoch milliseconds, at which records from the last minute are asked for.
+func recentProbe(now moment) int64 {
+	return now.wall.Truncate(time.Second).Add(-clockTolerance + 5*time.Second).UnixMilli()
 }
 
 // probeClocks asks for records from the last minute and from the future.
@@ -203,11 +218,10 @@ func (p *lookupPlan) probeClocks() {
 		if t.past.passed {
 			every = time.Minute
 		}
-		return !t.past.probedAt.Known || p.now.since(t.past.probedAt.Value) >= every
+		return !tooNear(t.horizon, p.now) && (!t.past.probedAt.Known || p.now.since(t.past.probedAt.Value) >= every)
 	}
-	second := p.now.wall.Truncate(time.Second)
-	p.askWhere(second.Add(-clockTolerance+5*time.Second).UnixMilli(), due)
-	p.askWhere(second.Add(clockTolerance+5*time.Second).UnixMilli(), due)
+	p.askWhere(recentProbe(p.now), due)
+	p.askWhere(p.now.wall.Truncate(time.Second).Add(clockTolerance+5*time.Second).UnixMilli(), due)
 }
 
 // unreadRecord is the oldest record that a subject has yet to read in a partition.

@@ -103,7 +103,7 @@ func (f *facts) problems() []Text {
 	if g := f.group; g != nil && g.failure != nil {
 		switch g.failure.Kind {
 		case FailureForbidden:
-			problems = append(problems, say("Group {} needs the Describe right.", named(g.name)))
+			problems = append(problems, f.kafka.forbiddenProblem(g))
 		case FailureNotFound:
 			problems = append(problems, say("Kafka has no group {}.", named(g.name)))
 		default:

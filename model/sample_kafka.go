@@ -93,6 +93,8 @@ const (
 	OffsetStart      OffsetKind = "start"
 	OffsetLastStable OffsetKind = "last_stable"
 	OffsetLocalStart OffsetKind = "local_start" // Above the start where older records are in tiered storage.
+	// OffsetPendingUpload is the first offset with no copy in tiered storage, and 0 where none has one.
+	OffsetPendingUpload OffsetKind = "pending_upload"
 )
 
 // LogOffsets is one broker's reply about one place in the logs that it leads. When the whole
@@ -106,6 +108,9 @@ type LogOffsets struct {
 	Topics  []TopicOffsets `json:"topics,omitempty"`
 	// Throttled is how long the broker makes the next request wait, as the client is over a quota.
 	Throttled time.Duration `json:"throttled,omitempty"`
+	// RemoteFirst comes with local starts. It says that the broker answers a look-up by time from the
+	// remote copy of a segment even while it has the local one, as Kafka does before 4.0.
+	RemoteFirst bool `json:"remote_first,omitempty"`
 }
 
 // TopicOffsets is an offset for some partitions of one topic.
@@ -152,6 +157,9 @@ type TopicConfig struct {
 	CleanupPolicy        string     `json:"cleanup_policy,omitempty"`
 	TimestampType        string     `json:"timestamp_type,omitempty"`
 	RemoteStorage        bool       `json:"remote_storage,omitempty"`
+	// VendorTiering says that the remote storage is Confluent's or Redpanda's, and not Kafka's. The
+	// local retention is then from their settings, and local starts are not read.
+	VendorTiering bool `json:"vendor_tiering,omitempty"`
 }
 
 // LogSizes is the bytes on one broker's disks of the logs that it leads. Reading them needs

@@ -35,19 +35,12 @@ func (f *facts) summary(subject Subject) Summary {
 
 // Snapshot is the latest reading of the groups in focus, sorted by name, and what could not be read.
 func (m *Model) Snapshot() (groups []GroupSnapshot, problems []Text) {
-	var names []string
-	if m.fleet != nil {
-		names = m.kafka.groupNames()
-	}
-	for _, w := range m.watches {
-		if w.group != "" {
-			names = append(names, w.group)
-		}
-	}
-	slices.Sort(names)
 	problems = m.problems()
+	if forbidden := m.forbiddenGroups(); forbidden != nil {
+		problems = append(problems, forbidden)
+	}
 	var room []partitionFacts
-	for _, name := range slices.Compact(names) {
+	for _, name := range m.groupsInFocus() {
 		f := m.readGroup(name, room)
 		group := GroupSnapshot{Summary: f.summary(Subject{Group: name})}
 		room, group.Partitions = f.room, slices.Grow(group.Partitions, len(f.partitions))
@@ -55,6 +48,9 @@ func (m *Model) Snapshot() (groups []GroupSnapshot, problems []Text) {
 			group.Partitions = append(group.Partitions, p.Partition)
 		}
 		groups = append(groups, group)
+		if f.group.forbidden() {
+			continue
+		}
 		for _, problem := range f.problems() {
 			problems = append(problems, say("{}: {}", named(name), problem))
 		}

@@ -14,6 +14,8 @@ type group struct {
 	protocol    wire.Protocol
 	// The group's topics outlast a failure to read it, so that their log ends are still followed.
 	committed, assigned []string
+	// empty and showsNoCommit are as of the last readings of its members and commits.
+	empty, showsNoCommit bool
 
 	// soughtAt and absence are the time and result of the last search, until commits are read.
 	soughtAt model.Opt[time.Duration]

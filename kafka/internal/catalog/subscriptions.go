@@ -17,7 +17,7 @@ func (c *Catalog) LearnCommits(readings []model.Commits) {
 		}
 		known := c.group(commits.Group)
 		known.soughtAt, known.absence = model.Opt[time.Duration]{}, nil
-		known.committed = known.committed[:0]
+		known.committed, known.showsNoCommit = known.committed[:0], len(commits.Topics) == 0
 		for _, offsets := range commits.Topics {
 			known.committed = append(known.committed, offsets.Topic)
 			last := offsets.Partitions[len(offsets.Partitions)-1].Partition
@@ -44,6 +44,7 @@ func (c *Catalog) LearnMembers(readings []model.Membership) {
 			}
 		}
 		known := c.group(membership.Group)
+		known.empty = membership.State == "Empty"
 		if len(membership.Members) > 0 && membership.State != "Stable" {
 			// Assignments are hidden or partial during a rebalance.
 			assigned = append(assigned, known.assigned...)

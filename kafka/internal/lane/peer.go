@@ -10,6 +10,9 @@ import (
 // longestRestFactor bounds the doubling of a Kind's Rest.
 const longestRestFactor = 8
 
+// forbiddenRest is the first rest from a call that is not optional, and that the login has no right to make.
+const forbiddenRest = 5 * time.Second
+
 // An address that has turned connections away for backOffAfter is tried only every retryPause. A
 // longer pause would keep the figures stale for more than three polls after its return.
 const backOffAfter, retryPause = 3 * time.Second, 1500 * time.Millisecond
@@ -46,7 +49,7 @@ func (h *health) set(state state, failure *model.Failure) {
 	h.state, h.failure, h.retryAt = state, failure, time.Time{}
 }
 
-// rest is a pause in making an optional call. Its times are by the reader's clock.
+// rest is a pause in making a call. Its times are by the reader's clock.
 type rest struct {
 	length, until time.Duration
 	failure       *model.Failure
@@ -81,10 +84,12 @@ func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options 
 	}
 	switch {
 	case kind.Rest > 0 && fault.Stage != wire.Connecting:
-		length := min(max(2*p.rests[kind].length, kind.Rest), longestRestFactor*kind.Rest)
-		p.rests[kind] = rest{length: length, until: options.Clock() + length, failure: fault.Failure}
+		p.spare(kind, kind.Rest, fault.Failure, options.Clock())
 	case fault.Stage == wire.Refused:
 		p.health.set(responsive, nil)
+		if fault.Failure.Kind == model.FailureForbidden {
+			p.spare(kind, forbiddenRest, fault.Failure, options.Clock())
+		}
 	case took < shortestWait(options.Timeout):
 		p.health.set(failing, fault.Failure)
 		if fault.Stage == wire.Connecting && time.Since(p.health.changed) >= backOffAfter {
@@ -94,4 +99,10 @@ func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options 
 		p.health.set(silent, fault.Failure)
 	}
 	return fault.Failure
+}
+
+// spare begins a rest that is twice as long as the last, and at least the first.
+func (p *peer) spare(kind Kind, first time.Duration, failure *model.Failure, now time.Duration) {
+	length := min(max(2*p.rests[kind].length, first), longestRestFactor*first)
+	p.rests[kind] = rest{length: length, until: now + length, failure: failure}
 }

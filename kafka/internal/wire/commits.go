@@ -17,18 +17,27 @@ const (
 	batchedGroupsVersion = 8 // Of Kafka 3.0, and the first to take several groups.
 )
 
-// Commits reads all the commits of each of the sorted groups, in the same order. That is one request,
+// Only limits some groups to some partitions. A group that is absent from it is read whole.
+type Only map[string][]model.Assignment
+
+// Commits reads the commits of each of the sorted groups, in the same order. That is one request,
 // or one per group before Kafka 3.0. RequireStable stays off, as it fails while a transaction commits.
-func (c *Conn) Commits(ctx context.Context, groups []string) ([]model.Commits, *Fault) {
+func (c *Conn) Commits(ctx context.Context, groups []string, only Only) ([]model.Commits, *Fault) {
 	request := &kmsg.OffsetFetchRequest{Groups: make([]kmsg.OffsetFetchRequestGroup, len(groups))}
 	for i, group := range groups {
-		request.Groups[i].Group = group // No topics means all of them.
+		request.Groups[i].Group = group
+		if topics, limited := only[group]; limited {
+			request.Groups[i].Topics = make([]kmsg.OffsetFetchRequestGroupTopic, len(topics)) // Nil means all.
+			for j, topic := range topics {
+				request.Groups[i].Topics[j] = kmsg.OffsetFetchRequestGroupTopic{Topic: topic.Topic, Partitions: topic.Partitions}
+			}
+		}
 	}
 	answer, fault := stream(ctx, c, api{kmsg.OffsetFetch, batchedGroupsVersion, batchedGroupsVersion}, request,
 		func(d *decoder) []model.Commits { return readBatchedCommits(d, groups) })
 	switch {
 	case fault != nil && fault.Stage == Refused:
-		return c.commitsOneByOne(ctx, groups)
+		return c.commitsOneByOne(ctx, groups, only)
 	case fault != nil:
 		return nil, fault
 	}
@@ -38,11 +47,18 @@ func (c *Conn) Commits(ctx context.Context, groups []string) ([]model.Commits, *
 	return answer.body, nil
 }
 
-func (c *Conn) commitsOneByOne(ctx context.Context, groups []string) ([]model.Commits, *Fault) {
+func (c *Conn) commitsOneByOne(ctx context.Context, groups []string, only Only) ([]model.Commits, *Fault) {
 	commits := make([]model.Commits, len(groups))
 	for i, group := range groups {
 		wanted := api{kmsg.OffsetFetch, allPartitionsVersion, batchedGroupsVersion - 1}
-		answer, fault := stream(ctx, c, wanted, &kmsg.OffsetFetchRequest{Group: group}, readSingleCommits)
+		request := &kmsg.OffsetFetchRequest{Group: group}
+		if topics, limited := only[group]; limited {
+			request.Topics = make([]kmsg.OffsetFetchRequestTopic, len(topics))
+			for j, topic := range topics {
+				request.Topics[j] = kmsg.OffsetFetchRequestTopic{Topic: topic.Topic, Partitions: topic.Partitions}
+			}
+		}
+		answer, fault := stream(ctx, c, wanted, request, readSingleCommits)
 		if fault != nil {
 			return nil, fault
 		}

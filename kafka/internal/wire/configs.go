@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -21,6 +22,16 @@ const (
 	cleanupPolicy        = "cleanup.policy"
 	timestampType        = "message.timestamp.type"
 	remoteStorage        = "remote.storage.enable"
+
+	confluentTiering     = "confluent.tier.enable"
+	confluentLocalMillis = "confluent.tier.local.hotset.ms"
+	confluentLocalBytes  = "confluent.tier.local.hotset.bytes"
+
+	redpandaStorageMode = "redpanda.storage.mode"
+	redpandaRemoteRead  = "redpanda.remote.read"
+	redpandaReadReplica = "redpanda.remote.readreplica"
+	redpandaLocalMillis = "retention.local.target.ms"
+	redpandaLocalBytes  = "retention.local.target.bytes"
 )
 
 // Configs reads the settings of topics, in the order given. Any broker can answer.
@@ -28,6 +39,8 @@ func (c *Conn) Configs(ctx context.Context, topics []string) ([]model.TopicConfi
 	names := []string{
 		retentionMillis, retentionBytes, localRetentionMillis, localRetentionBytes,
 		cleanupPolicy, timestampType, remoteStorage,
+		confluentTiering, confluentLocalMillis, confluentLocalBytes,
+		redpandaStorageMode, redpandaRemoteRead, redpandaReadReplica, redpandaLocalMillis, redpandaLocalBytes,
 	}
 	request := &sarama.DescribeConfigsRequest{}
 	for _, topic := range topics {
@@ -61,24 +74,26 @@ func topicConfig(resource *sarama.ResourceResponse) model.TopicConfig {
 		}
 		return model.TopicConfig{Failure: failure}
 	}
-	var config model.TopicConfig
+	values := make(map[string]string, len(resource.Configs))
 	for _, entry := range resource.Configs {
-		switch entry.Name {
-		case retentionMillis:
-			config.RetentionMillis = number(entry.Value)
-		case retentionBytes:
-			config.RetentionBytes = number(entry.Value)
-		case localRetentionMillis:
-			config.LocalRetentionMillis = number(entry.Value)
-		case localRetentionBytes:
-			config.LocalRetentionBytes = number(entry.Value)
-		case cleanupPolicy:
-			config.CleanupPolicy = entry.Value
-		case timestampType:
-			config.TimestampType = entry.Value
-		case remoteStorage:
-			config.RemoteStorage = entry.Value == "true"
-		}
+		values[entry.Name] = entry.Value
+	}
+	config := model.TopicConfig{
+		RetentionMillis: number(values[retentionMillis]), RetentionBytes: number(values[retentionBytes]),
+		LocalRetentionMillis: number(values[localRetentionMillis]), LocalRetentionBytes: number(values[localRetentionBytes]),
+		CleanupPolicy: values[cleanupPolicy], TimestampType: values[timestampType], RemoteStorage: values[remoteStorage] == "true",
+	}
+	vendorTiering := func(localMillis, localBytes string) {
+		config.RemoteStorage, config.VendorTiering = true, true
+		config.LocalRetentionMillis, config.LocalRetentionBytes = number(localMillis), number(localBytes)
+	}
+	switch mode := values[redpandaStorageMode]; {
+	case values[confluentTiering] == "true":
+		vendorTiering(values[confluentLocalMillis], values[confluentLocalBytes])
+	case mode == "cloud", values[redpandaReadReplica] != "" && values[redpandaReadReplica] != "false":
+		vendorTiering("0", "0") // The records are in object storage alone.
+	case strings.HasPrefix(mode, "tiered"), mode != "local" && values[redpandaRemoteRead] == "true":
+		vendorTiering(values[redpandaLocalMillis], values[redpandaLocalBytes])
 	}
 	return config
 }

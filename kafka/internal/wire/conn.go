@@ -65,6 +65,9 @@ func (c *Conn) LastReply() time.Time {
 	return time.Time{}
 }
 
+// Fastest is the least time in which the address has answered on any connection, or 0 if it has not yet.
+func (c *Conn) Fastest() time.Duration { return c.options.Memory.fastestReply(c.address) }
+
 // Close waits for the request in flight, so cancel that first.
 func (c *Conn) Close() {
 	c.turn <- struct{}{}

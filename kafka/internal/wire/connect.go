@@ -76,6 +76,14 @@ func (c *Conn) failedAt(step Step, detail string) *Fault {
 	return fault
 }
 
+// refusedAt is failedAt for a cause that trying again will not mend, and that the broker logs as a
+// failed authentication. It pauses the next attempts.
+func (c *Conn) refusedAt(step Step, detail string) *Fault {
+	fault := c.failedAt(step, detail)
+	c.options.Memory.refused(c.address, fault, c.options.Clock())
+	return fault
+}
+
 func (c *Conn) dialFault(err error) *Fault {
 	step := StepTCP
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
@@ -93,18 +101,19 @@ func (c *Conn) tlsFault(ctx context.Context, err error) *Fault {
 	detail := serverDetail(err)
 	switch {
 	case detail != "":
+		return c.refusedAt(StepTLS, detail)
 	case interrupted(err):
 		fault := c.fault(Connecting, model.FailureTimeout, "timed out in the TLS handshake")
 		fault.Step = StepTLS
 		return fault
 	case c.doubtsCertificate():
-		detail = c.handshake.clientDetail()
+		return c.refusedAt(StepTLS, c.handshake.clientDetail())
 	case !c.options.Memory.hasAnswered(c.address) && c.speaksPlaintext(ctx):
 		detail = "this port does not use TLS; use the TLS port, or a security.protocol without SSL"
 	case notTLS:
 		detail = "did not answer with TLS or as a Kafka broker; check the port"
 	case strings.Contains(err.Error(), "tls: "): // Alerts have no exported type.
-		detail = "the TLS handshake was refused; check ssl.enabled.protocols and ssl.cipher.suites: whylag needs TLS 1.2 or later"
+		return c.refusedAt(StepTLS, "the TLS handshake was refused; check ssl.enabled.protocols and ssl.cipher.suites: whylag needs TLS 1.2 or later")
 	default:
 		detail = detailClosed + " in the TLS handshake"
 	}
@@ -115,12 +124,12 @@ func (c *Conn) tlsFault(ctx context.Context, err error) *Fault {
 func (c *Conn) startFault(s *session, err error) *Fault {
 	plain, isPlain := errors.AsType[plainError](err)
 	switch {
+	case isPlain && s.mechanismRefused:
+		return c.refusedAt(StepLogin, string(plain))
 	case isPlain:
 		return c.failedAt(StepLogin, string(plain))
 	case errors.Is(err, errRefused):
-		fault := c.failedAt(StepLogin, c.options.Login.Refused(c.address))
-		c.options.Memory.refused(c.address, fault, c.options.Clock())
-		return fault
+		return c.refusedAt(StepLogin, c.options.Login.Refused(c.address))
 	case interrupted(err):
 		fault := c.transportFault(Connecting, err)
 		if s.loggingIn {
@@ -128,15 +137,15 @@ func (c *Conn) startFault(s *session, err error) *Fault {
 		}
 		return fault
 	case s.loggingIn && !c.options.Memory.hasAnswered(c.address):
-		return c.failedAt(StepLogin, detailClosed+" during the login; check the credentials")
+		return c.refusedAt(StepLogin, detailClosed+" during the login; check the credentials")
 	case s.socket.beganWithTLSAlert():
-		return c.failedAt(StepTLS, detailExpectsTLS)
+		return c.refusedAt(StepTLS, detailExpectsTLS)
 	case misframed(err) != "" && c.options.Memory.hasAnswered(c.address):
 		return c.failedAt(StepKafka, misframed(err))
 	case errors.Is(err, errNotKafka):
 		return c.failedAt(StepKafka, detailNotKafka)
 	case c.doubtsCertificate() && !s.socket.greeted():
-		return c.failedAt(StepTLS, c.handshake.clientDetail())
+		return c.refusedAt(StepTLS, c.handshake.clientDetail())
 	case c.options.Memory.hasAnswered(c.address) || s.socket.greeted():
 		return c.failedAt(StepKafka, detailClosed)
 	case c.options.TLS == nil:
@@ -177,7 +186,7 @@ func (c *Conn) missingLogin(ctx context.Context) *Fault {
 	if offered != "" {
 		protocol += " and sasl.mechanism " + offered
 	}
-	return c.failedAt(StepLogin, "this port expects a SASL login; give --command-config with security.protocol "+protocol)
+	return c.refusedAt(StepLogin, "this port expects a SASL login; give --command-config with security.protocol "+protocol)
 }
 
 // aside greets the address on a connection of its own, and asks one more thing.

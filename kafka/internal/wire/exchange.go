@@ -12,6 +12,8 @@ import (
 type reply[Response any] struct {
 	body     Response
 	at, took time.Duration
+	// offered is the broker's highest version of the request.
+	offered int16
 }
 
 // timed makes one request, at the best version that the broker has.
@@ -24,10 +26,13 @@ func timed[Response any](ctx context.Context, c *Conn, wanted api, send func(*se
 		}
 		sent, began := c.options.Clock(), time.Now()
 		answer.body, err = send(s, version)
-		answer.at = c.options.Clock()
+		answer.at, answer.offered = c.options.Clock(), s.versions[wanted.key]
 		if answer.took = answer.at - sent; err == nil && time.Since(began) > c.options.Timeout {
 			// The process was suspended, and the reply lay in the socket: it is not true for now.
 			return context.DeadlineExceeded
+		}
+		if err == nil {
+			c.options.Memory.timed(c.address, answer.took)
 		}
 		return err
 	})

@@ -21,6 +21,8 @@ type offsetQuery struct {
 	size   int
 	// place gives the time, or the negative code of a place in the log, to ask of a partition.
 	place func(number int) int64
+	// shift is added to each offset that is found for a place in the log.
+	shift int64
 }
 
 func newOffsetQuery(topics []model.Assignment, place func(number int) int64) *offsetQuery {

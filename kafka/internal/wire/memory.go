@@ -15,6 +15,7 @@ type Memory struct {
 	familiar map[string]bool // Given by the user, or connected to before.
 	served   map[string]bool // Has answered a request, so the security settings fit it.
 	refusals map[string]loginRefusal
+	fastest  map[string]time.Duration
 
 	buffers sync.Pool // Shared, so that an idle connection holds none.
 }
@@ -26,7 +27,7 @@ type loginRefusal struct {
 
 // NewMemory takes the addresses that the user gave.
 func NewMemory(bootstrap []string) *Memory {
-	m := &Memory{familiar: map[string]bool{}, served: map[string]bool{}, refusals: map[string]loginRefusal{}}
+	m := &Memory{familiar: map[string]bool{}, served: map[string]bool{}, refusals: map[string]loginRefusal{}, fastest: map[string]time.Duration{}}
 	for _, address := range bootstrap {
 		m.familiar[address] = true
 	}
@@ -50,6 +51,20 @@ func (m *Memory) answered(address string) {
 	defer m.mu.Unlock()
 	m.served[address] = true
 	delete(m.refusals, address)
+}
+
+func (m *Memory) timed(address string, took time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if fastest, known := m.fastest[address]; !known || took < fastest {
+		m.fastest[address] = took
+	}
+}
+
+func (m *Memory) fastestReply(address string) time.Duration {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.fastest[address]
 }
 
 func (m *Memory) hasAnswered(address string) bool {

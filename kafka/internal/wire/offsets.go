@@ -17,6 +17,11 @@ const (
 	// localStartVersion is of Kafka 3.5. An older broker would take localStartPlace for a time.
 	localStartVersion = 8
 	localStartPlace   = -4
+	// lastUploadedVersion is of Kafka 3.9.
+	lastUploadedVersion = 9
+	lastUploadedPlace   = -5
+	// localFirstVersion is of Kafka 4.0, the first to prefer a segment's local copy in a look-up by time.
+	localFirstVersion = 10
 )
 
 // LogOffsets reads one place in the logs of sorted partitions that this broker leads. The result
@@ -32,12 +37,16 @@ func (c *Conn) LogOffsets(ctx context.Context, kind model.OffsetKind, topics []m
 		query.IsolationLevel = int8(sarama.ReadCommitted)
 	case model.OffsetLocalStart:
 		wanted, place = api{kmsg.ListOffsets, localStartVersion, localStartVersion}, localStartPlace
+	case model.OffsetPendingUpload:
+		wanted, place = api{kmsg.ListOffsets, lastUploadedVersion, lastUploadedVersion}, lastUploadedPlace
+		query.shift = 1 // Where nothing has been uploaded, the answer is -1.
 	}
 	answer, fault := stream(ctx, c, wanted, query, query.readOffsets)
 	if fault != nil {
 		return model.LogOffsets{}, fault
 	}
 	answer.body.At, answer.body.Took, answer.body.Kind = answer.at, answer.took, kind
+	answer.body.RemoteFirst = kind == model.OffsetLocalStart && answer.offered < localFirstVersion
 	return answer.body, nil
 }
 
@@ -54,15 +63,16 @@ func (q *offsetQuery) readOffsets(d *decoder) model.LogOffsets {
 		switch entry := &all[number]; {
 		case answer.code != sarama.ErrNoError:
 			entry.Offset, entry.Failure = 0, codeFailure(answer.code)
-		case answer.offset >= 0:
-			entry.Offset, entry.Failure = answer.offset, nil
+		case answer.offset+q.shift >= 0:
+			entry.Offset, entry.Failure = answer.offset+q.shift, nil
 		}
 	})
 	return offsets
 }
 
 // LookUp answers look-ups in sorted, distinct partitions that this broker leads, in the same order.
-func (c *Conn) LookUp(ctx context.Context, lookups []model.Lookup) ([]model.LookupReply, *Fault) {
+// It also says how long the broker was waited for once connected, even where it gave no answer.
+func (c *Conn) LookUp(ctx context.Context, lookups []model.Lookup) ([]model.LookupReply, time.Duration, *Fault) {
 	var topics []model.Assignment
 	replies, missing := make([]model.LookupReply, len(lookups)), leftOut()
 	for i, lookup := range lookups {
@@ -74,7 +84,7 @@ func (c *Conn) LookUp(ctx context.Context, lookups []model.Lookup) ([]model.Look
 		replies[i] = model.LookupReply{Lookup: lookup, Failure: missing}
 	}
 	query := newOffsetQuery(topics, func(number int) int64 { return lookups[number].Millis })
-	_, fault := stream(ctx, c, api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}, query, func(d *decoder) time.Duration {
+	reply, fault := stream(ctx, c, api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}, query, func(d *decoder) time.Duration {
 		return query.read(d, func(number int, answer listed) {
 			replies[number] = model.LookupReply{Lookup: lookups[number], Failure: codeFailure(answer.code)}
 			if answer.code == sarama.ErrNoError && answer.offset >= 0 {
@@ -83,7 +93,7 @@ func (c *Conn) LookUp(ctx context.Context, lookups []model.Lookup) ([]model.Look
 		})
 	})
 	if fault != nil {
-		return nil, fault
+		return nil, reply.took, fault
 	}
-	return replies, nil
+	return replies, reply.took, nil
 }

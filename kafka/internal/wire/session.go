@@ -32,6 +32,8 @@ type session struct {
 	served    bool      // It has answered a request.
 	loggingIn bool      // Credentials have been sent, and not yet accepted.
 	renewAt   time.Time // Zero if the login lasts.
+	// mechanismRefused says that the port does not take this kind of login.
+	mechanismRefused bool
 }
 
 // start agrees on versions and logs in.

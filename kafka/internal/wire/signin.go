@@ -56,7 +56,9 @@ func (s *session) signIn(ctx context.Context, as login.Login) error {
 	if err := s.clearDeadline(); err != nil {
 		return err
 	}
-	switch verdict, offered, err := propose(s.socket, as.Name()); {
+	verdict, offered, err := propose(s.socket, as.Name())
+	s.mechanismRefused = verdict != sarama.ErrNoError
+	switch {
 	case err != nil:
 		return err
 	case verdict == sarama.ErrUnsupportedSASLMechanism && offered != "":

@@ -1,0 +1,41 @@
+package kafka
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/kafka/internal/refusal"
+	"github.com/whylag/whylag/model"
+)
+
+// A group or topic that was refused is asked for again after a pause that doubles.
+const firstRefusalPause, longestRefusalPause = 5 * time.Second, time.Minute
+
+// refusals has a Ledger for each kind of request. They are kept apart even where Kafka asks for the
+// same right, since a proxy or another authorizer may allow one and refuse the next.
+type refusals struct {
+	commits, members, layouts, configs *refusal.Ledger
+	// hiddenCommits is the groups whose commits seem to lie partly in forbidden topics.
+	hiddenCommits *refusal.Ledger
+	offsets       map[model.OffsetKind]*refusal.Ledger
+}
+
+func newRefusals(clock func() time.Duration) refusals {
+	ledger := func() *refusal.Ledger { return refusal.NewLedger(clock, firstRefusalPause, longestRefusalPause) }
+	return refusals{
+		commits: ledger(), members: ledger(), layouts: ledger(), hiddenCommits: ledger(),
+		configs: refusal.NewLedger(clock, storageRest, storageRest),
+		offsets: map[model.OffsetKind]*refusal.Ledger{
+			model.OffsetEnd: ledger(), model.OffsetStart: ledger(), model.OffsetLastStable: ledger(),
+			model.OffsetLocalStart: ledger(), model.OffsetPendingUpload: ledger(),
+		},
+	}
+}
+
+// namedGroup says that a group is not merely one of all.
+func (p *pass) namedGroup(group string) bool { return slices.Contains(p.scope.Groups, group) }
+
+// namedTopic says that a topic is read for its own sake or a named group's, and not as one of all.
+func (p *pass) namedTopic(topic string) bool {
+	return !p.scope.AllGroups || slices.Contains(p.catalog.Topics(p.scope.Groups, nil), topic)
+}
