@@ -36,3 +36,22 @@ func TestTheLimitIsSharedByAllClients(t *testing.T) {
 	require.GreaterOrEqual(t, time.Since(began), clients*callsEach*time.Second/limit)
 	require.EqualValues(t, clients*callsEach, database.Served())
 }
+
+func TestAClientWaitsOutTheLatencyAndFailsOnceTheServiceHasGone(t *testing.T) {
+	const latency = 20 * time.Millisecond
+	lookups, err := service.Start(0)
+	require.NoError(t, err)
+	defer lookups.Stop()
+	lookups.SetLatency(latency)
+	client, err := service.Dial(lookups.Port())
+	require.NoError(t, err)
+	defer client.Close()
+
+	began := time.Now()
+	require.NoError(t, client.Call())
+	require.GreaterOrEqual(t, time.Since(began), latency)
+
+	lookups.SetLatency(time.Hour)
+	lookups.Stop()
+	require.ErrorContains(t, client.Call(), "calling the lab's service")
+}

@@ -60,7 +60,7 @@ func delayCalls(perSecond float64) action {
 // limitFetches sets a quota on a crew with OneClientID.
 func limitFetches(perSecond float64) action {
 	return func(s *Stage, ctx context.Context) error {
-		return s.kafka.LimitFetches(ctx, s.crew.oneClientID, int(perSecond*quotaBytes/float64(s.brokers)))
+		return s.kafka.LimitFetches(ctx, s.crew.oneClientID, int(perSecond*crewQuotaBytes/float64(s.brokers)))
 	}
 }
 

@@ -72,7 +72,7 @@ func (s *Stage) setQuota(ctx context.Context) error {
 	if s.Plan.Job.Quota == 0 {
 		return nil
 	}
-	each := int(s.Plan.Job.Quota * quotaBytes / float64(s.Plan.Readers()*s.brokers))
+	each := int(s.Plan.Job.Quota * jobQuotaBytes / float64(s.Plan.Readers()*s.brokers))
 	for subtask := range s.Plan.Readers() {
 		if err := s.kafka.LimitFetches(ctx, fmt.Sprintf("%s-%d", s.Plan.Names.Group, subtask), each); err != nil {
 			return err

@@ -112,7 +112,7 @@ func rebalanceLoop(p *Plan, d *dice, protocol traffic.Protocol) {
 	p.useCrew(d, oneOf(d, 2, 3), oneOf(d, 2, 3, 4))
 	p.Crew.Protocol = protocol
 	p.setCapacity(d.between(1.1, 1.25))
-	p.fallBehind(0.5)
+	p.fallBehind(0.55)
 	p.then = flap(d.seconds(4, 7), d.seconds(2, 4))
 	p.Window, p.Watch = 14*time.Second, 75*time.Second
 	p.expect(rebalances(), processingUnder(1))
