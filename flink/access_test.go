@@ -7,9 +7,11 @@ import (
 	"crypto/x509"
 	"io"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -159,4 +161,23 @@ func TestAReplyThatNeverEndsTimesOut(t *testing.T) {
 	require.Eventually(t, func() bool {
 		return listFailure(t, Config{URL: address, Timeout: 100 * time.Millisecond}).Detail == "the reply began, but did not end in time"
 	}, time.Minute, time.Millisecond)
+}
+
+func TestARedirectFromHTTPSToHTTPTakesNoCredential(t *testing.T) {
+	received := make(chan http.Header, 1)
+	plain := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		received <- r.Header
+		_, _ = w.Write([]byte(`{"jobs":[]}`))
+	})
+	secure := httptest.NewTLSServer(http.RedirectHandler("http://"+plain+"/jobs/overview", http.StatusTemporaryRedirect))
+	defer secure.Close()
+	roots := x509.NewCertPool()
+	roots.AddCert(secure.Certificate())
+	reader := newReader(t, Config{
+		URL: "me:s3cret@" + secure.Listener.Addr().String(), TLS: &tls.Config{RootCAs: roots},
+		Header: func(bool) http.Header { return http.Header{"Cookie": {"s3cret"}} },
+	})
+
+	require.Nil(t, reader.Poll(t.Context(), nil).JobList.Failure)
+	assert.ElementsMatch(t, []string{"Accept", "Accept-Encoding", "User-Agent"}, slices.Collect(maps.Keys(<-received)))
 }

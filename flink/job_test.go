@@ -84,13 +84,13 @@ func TestStalledCheckpoints(t *testing.T) {
 		"summary":{"state_size":{"p50":"NaN"}},
 		"latest":{"savepoint":null,
 			"completed":{"id":6,"trigger_timestamp":100,"end_to_end_duration":75,"state_size":1416},
-			"failed":{"id":7,"trigger_timestamp":200,"end_to_end_duration":600000,"failure_message":"Checkpoint expired.\n\tat x"}},
+			"failed":{"id":7,"trigger_timestamp":200,"end_to_end_duration":600000,"failure_message":"No login for jdbc:postgresql://me:hunter2@db\n\tat x Failure reason: Checkpoint was declined."}},
 		"history":[{"id":9,"status":"IN_PROGRESS"},{"id":8,"status":"IN_PROGRESS","trigger_timestamp":300},{"id":7,"status":"FAILED"}]}`))
 
 	assert.Equal(t, &model.CheckpointReading{
 		IntervalMillis: known(120_000), Completed: 6, Failed: 1,
 		LastCompleted: &model.Checkpoint{ID: 6, TriggerMillis: 100, DurationMillis: 75, StateBytes: 1416},
-		LastFailed:    &model.Checkpoint{ID: 7, TriggerMillis: 200, DurationMillis: 600_000, FailureMessage: "Checkpoint expired."},
+		LastFailed:    &model.Checkpoint{ID: 7, TriggerMillis: 200, DurationMillis: 600_000, FailureMessage: "Checkpoint was declined."},
 		InProgress:    &model.Checkpoint{ID: 8, TriggerMillis: 300},
 	}, h.poll().Checkpoints)
 }

@@ -26,7 +26,8 @@ const (
 // Config says where Flink is and how to read it. Fields will be added, so set them by name.
 type Config struct {
 	// URL is the address of the REST API or the web UI. The scheme defaults to http, a path prefix
-	// is kept, a query or fragment is dropped, and user:password is sent as basic auth.
+	// is kept, a query or fragment is dropped, and user:password is sent as basic auth. With that, or
+	// with a Header whose name suggests a credential, http is never guessed: New wants a scheme.
 	URL string
 	// Clock gives the elapsed time for every At, and is called from several goroutines. The
 	// default counts from New.
@@ -55,6 +56,15 @@ func JobInURL(url string) string {
 	return endpoint.Job
 }
 
+// GuessesHTTP says whether the URL has no scheme, and so would be read over plain http.
+func (c Config) GuessesHTTP() bool {
+	endpoint, _ := rest.ParseEndpoint(c.URL, c.TLS != nil) // New reports a bad URL.
+	return endpoint.GuessesHTTP
+}
+
+// ErrGuessedHTTP refuses a credential for a URL with no scheme.
+var ErrGuessedHTTP = errors.New("the Flink URL has no scheme, so its login would be sent unencrypted: write https://, or http:// if that is meant")
+
 // Reader reads one Flink cluster.
 type Reader struct {
 	client     *rest.Client
@@ -68,6 +78,13 @@ func New(config Config) (*Reader, error) {
 	endpoint, err := rest.ParseEndpoint(config.URL, config.TLS != nil)
 	if err != nil {
 		return nil, err
+	}
+	var header http.Header
+	if endpoint.GuessesHTTP && config.Header != nil {
+		header = config.Header(false)
+	}
+	if endpoint.GuessesHTTP && endpoint.HasCredential(header) {
+		return nil, ErrGuessedHTTP
 	}
 	if config.Timeout < 0 {
 		return nil, errors.New("the Flink timeout is negative")

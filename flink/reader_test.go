@@ -67,7 +67,7 @@ func TestFailuresNameTheirCauseAndNoSecret(t *testing.T) {
 	} {
 		t.Run(test.detail, func(t *testing.T) {
 			address := serve(t, test.handler)
-			reader := newReader(t, Config{URL: "sre:hunter2@" + address})
+			reader := newReader(t, Config{URL: "http://sre:hunter2@" + address})
 
 			sample := reader.Poll(t.Context(), []string{flinktest.JobID})
 			sample.Dumps = reader.Dump(t.Context(), flinktest.WorkerA).Dumps

@@ -79,7 +79,7 @@ func (j *job) apply(read JobReading) {
 		}
 		if j.checkpoints != nil && c.Failed > j.checkpoints.Failed && c.LastFailed != nil {
 			j.changes.add(read.At, EventCheckpoint, say("checkpoint {} failed: {}",
-				exact(c.LastFailed.ID), named(c.LastFailed.FailureMessage)))
+				exact(c.LastFailed.ID), c.LastFailed.whyFailed()))
 		}
 		j.checkpoints, j.checkpointsAt = c, read.At
 		if len(c.Pauses) > 0 {

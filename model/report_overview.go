@@ -44,4 +44,6 @@ type Summary struct {
 type GroupSnapshot struct {
 	Summary
 	Partitions []Partition
+	// Unread says that its commits, or the offsets of one of its partitions, could not be read.
+	Unread bool
 }

@@ -30,8 +30,8 @@ func slowCheckpoints(f *facts) *finding {
 	if replay, ok := f.lag.Replay.Get(); ok {
 		found.advice = say("Do not rescale: a restart would replay {} records.", count(replay))
 	}
-	if failed := read.LastFailed; failed != nil && failed.FailureMessage != "" {
-		found.actions = slices.Insert(found.actions, 0, say("The last failure reads: {}", named(failed.FailureMessage)))
+	if failed := read.LastFailed; failed != nil {
+		found.actions = slices.Insert(found.actions, 0, say("Checkpoint {} was the last to fail: {}", exact(failed.ID), failed.whyFailed()))
 	}
 	return found
 }

@@ -81,10 +81,11 @@ type CheckpointPause struct {
 
 // Checkpoint is one checkpoint.
 type Checkpoint struct {
-	ID             int64  `json:"id"`
-	TriggerMillis  int64  `json:"trigger_ms"`
-	DurationMillis int64  `json:"duration_ms"` // Of no use while it is in progress.
-	StateBytes     int64  `json:"state_bytes"`
+	ID             int64 `json:"id"`
+	TriggerMillis  int64 `json:"trigger_ms"`
+	DurationMillis int64 `json:"duration_ms"` // Of no use while it is in progress.
+	StateBytes     int64 `json:"state_bytes"`
+	// FailureMessage is what CheckpointFailureReason keeps of it.
 	FailureMessage string `json:"failure_message,omitempty"`
 }
 

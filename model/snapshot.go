@@ -46,6 +46,10 @@ func (m *Model) Snapshot() (groups []GroupSnapshot, problems []Text) {
 		room, group.Partitions = f.room, slices.Grow(group.Partitions, len(f.partitions))
 		for _, p := range f.partitions {
 			group.Partitions = append(group.Partitions, p.Partition)
+			group.Unread = group.Unread || p.State == PartitionUnknown || p.State == PartitionStale
+		}
+		if g := f.group; g == nil || (!g.readAt.Known && (g.failure == nil || g.failure.Kind != FailureNotFound)) {
+			group.Unread = true
 		}
 		groups = append(groups, group)
 		if f.group.forbidden() {

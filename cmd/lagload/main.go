@@ -17,6 +17,7 @@ import (
 
 	"github.com/whylag/whylag/internal/help"
 	"github.com/whylag/whylag/internal/load"
+	"github.com/whylag/whylag/internal/repeats"
 	"github.com/whylag/whylag/model"
 )
 
@@ -51,7 +52,11 @@ always stops. Whatever reads that topic will get them: use it on a test topic.`,
 	cmd.SetArgs(args)
 	cmd.SetOut(stdout)
 	cmd.SetErr(stderr)
-	if err := cmd.ExecuteContext(ctx); err != nil {
+	err := repeats.Check(cmd, args)
+	if err == nil {
+		err = cmd.ExecuteContext(ctx)
+	}
+	if err != nil {
 		cmd.PrintErrln("lagload:", model.Style{}.Name(err.Error()))
 		return exitFailure
 	}

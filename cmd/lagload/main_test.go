@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -70,7 +71,7 @@ func TestBadUsageWritesNothing(t *testing.T) {
 		"would run together": good + " --burst 2 --burst-for 9s --burst-every 5s",
 		"such as 80%":        good + " --hot-share 60",
 		"needs its share":    good + " --hot-key whale",
-		"lagload never does": good + " --topic odrers",
+		"lagload never does": " --topic odrers --rate 10 --for 1m",
 	} {
 		code, stdout, stderr := lagload(brokers + args)
 		assert.Equal(t, exitFailure, code, args)
@@ -82,4 +83,20 @@ func TestBadUsageWritesNothing(t *testing.T) {
 	assert.Equal(t, "would write 600 records to \"orders\" over 60s\n", stdout)
 	assert.Zero(t, cluster.PartitionInfo("orders", 0).HighWatermark)
 	assert.Nil(t, cluster.TopicInfo("odrers"))
+}
+
+func TestNoFlagOrArgumentIsDropped(t *testing.T) {
+	var flags pflag.FlagSet
+	new(loadFlags).register(&flags)
+	flags.VisitAll(func(f *pflag.Flag) {
+		code, _, stderr := lagload("--" + f.Name + "=1 --" + f.Name + "=0")
+		assert.Equal(t, exitFailure, code)
+		assert.Equal(t, f.Name != "bootstrap-server", strings.Contains(stderr, "--"+f.Name+" is given twice"), stderr)
+	})
+	const whole = "-b unused.invalid --topic a --rate 1 --for 1s --dry-run"
+	code, _, stderr := lagload(whole + " --topic a")
+	assert.Zero(t, code, stderr)
+	code, _, stderr = lagload(whole + " stray")
+	assert.Equal(t, exitFailure, code)
+	assert.Contains(t, stderr, "stray")
 }

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/output"
@@ -94,12 +93,7 @@ func (c *checkFlags) liveReport(cmd *cobra.Command) (*model.Report, error) {
 }
 
 func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *model.Report, err error) {
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		if f.Name != "replay" && f.Name != "json" && !isScreenFlag(f.Name) && cmd.InheritedFlags().Lookup(f.Name) == nil {
-			err = fmt.Errorf("--%s cannot go with --replay, which uses the recorded subject and settings", f.Name)
-		}
-	})
-	if err != nil {
+	if err := refuseAllBut(cmd, "--replay, which uses the recorded subject and settings", "replay", "json"); err != nil {
 		return nil, err
 	}
 	replayed := monitor.New()

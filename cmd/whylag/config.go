@@ -33,6 +33,9 @@ func configure(cmd *cobra.Command, request config.Request) error {
 		return nil // These work even while the file is broken.
 	}
 	flags := cmd.Flags()
+	if err := refuseEmptyNames(flags); err != nil {
+		return err
+	}
 	gate := gate{flags: flags}
 	request.Flags, request.Names, request.Admit = flags, fillableFlags(cmd.Root()), gate.admit
 	readsNoCluster := flags.Lookup("bootstrap-server") == nil || flags.Changed("replay") || flags.Changed("backlog")
@@ -52,7 +55,7 @@ func configure(cmd *cobra.Command, request config.Request) error {
 			err = cmp.Or(err, s.settle(flags, rules))
 		}
 	})
-	return err
+	return cmp.Or(err, refuseIdleFlags(flags))
 }
 
 // isTyped says whether a flag was on the command line.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/flink"
@@ -35,8 +36,13 @@ func (f *flinkFlags) register(flags *pflag.FlagSet) {
 }
 
 // acceptFlink lets a command that reads only Kafka take the same flags as the one typed before it.
-func acceptFlink(flags *pflag.FlagSet) {
-	flags.String("flink", "", "`URL` of Flink; this command reads only Kafka, and ignores it")
+func acceptFlink(cmd *cobra.Command) {
+	cmd.Flags().String("flink", "", "`URL` of Flink; this command reads only Kafka, and says so")
+	cmd.PreRun = func(*cobra.Command, []string) {
+		if isTyped(cmd.Flags().Lookup("flink")) {
+			cmd.PrintErrf("whylag: %s reads only Kafka, so --flink is not used; check reads both\n", cmd.Name())
+		}
+	}
 }
 
 func (f *flinkFlags) flinkConfig(ctx context.Context, secrets *secret.Keeper) (config flink.Config, err error) {
@@ -54,8 +60,8 @@ func (f *flinkFlags) flinkConfig(ctx context.Context, secrets *secret.Keeper) (c
 	if login := f.flinkLogin; strings.Contains(location, "@") && login.User+login.Password+login.Token != "" {
 		return config, errors.New("--flink holds a user, and a login is given besides: keep one")
 	}
-	if login := f.flinkLogin; config.TLS == nil && !strings.Contains(location, "://") && login.Password+login.Token != "" {
-		return config, errors.New("--flink has no scheme, so its login would be sent unencrypted: write https://, or http:// if that is meant")
+	if config.GuessesHTTP() && f.flinkLogin.SendsSecret() {
+		return config, fmt.Errorf("%w; check --flink", flink.ErrGuessedHTTP)
 	}
 	config.Header, err = f.flinkLogin.Header(secrets)
 	return config, err

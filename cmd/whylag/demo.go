@@ -28,6 +28,9 @@ Without a terminal, print the whole story at once.`,
 		ValidArgs: names,
 		Args:      cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if list && len(args) > 0 {
+				return fmt.Errorf("--list takes no name: leave out --list or %q", args[0])
+			}
 			if list {
 				for _, incident := range demo.Incidents() {
 					cmd.Printf("%-18s%s\n", incident.Name, incident.About)

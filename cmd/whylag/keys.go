@@ -40,7 +40,7 @@ This is the only command that reads records, so it needs Read on the topic. It j
 	}
 	set := cmd.Flags()
 	flags.register(set)
-	acceptFlink(set)
+	acceptFlink(cmd)
 	flags.mask.register(set)
 	set.StringVar(&flags.topic, "topic", "", "`topic` to sample")
 	set.Var(whole(&flags.partition, 0), "partition", "sample only the partition with this `number`")

@@ -53,6 +53,10 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	addCompletion(root)
+	if err := refuseRepeats(root, args); err != nil {
+		root.PrintErrln("whylag:", err)
+		return exitUnknown
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)

@@ -52,6 +52,11 @@ that it takes. Watch a group or job until its verdict has settled, or work offli
 	return cmd
 }
 
+// offlineFlags each make a plan an offline one.
+func offlineFlags() []string {
+	return []string{"backlog", "input", "processing", "capacity", "peak", "parallelism", "partitions", "max-parallelism", "free-slots"}
+}
+
 func (p *planFlags) run(cmd *cobra.Command) error {
 	if _, err := p.options(); err != nil {
 		return err
@@ -62,7 +67,7 @@ func (p *planFlags) run(cmd *cobra.Command) error {
 		}
 	}
 	get := p.livePlan
-	for _, name := range []string{"backlog", "input", "processing", "capacity", "peak", "parallelism", "partitions", "max-parallelism", "free-slots"} {
+	for _, name := range offlineFlags() {
 		if cmd.Flags().Changed(name) {
 			get = p.offlinePlan
 		}
@@ -88,7 +93,7 @@ func (p *planFlags) livePlan(cmd *cobra.Command) (output.Plan, error) {
 	return output.Plan{Report: report}, nil
 }
 
-func (p *planFlags) offlinePlan(*cobra.Command) (output.Plan, error) {
+func (p *planFlags) offlinePlan(cmd *cobra.Command) (output.Plan, error) {
 	const mostReaders = 1_000_000
 	switch {
 	case p.group != "" || p.job != "":
@@ -97,6 +102,10 @@ func (p *planFlags) offlinePlan(*cobra.Command) (output.Plan, error) {
 		return output.Plan{}, errors.New("an offline plan needs both --backlog N and --input R")
 	case max(p.parallelism, p.partitions, p.maxParallelism) > mostReaders || p.freeSlots.Value > mostReaders:
 		return output.Plan{}, errors.New("parallelism, partitions and slots can each be 1M at most")
+	}
+	used := append(offlineFlags(), "json", "what-if", "slo", "normal-rate", "below", "within", "restart", "utilisation", "burst")
+	if err := refuseAllBut(cmd, "an offline plan, which reads no cluster: leave it out", used...); err != nil {
+		return output.Plan{}, err
 	}
 	plan := model.NewPlan(model.Workload{
 		Backlog: p.backlog.Value, Input: p.input.Value, Processing: p.processing, Capacity: cmp.Or(p.capacity, p.processing),

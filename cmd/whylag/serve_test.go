@@ -19,12 +19,13 @@ import (
 
 func TestServeRefusesBadUsageInOneLine(t *testing.T) {
 	dead := hangsUp(t)
+	t.Setenv("WHYLAG_LISTEN", "127.0.0.1:0")
 	for want, args := range map[string][]string{
 		"choose another address with --listen": {"--listen", dead},
 		"such as 127.0.0.1:9777":               {"--listen", "9777"},
 		"no alert is named \"behnd\"":          {"--alert-for", "behnd=1m"},
 		"as in behind=30s":                     {"--alert-clear", "behind"},
-		"choose among firing":                  {"--run-on", "failed"},
+		"choose among firing":                  {"--run", "true", "--run-on", "failed"},
 		"a --run of its own":                   {"--run", "kubectl scale"},
 		"are whylag's own":                     {"--run", "true", "--run-env", "WHYLAG_WEBHOOK"},
 		"begins with https://":                 {"--webhook", "hooks.example/hunter2"},
@@ -32,7 +33,7 @@ func TestServeRefusesBadUsageInOneLine(t *testing.T) {
 		"leave both out":                       {"-g", ""},
 		"add --flink URL":                      {"--job", "a", "--job", "b"},
 	} {
-		code, _, stderr := whylag(append([]string{"serve", "-b", dead, "--listen", "127.0.0.1:0"}, args...)...)
+		code, _, stderr := whylag(append([]string{"serve", "-b", dead}, args...)...)
 		assert.Equal(t, exitUnknown, code, args)
 		assert.Contains(t, stderr, want)
 		assert.Equal(t, 1, strings.Count(stderr, "\n"), stderr)

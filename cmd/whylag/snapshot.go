@@ -26,15 +26,15 @@ func newSnapshotCommand() *cobra.Command {
 		Long: `Print the position, log end and lag of each partition, for every group or for -g, sorted by
 name and with totals.
 
-What could not be read is listed under problems. The exit code is 0 if any broker answered,
-and 3 otherwise.`,
+What could not be read is listed under problems. The exit code is 0 if all was read, 1 if a
+broker, group or partition could not be, and 3 if no broker answered.`,
 		Example: `  whylag snapshot -b kafka:9092
   whylag snapshot -b kafka:9092 -g orders-enricher --json`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return flags.run(cmd) },
 	}
 	flags.register(cmd.Flags())
-	acceptFlink(cmd.Flags())
+	acceptFlink(cmd)
 	flags.mask.register(cmd.Flags())
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object")
 	cmd.Flags().BoolVar(&flags.csv, "csv", false, "print a CSV row for each partition")
@@ -57,13 +57,23 @@ func (s *snapshotFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	if err := s.print(cmd, snapshot); err != nil {
+		return err
+	}
+	if !snapshot.Complete() {
+		return exitStatus(exitWarn)
+	}
+	return nil
+}
+
+func (s *snapshotFlags) print(cmd *cobra.Command, snapshot output.Snapshot) error {
 	style, write := s.mask.over(model.Style{}), snapshot.Table
 	if s.json {
 		return snapshot.JSON(cmd.OutOrStdout(), style)
 	} else if s.csv {
 		write = snapshot.CSV
 	}
-	err = write(cmd.OutOrStdout(), style)
+	err := write(cmd.OutOrStdout(), style)
 	for _, problem := range snapshot.Problems {
 		cmd.PrintErrln("problem:", style.Text(problem))
 	}
@@ -103,5 +113,6 @@ func (s *snapshotFlags) read(cmd *cobra.Command, conn *connection) (output.Snaps
 		apply(model.Sample{Focus: &model.Focus{Fleet: true}})
 	}
 	groups, problems := m.Snapshot()
-	return output.Snapshot{Time: time.Now(), Groups: groups, Problems: problems}, nil
+	brokerFailed := scope.AllGroups && m.Overview().Sources.Kafka.State != model.SourceOK
+	return output.Snapshot{Time: time.Now(), Groups: groups, Problems: problems, BrokerFailed: brokerFailed}, nil
 }

@@ -58,6 +58,15 @@ func (o Options) Header(secrets *secret.Keeper) (func(refused bool) http.Header,
 	}, nil
 }
 
+// SendsSecret says whether a header would hold something from a source of secrets. It reads none.
+func (o Options) SendsSecret() bool {
+	return o.Password+o.Token != "" || slices.ContainsFunc(o.Headers, func(text string) bool {
+		h, _ := parseHeader(text) // Header reports a bad one.
+		_, notSource := secret.Parse(h.plain)
+		return notSource == nil
+	})
+}
+
 const authorization = "Authorization"
 
 func (o Options) headers(secrets *secret.Keeper) (headers []header, err error) {

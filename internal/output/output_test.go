@@ -43,7 +43,7 @@ func TestATableHasTotalsAndShowsUnknownAsSuch(t *testing.T) {
 	assertInert(t, out.String())
 	assert.Regexp(t, `orders +1 +\? +7 +\? +- +no commit`, out.String())
 	assert.Contains(t, out.String(), "silent  state ?  members ?  lag ?\n")
-	assert.Contains(t, out.String(), "TOTAL  groups 2  lag 5  (unknown partitions left out: 1)")
+	assert.Contains(t, out.String(), "TOTAL  groups 2  lag at least 5  (unknown partitions left out: 1)")
 }
 
 func TestCSVCellsAreNeverFormulasAndUnknownIsEmpty(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +22,21 @@ type Snapshot struct {
 	Time     time.Time
 	Groups   []model.GroupSnapshot
 	Problems []model.Text
+	// BrokerFailed says that a broker did not answer, so whole groups may be missing.
+	BrokerFailed bool
+}
+
+// Complete says that everything that was asked for has been read.
+func (s Snapshot) Complete() bool {
+	return !s.BrokerFailed && !slices.ContainsFunc(s.Groups, func(g model.GroupSnapshot) bool { return g.Unread })
+}
+
+// wholeLag is a group's total, which is unknown if it would leave a partition out.
+func wholeLag(g model.GroupSnapshot) count {
+	if g.Unread || g.UnknownPartitions > 0 {
+		return count{}
+	}
+	return g.Lag
 }
 
 func digits[N int | int32 | int64](n model.Opt[N], unknown string) string {
@@ -67,7 +83,7 @@ func (s Snapshot) CSV(w io.Writer, style model.Style) error {
 			_ = out.Write([]string{
 				cell(g.Subject.Group), cell(p.Topic), strconv.Itoa(int(p.Partition)), digits(p.Start, ""), digits(p.End, ""),
 				digits(p.Position, ""), digits(p.Lag, ""), digits(p.Lost, ""), cell(p.Owner), digits(p.Leader, ""),
-				p.State.String(), digits(g.Lag, ""),
+				p.State.String(), digits(wholeLag(g), ""),
 			})
 		}
 	}
@@ -81,10 +97,10 @@ func (s Snapshot) Table(w io.Writer, style model.Style) error {
 	var table columns
 	var lines []byte
 	var total count
-	unknown := 0
+	unknown, complete := 0, s.Complete()
 	for _, g := range s.Groups {
 		_, _ = fmt.Fprintf(out, "%s  state %s  members %s  lag %s%s\n", style.Name(g.Subject.Group),
-			orUnknown(nonEmpty(g.State), figures{style}.state), digits(g.Members, "?"), digits(g.Lag, "?"), leftOut(g.UnknownPartitions))
+			orUnknown(nonEmpty(g.State), figures{style}.state), digits(g.Members, "?"), sum(g.Lag, wholeLag(g).Known), leftOut(g.UnknownPartitions))
 		if len(g.Partitions) > 0 {
 			table.rows = append(table.rows, "  TOPIC\tPARTITION\tPOSITION\tEND\tLAG\tOWNER\tNOTE\n"...)
 		}
@@ -100,12 +116,22 @@ func (s Snapshot) Table(w io.Writer, style model.Style) error {
 		_, _ = out.Write(lines)
 		total, unknown = count{Value: total.Value + g.Lag.Value, Known: total.Known || g.Lag.Known}, unknown+g.UnknownPartitions
 	}
-	if len(s.Groups) == 0 {
+	if len(s.Groups) == 0 && !complete {
+		_, _ = out.WriteString("The groups could not be listed.\n")
+	} else if len(s.Groups) == 0 {
 		_, _ = out.WriteString("There are no groups, or none that this principal may describe.\n")
 	} else if len(s.Groups) > 1 {
-		_, _ = fmt.Fprintf(out, "TOTAL  groups %d  lag %s%s\n", len(s.Groups), digits(total, "?"), leftOut(unknown))
+		_, _ = fmt.Fprintf(out, "TOTAL  groups %d  lag %s%s\n", len(s.Groups), sum(total, complete && unknown == 0), leftOut(unknown))
 	}
 	return out.Flush()
+}
+
+// sum draws a total, and marks one that leaves something out.
+func sum(total count, isWhole bool) string {
+	if total.Known && !isWhole {
+		return "at least " + digits(total, "")
+	}
+	return digits(total, "?")
 }
 
 func leftOut(partitions int) string {

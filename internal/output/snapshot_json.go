@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/whylag/whylag/model"
@@ -18,13 +19,15 @@ func (s Snapshot) JSON(w io.Writer, style model.Style) error {
 	out.open("", "{")
 	out.number("schema", model.Some[int64](schema))
 	out.value("time", quoted(timestamp(s.Time)))
+	out.value("complete", strconv.FormatBool(s.Complete()))
 	out.open("groups", "[")
 	for _, g := range s.Groups {
 		out.open("", "{")
 		out.value("group", name(g.Subject.Group))
 		out.value("state", orNull(word(g.State)))
 		out.value("members", digits(g.Members, "null"))
-		out.number("lag", g.Lag)
+		out.number("lag", wholeLag(g))
+		out.number("lag_at_least", g.Lag)
 		out.number("unknown_partitions", model.Some(int64(g.UnknownPartitions)))
 		out.open("partitions", "[")
 		for _, p := range g.Partitions {

@@ -17,6 +17,7 @@ import (
 type snapshotJSON struct {
 	Schema   int         `json:"schema"`
 	Time     string      `json:"time"`
+	Complete bool        `json:"complete"`
 	Groups   []groupJSON `json:"groups"`
 	Problems []string    `json:"problems"`
 }
@@ -26,6 +27,7 @@ type groupJSON struct {
 	State             word            `json:"state"`
 	Members           model.Opt[int]  `json:"members"`
 	Lag               count           `json:"lag"`
+	LagAtLeast        count           `json:"lag_at_least"`
 	UnknownPartitions int             `json:"unknown_partitions"`
 	Partitions        []partitionJSON `json:"partitions"`
 }
@@ -39,10 +41,10 @@ func TestASnapshotsPartitionsAreThoseOfAReportToTheByte(t *testing.T) {
 		HeldBack: model.Some[int64](5), Behind: model.Some(1500 * time.Millisecond),
 	})
 	style := model.Style{Mask: func(_ model.SpanKind, name string) string { return strings.Repeat("x", len(name)) }}
-	want := snapshotJSON{Schema: schema, Time: timestamp(s.Time), Problems: sentences(s.Problems, style)}
+	want := snapshotJSON{Schema: schema, Time: timestamp(s.Time), Complete: true, Problems: sentences(s.Problems, style)}
 	for _, g := range s.Groups {
 		want.Groups = append(want.Groups, groupJSON{
-			masked(g.Subject.Group, style), nonEmpty(g.State), g.Members, g.Lag, g.UnknownPartitions, partitionsToJSON(g.Partitions, style),
+			masked(g.Subject.Group, style), nonEmpty(g.State), g.Members, wholeLag(g), g.Lag, g.UnknownPartitions, partitionsToJSON(g.Partitions, style),
 		})
 	}
 	encoded, err := json.MarshalIndent(want, "", "  ")

@@ -3,14 +3,11 @@ package job
 import (
 	"context"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/rest"
 	"github.com/whylag/whylag/model"
 )
-
-const maxMessageRunes = 200
 
 // checkpointStats is the reply of /jobs/:id/checkpoints.
 type checkpointStats struct {
@@ -103,13 +100,11 @@ func (c *checkpoint) reading() *model.Checkpoint {
 	if c == nil {
 		return nil
 	}
-	firstLine, _, _ := strings.Cut(c.FailureMessage, "\n")
-	message := []rune(firstLine)
 	return &model.Checkpoint{
 		ID:             c.ID,
 		TriggerMillis:  c.TriggerMillis.Value,
 		DurationMillis: c.DurationMillis.Value,
 		StateBytes:     c.StateBytes.Value,
-		FailureMessage: string(message[:min(len(message), maxMessageRunes)]),
+		FailureMessage: model.CheckpointFailureReason(c.FailureMessage),
 	}
 }

@@ -3,6 +3,7 @@ package rest
 import (
 	"errors"
 	"net"
+	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -13,6 +14,8 @@ import (
 type Endpoint struct {
 	// Job is the id of the job whose page the URL showed, if any.
 	Job string
+	// GuessesHTTP says that the URL had no scheme, and nothing suggested https.
+	GuessesHTTP bool
 
 	scheme string
 	host   string        // With the port, if one was given.
@@ -37,7 +40,8 @@ func ParseEndpoint(text string, secure bool) (Endpoint, error) {
 		return Endpoint{}, errors.New("the Flink URL is empty")
 	}
 	scheme, location, hasScheme := strings.Cut(text, "://")
-	if !hasScheme || strings.ContainsAny(scheme, "/?#") {
+	hasScheme = hasScheme && !strings.ContainsAny(scheme, "/?#")
+	if !hasScheme {
 		scheme, location = "http", text
 		if secure {
 			scheme = "https"
@@ -72,7 +76,20 @@ func ParseEndpoint(text string, secure bool) (Endpoint, error) {
 		job = page[1]
 	}
 	prefix = yarnPage.ReplaceAllString(prefix, "/proxy/$1")
-	return Endpoint{Job: job, scheme: scheme, host: parsed.Host, prefix: prefix, user: parsed.User}, nil
+	return Endpoint{Job: job, GuessesHTTP: !hasScheme && !secure, scheme: scheme, host: parsed.Host, prefix: prefix, user: parsed.User}, nil
+}
+
+// credentialHeader errs on the wide side: the cure for a false match is to write the scheme.
+var credentialHeader = regexp.MustCompile(`(?i)auth|cookie|token|secret|pass|pwd|key|jwt|session|credential|sign|assert|ticket|login`)
+
+// HasCredential says whether requests with these headers would carry one.
+func (e Endpoint) HasCredential(header http.Header) bool {
+	for name := range header {
+		if credentialHeader.MatchString(name) {
+			return true
+		}
+	}
+	return e.user != nil
 }
 
 func validPort(port string) bool {

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/whylag/whylag/internal/config"
+	"github.com/whylag/whylag/internal/repeats"
+)
+
+// Nothing that was typed is dropped in silence. A variable or a key is another matter: it serves
+// many commands, and is passed over where it does not apply.
+
+func refuseRepeats(root *cobra.Command, args []string) error {
+	err := repeats.Check(root, args)
+	if repeat, ok := errors.AsType[repeats.Error](err); ok && (repeat.Flag.Name == "group" || repeat.Flag.Name == "job") {
+		return fmt.Errorf("%w; whylag serve watches several", err)
+	}
+	return err
+}
+
+// refuseEmptyNames catches -g "$GROUP" with no such variable, which would be taken for no -g at all.
+func refuseEmptyNames(flags *pflag.FlagSet) error {
+	for _, name := range []string{"group", "job", "topic", "subject", "context", "replay", "record"} {
+		if flag := flags.Lookup(name); isTyped(flag) && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty: give a name, or leave the flag out", name)
+		}
+	}
+	return nil
+}
+
+// dependency is some flags that do nothing without another.
+type dependency struct {
+	on    string
+	flags []string
+}
+
+func dependencies() []dependency {
+	return []dependency{
+		{"bootstrap-server", []string{"command-config"}},
+		{"flink", []string{
+			"cpu-limit", "flink-ca", "flink-ca-password", "flink-cert", "flink-key", "flink-key-password",
+			"flink-user", "flink-password", "flink-token", "flink-header",
+		}},
+		{"flink-ca", []string{"flink-ca-password"}},
+		{"flink-cert", []string{"flink-key-password"}},
+		{"ssh", []string{"ssh-config"}},
+		{"socks5", []string{"socks5-password"}},
+		{"webhook", []string{"webhook-on"}},
+		{"run", []string{"run-on", "run-env", "run-timeout"}},
+	}
+}
+
+// refuseIdleFlags must follow the config file, which may give what a typed flag depends on.
+func refuseIdleFlags(flags *pflag.FlagSet) error {
+	for _, d := range dependencies() {
+		for _, name := range d.flags {
+			if isTyped(flags.Lookup(name)) && !hasValue(flags.Lookup(d.on)) {
+				return fmt.Errorf("--%s does nothing without --%s: add that, or leave it out", name, d.on)
+			}
+		}
+	}
+	return nil
+}
+
+func hasValue(flag *pflag.Flag) bool {
+	if list, ok := flag.Value.(pflag.SliceValue); ok {
+		return len(list.GetSlice()) > 0
+	}
+	if flag.Value.Type() == config.SecretType {
+		return flag.Changed // It never shows its value.
+	}
+	return flag.Value.String() != ""
+}
+
+// refuseAllBut is for a way of running a command that has a use for only a few of its flags, besides
+// those for the display and the config file. The message reads "--NAME cannot go with " + mode.
+func refuseAllBut(cmd *cobra.Command, mode string, used ...string) (err error) {
+	cmd.Flags().Visit(func(f *pflag.Flag) {
+		if !slices.Contains(used, f.Name) && !isScreenFlag(f.Name) && cmd.InheritedFlags().Lookup(f.Name) == nil {
+			err = cmp.Or(err, fmt.Errorf("--%s cannot go with %s", f.Name, mode))
+		}
+	})
+	return err
+}
