@@ -71,6 +71,9 @@ type Reader struct {
 	clock      job.Clock
 	pollBudget time.Duration
 	watchers   map[string]*job.Watcher // By job id.
+	// polledAt is when each job last had its turn, and lastPoll when any did.
+	polledAt map[string]time.Duration
+	lastPoll time.Duration
 }
 
 // New checks the Config and does not connect. Its errors never quote the URL.
@@ -104,7 +107,8 @@ func New(config Config) (*Reader, error) {
 // Close releases the connections. Call it once Poll and Dump have returned.
 func (r *Reader) Close() { r.client.Close() }
 
-// Poll returns the JobList and one JobReading for each id, sorted by id. What could not be read
+// Poll returns the JobList and one JobReading for each id, sorted by id. Over 30 jobs take turns.
+// What could not be read
 // carries a Failure. Call it about once a second, and never concurrently with itself.
 //
 // A call that the server keeps refusing is made less and less often, and repeats its Failure meanwhile.
@@ -116,6 +120,7 @@ func (r *Reader) Poll(ctx context.Context, jobIDs []string) model.Sample {
 
 	ids := slices.Compact(slices.Sorted(slices.Values(jobIDs)))
 	r.watchOnly(ids)
+	ids = r.whoseTurn(ids)
 
 	var sample model.Sample
 	if len(ids) > 0 {

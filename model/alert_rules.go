@@ -122,8 +122,12 @@ func watermarkAlert(f *facts, _ AlertRule) condition {
 	}
 	// A watermark stands still while there is nothing to read.
 	flowing := f.rates.Input.Value > 0 || f.behind >= f.floor()
-	delay, allowed := f.job.WatermarkDelay.Value, cmp.Or(f.settings.Lateness, max(f.settings.SLO, 5*time.Minute))
+	delay, allowed := f.job.WatermarkDelay.Value, f.allowedLateness()
 	return holdsIf(flowing && delay > allowed, "the watermark is {} behind, where {} is allowed", lasting(delay), lasting(allowed))
+}
+
+func (f *facts) allowedLateness() time.Duration {
+	return cmp.Or(f.settings.Lateness, max(f.settings.SLO, 5*time.Minute))
 }
 
 func offCourseAlert(f *facts, _ AlertRule) condition {
@@ -146,6 +150,8 @@ func expiryAlert(f *facts, rule AlertRule) condition {
 		return condition{}
 	case !known && f.overSLO() && slices.ContainsFunc(f.live, func(p *partitionFacts) bool { return !p.Behind.Known }):
 		return condition{} // The records' ages are being looked up.
+	case !known && f.overSLO() && f.retentionUnknown() != nil:
+		return condition{}
 	}
 	// Under a short retention even a reader that keeps up is always within the margin.
 	return holdsIf(known && left < min(rule.Margin.Value, 4*f.behind) && f.overSLO(), "retention may delete unread records in {}", lasting(left))

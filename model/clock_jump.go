@@ -17,11 +17,15 @@ func (m *Model) advance(now moment) {
 		m.jumpedAt = Some(now.elapsed)
 		m.kafka.resume(jump)
 		m.flink.resume()
+		for _, ledger := range m.losses {
+			ledger.changes.shift(jump)
+		}
 		for _, w := range m.watches {
 			w.resume(now, jump)
 		}
 		if m.fleet != nil {
-			m.fleet.grid = newFleet(now, m.fleet.diagnose).grid
+			afresh := newFleet(now, m.fleet.diagnose)
+			m.fleet.grid, m.fleet.levelTimes = afresh.grid, afresh.levelTimes
 			for _, l := range m.fleet.lines {
 				l.trend, l.measuredAt = trendTrack{}, Opt[time.Duration]{}
 				l.resume(now, jump)
@@ -79,6 +83,7 @@ func (w *watch) resume(now moment, jump time.Duration) {
 	w.alerts, w.backlog, w.changes = was.alerts, was.backlog, was.changes
 	w.sizing = was.sizing // A cooldown goes on.
 	w.sizing.calmSince = Opt[time.Duration]{}
+	w.backlog.noticed.Value -= jump
 	w.backlog.began.Value -= jump
 	w.backlog.peakAt -= jump
 	for i := range w.alerts {

@@ -19,7 +19,8 @@ const (
 type facts struct {
 	now      moment
 	settings Settings
-	watched  time.Duration
+	// watched is for how long the subject has been diagnosed, and listedFor how long it has been read.
+	watched, listedFor time.Duration
 
 	kafka   *kafkaCluster
 	topics  []*topic
@@ -47,14 +48,18 @@ type facts struct {
 	// pendingFrozen says that the source is too blocked to keep that count.
 	pendingFrozen bool
 	// unlinked says that Flink was given, and none of otherJobs, which it runs, is this group's.
-	unlinked       bool
-	otherJobs      []JobEntry
+	unlinked  bool
+	otherJobs []JobEntry
+	// endedJobs is the subject's job if that has ended, or else those that may have been, the latest first.
+	endedJobs      []JobEntry
 	watermarkStuck time.Duration
 
 	lag   Lag
 	rates Rates
 	drain Drain
 	trend trend
+	// trendBrief says that a level trend may yet turn out to be a slow rise.
+	trendBrief bool
 	// deadline is when the drain target falls due.
 	deadline   time.Duration
 	lastMinute meanRates
@@ -62,10 +67,18 @@ type facts struct {
 	behind time.Duration
 	// judged says that it is no further behind than that.
 	judged bool
+	// paceAssumed says that this holds only if the group commits as seldom as is assumed. If judged,
+	// it is on the same side of the SLO either way.
+	paceAssumed bool
 	// interrupted says that the group is rebalancing, or has only just done so.
 	interrupted bool
 	// losing says that unread records are being deleted.
 	losing bool
+	losses *lossLedger // Nil in a snapshot.
+	// wasBehind says that the subject had a backlog at the last tick.
+	wasBehind bool
+	// unreadSource says which of the sources that were named cannot be read.
+	unreadSource Text
 
 	inputFacts
 	// cycle is set while some partition's input is given as its mean over batches.
@@ -110,6 +123,9 @@ func (f *facts) current(reading freshness) bool {
 
 func (f *facts) overSLO() bool { return f.behind > f.settings.SLO }
 
+// caughtUp says that the subject is shown to be too little behind to matter.
+func (f *facts) caughtUp() bool { return f.judged && !f.paceAssumed && f.behind < f.floor() }
+
 // lagMatters says that the subject is over its SLO, or on its way there.
 func (f *facts) lagMatters() bool {
 	return f.overSLO() || (f.behind >= max(f.floor(), f.absorbed+f.absorbed/2) && f.trend == trendGrowing)
@@ -127,6 +143,9 @@ func (w *watch) gather(m *Model, room []partitionFacts) *facts {
 		kafka: m.kafka, group: m.kafka.groups[w.group], flink: m.flink.jobs[w.jobID], room: room,
 	}
 	f.cause, f.absorbed = w.verdict.value.Cause, absorbedPeak(w.history.since(m.now.elapsed-shapeWindow), f.settings.SLO)
+	f.listedFor = m.now.since(w.readSince)
+	f.settings.NoThreadDumps = f.settings.NoThreadDumps || w.statusOnly
+	f.losses, f.wasBehind = m.lossesOf(w), w.backlog.noticed.Known
 	f.readJob(w, m)
 	if f.group != nil {
 		f.rest = f.group.rest
@@ -157,13 +176,14 @@ func (w *watch) gather(m *Model, room []partitionFacts) *facts {
 	if b := f.bottleneck; b != nil && !f.pendingFrozen && (f.behind < f.floor()/2 || f.trend == trendClosing) {
 		b.dumpOn, b.dumping, b.noDumps = "", false, nil // A job that keeps up, or catches up, is left alone.
 	}
-	f.losing = w.losses.observe(f)
+	f.losses.observe(f)
+	f.unreadSource = m.unreadSource(w, f)
 	f.rates.Capacity = f.capacity()
 	w.backlog.observe(f)
 	f.drain.Awaits = f.awaits()
 	f.drain.Done = f.drain.Awaits == nil
 	f.lastMinute = w.lastMinute.observe(f)
-	if f.judged && f.behind < f.floor() && w.facts != nil {
+	if f.caughtUp() && w.facts != nil {
 		w.keptUp += min(f.now.since(w.facts.now.elapsed), 3*f.settings.Interval)
 	}
 	return f
@@ -202,27 +222,4 @@ func (f *facts) capacity() Opt[float64] {
 		return Some(processing / f.busiest())
 	}
 	return Opt[float64]{}
-}
-
-// lossTrack remembers whether lost records are still being added to.
-type lossTrack struct {
-	lost   Opt[int64]
-	roseAt Opt[time.Duration]
-}
-
-func (l *lossTrack) observe(f *facts) bool {
-	// Retention deletes a segment at a time, and looks every five minutes by default.
-	const memory = 10 * time.Minute
-	if lost, ok := f.lag.Lost.Get(); ok && f.lag.UnknownPartitions == 0 {
-		if l.lost.Known && lost > l.lost.Value {
-			l.roseAt = Some(f.now.elapsed)
-		}
-		l.lost = Some(lost)
-	}
-	for _, p := range f.live {
-		if p.Lost.Value > 0 && p.Lag.Value > 0 {
-			return true // What is left is next in line.
-		}
-	}
-	return f.lag.Lost.Value > 0 && l.roseAt.Known && f.now.since(l.roseAt.Value) < memory
 }

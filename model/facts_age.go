@@ -26,16 +26,36 @@ func (f *facts) measureAge(p *partitionFacts, passed map[partitionID]int64) {
 		p.Behind, p.atLeast, p.judged = Opt[time.Duration]{age, exact}, age, exact
 		return
 	}
-	allowance, sure := f.commitAllowance(p)
-	p.atLeast, p.judged = max(age-allowance, 0), exact && sure
-	switch {
-	case exact && sure:
-		p.Behind = Some(p.atLeast)
-	case exact:
-		// Until a commit is seen, the reader may be further on than its commit says.
-		p.Behind, p.judged = Some(age), age < f.floor() && f.group.members().Value > 0
+	if !exact {
+		age = max(age, f.ageByInput(p))
+	}
+	measured, assumed := f.commitAllowance(p)
+	atMost := max(age-measured, 0)
+	p.atLeast = max(age-assumed, 0)
+	p.paceAssumed = atMost-p.atLeast >= f.floor()
+	if exact {
+		p.Behind, p.judged = Some(atMost), f.commitsDecide(p, atMost)
 	}
 	f.allowForRest(p)
+}
+
+// ageByInput stands in for the age of a committed record that has not moved and cannot be looked up.
+// Without it, a group that died long ago would get its whole allowance again from when watching began.
+func (f *facts) ageByInput(p *partitionFacts) time.Duration {
+	if _, moved := p.commit.moves.Last(); moved || p.standing < rateWindow || p.Input.Value == 0 {
+		return 0
+	}
+	return seconds(float64(p.Lag.Value) / p.Input.Value)
+}
+
+// commitsDecide says that the partition's side of the SLO does not depend on how often the group is
+// assumed to commit.
+func (f *facts) commitsDecide(p *partitionFacts, atMost time.Duration) bool {
+	seen := f.group.lastMove.Known || p.overdue || p.cadence.learned || p.Lag.Value <= markerOffsets
+	if !p.paceAssumed {
+		return seen || f.group.members().Value > 0
+	}
+	return seen && (atMost <= f.settings.SLO || p.atLeast > f.settings.SLO)
 }
 
 // allowForRest lowers what is certain: a commit that is found after a rest may have been made at any
@@ -65,13 +85,22 @@ func (f *facts) ageAt(p *partitionFacts, offset int64, at time.Duration) (age ti
 }
 
 // commitAllowance is the part of a record's age that only shows the wait for the next commit: the
-// time since the last, up to the usual time between two. It is not sure until one has been seen.
-func (f *facts) commitAllowance(p *partitionFacts) (allowance time.Duration, sure bool) {
-	if last, ok := p.commit.moves.Before(p.at); ok {
-		return min(p.at-last.At, p.cadence.every), true
+// time since the last, up to the time between two. The reader may be further on than its commit
+// says by the measured allowance. The assumed one is never less, and only keeps a slow committer
+// from being called late.
+func (f *facts) commitAllowance(p *partitionFacts) (measured, assumed time.Duration) {
+	if assumed = p.cadence.every; p.cadence.learned {
+		measured = assumed
 	}
-	memberless := f.group.members() == Some(0)
-	return p.cadence.every, f.cadence.learned || p.overdue || (memberless && f.group.lastMove.Known)
+	// A record or two wait for only a part of the commit interval, so they do not time it.
+	if p.Lag.Value <= markerOffsets && !f.group.unattended() {
+		assumed = max(assumed, f.group.longestUsualGap())
+		measured = min(max(measured, f.group.longestShortWait), assumed)
+	}
+	if last, ok := p.commit.moves.Before(p.at); ok {
+		return min(p.at-last.At, measured), min(p.at-last.At, assumed)
+	}
+	return measured, assumed
 }
 
 // untilLoss is how long a reader that stopped now could wait before retention may take a record
@@ -86,14 +115,36 @@ func (f *facts) untilLoss(p *partitionFacts) Opt[time.Duration] {
 		return Some(time.Duration(0))
 	}
 	var left Opt[time.Duration]
-	if age, exact := f.ageAt(p, p.End.Value-needed, f.now.elapsed); exact && c.RetentionMillis.Value > 0 {
-		left = Some(max(millis(c.RetentionMillis.Value)-age, 0))
+	if retention, ok := p.retention().Get(); ok {
+		if age, exact := f.ageAt(p, p.End.Value-needed, f.now.elapsed); exact {
+			left = Some(max(retention-age, 0))
+		}
 	}
 	if size := p.log.bytesPerOffset.Value; c.RetentionBytes.Value > 0 && size > 0 && p.Input.Value > 0 {
 		bySize := seconds(max(float64(c.RetentionBytes.Value)/size-float64(needed), 0) / p.Input.Value)
 		left = Some(min(bySize, left.Or(bySize)))
 	}
 	return left
+}
+
+// retention is how long the log keeps records. Where the config cannot be read, the age of the log
+// start shows it, once the log has been cut.
+func (p *partitionFacts) retention() Opt[time.Duration] {
+	switch c := p.topic.config; {
+	case c.Failure == nil:
+		return Opt[time.Duration]{millis(c.RetentionMillis.Value), c.RetentionMillis.Value > 0}
+	case p.topic.believed() && !p.topic.purgedByItsReader():
+		return p.log.keptFor
+	default:
+		return Opt[time.Duration]{}
+	}
+}
+
+// retentionUnknown lists the partitions that lag, and whose records might expire at any time.
+func (f *facts) retentionUnknown() []*partitionFacts {
+	return matching(f.live, func(p *partitionFacts) bool {
+		return p.lagging && p.topic.config != nil && p.topic.config.Failure != nil && !p.retention().Known
+	})
 }
 
 // seconds converts a number of seconds, with the same cap as millis.

@@ -63,7 +63,7 @@ func (q queue) emptyIn(pace float64) time.Duration {
 // findDrain speaks for the partitions that the totals leave out as well.
 func (f *facts) findDrain() Drain {
 	switch drain := f.drainOfLive(); {
-	case slices.ContainsFunc(f.partitions, func(p *partitionFacts) bool { return p.unread && (p.State != PartitionLive || p.lagging) }),
+	case slices.ContainsFunc(f.partitions, func(p *partitionFacts) bool { return p.unread && (p.State != PartitionLive || p.Lag.Value > p.markers) }),
 		stuckPartition(f) != nil:
 		return Drain{State: DrainNever}
 	case drain.State != DrainNever && slices.ContainsFunc(f.partitions, (*partitionFacts).lapsed):
@@ -75,7 +75,7 @@ func (f *facts) findDrain() Drain {
 
 // drainOfLive goes by the queue that empties last.
 func (f *facts) drainOfLive() Drain {
-	if f.judged && f.behind < f.floor() {
+	if f.caughtUp() {
 		if f.trend == trendGrowing && f.behind >= f.floor()/2 {
 			return Drain{State: DrainNever}
 		}
@@ -138,86 +138,6 @@ func (f *facts) lagIn(d time.Duration) Opt[float64] {
 func (f *facts) onCourse() Opt[bool] {
 	left := f.lagIn(max(f.deadline-f.now.elapsed, 0))
 	return Opt[bool]{left.Known && left.Value <= float64(f.settings.Target.Below), left.Known}
-}
-
-// awaits is nil once a script may rely on the backlog being gone.
-func (f *facts) awaits() Text {
-	below, hasMembers := f.settings.Target.Below, f.group != nil && f.group.members().Value > 0
-	switch {
-	case !f.lag.Records.Known || f.pendingFrozen || (f.flinkAlone && (!f.loaded || !f.judged)):
-		return say("lag cannot be read")
-	case f.lag.UnknownPartitions > 0 && !f.flinkAlone:
-		return say("the lag of {} partitions is unknown", exact(f.lag.UnknownPartitions))
-	case below > 0 && f.lagWithoutSawtooth() >= below:
-		return say("lag is not under {}", count(below))
-	case below <= 0 && f.drain.State != DrainCaughtUp:
-		return say("it has not caught up")
-	case f.lag.Lost.Value > 0:
-		return say("{} records were deleted unread", count(f.lag.Lost.Value))
-	case !f.settings.Flink, f.job == nil && hasMembers:
-		return nil
-	case f.job == nil || f.job.Stale || !f.job.Checkpoints.failing.Known:
-		return say("the job and its checkpoints cannot be read")
-	case f.flink.downSince.Known:
-		return say("the job is not running")
-	case restarting(f) != nil:
-		return say("the job keeps restarting")
-	case f.job.Checkpoints.failing.Value:
-		return say("checkpoints are failing, so a restart would lose the progress")
-	default:
-		return nil
-	}
-}
-
-// lagWithoutSawtooth takes each partition as of its last commit, if that is only seconds old.
-// Members that commit in turn never all show a low lag at once.
-func (f *facts) lagWithoutSawtooth() int64 {
-	lag := f.lag.Records.Value
-	for _, p := range f.live {
-		if p.trueLag.Known && p.commit != nil && f.now.since(p.commit.since) <= min(p.cadence.every, shortWindow) {
-			atCommit := p.trueLag.Value
-			if f.drain.State == DrainCaughtUp {
-				atCommit -= min(int64(p.Input.Value*p.cadence.poll.Seconds()), atCommit) // It was seen up to a poll late.
-			}
-			lag -= max(p.Lag.Value-atCommit, 0)
-		}
-	}
-	return lag
-}
-
-// backlogTrack follows one backlog, from when the subject falls behind until it has caught up.
-type backlogTrack struct {
-	began  Opt[time.Duration]
-	peak   int64
-	peakAt time.Duration
-	// provisional says that Flink has been awaited since the backlog was first seen.
-	provisional bool
-}
-
-func (b *backlogTrack) observe(f *facts) {
-	switch {
-	case f.drain.State == DrainCaughtUp && f.whole():
-		*b = backlogTrack{}
-	case !b.began.Known && f.behind >= f.floor():
-		b.began = Some(f.now.elapsed)
-	}
-	f.deadline = b.began.Or(f.now.elapsed) + f.settings.Target.withDefaults().Within
-	lag, known := f.lag.Records.Get()
-	if !b.began.Known || !known {
-		return
-	}
-	// Lag by commits is higher than by Flink's positions, and the step between them is no progress.
-	if lag >= b.peak || b.provisional {
-		b.peak, b.peakAt, b.provisional = lag, f.now.elapsed, f.awaited && (b.provisional || b.peak == 0)
-	}
-	f.drain.Peak = Some(b.peak)
-	switch sawtooth := max(f.cadence.every, rateWindow); {
-	case !f.whole() || b.peak == 0:
-	case f.trend != trendClosing && f.now.since(b.peakAt) <= sawtooth:
-		f.drain.Progress = Some(0.0)
-	default:
-		f.drain.Progress = Some(1 - float64(lag)/float64(b.peak))
-	}
 }
 
 // warnOfDailyPeak looks a day back, at the hours that the drain will take, for input that would stop it.

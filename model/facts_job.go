@@ -19,11 +19,17 @@ func (f *facts) readJob(w *watch, m *Model) {
 		f.awaited = f.settings.Flink && w.mayHaveJob() && !silent && !hasMembers && f.watched < linkGrace
 		f.unlinked = f.settings.Flink && m.flink.failure == nil && m.flink.readAt.Known && w.jobID == "" && w.group != "" && !f.awaited
 		if f.unlinked {
-			f.otherJobs = m.flink.live()
+			f.otherJobs, f.endedJobs = m.flink.live(), m.endedJobsOf(w)
 		}
 		return
 	}
 	f.job = &Job{ID: j.id, Name: w.jobName, State: j.state, Stale: !j.measured(f.now, f.settings.Interval)}
+	if jobEnded(j.state) {
+		f.endedJobs = []JobEntry{{Name: w.jobName, State: j.state}}
+		if i := slices.IndexFunc(m.flink.entries, func(e JobEntry) bool { return e.ID == j.id }); i >= 0 {
+			f.endedJobs[0].EndMillis = m.flink.entries[i].EndMillis
+		}
+	}
 	if j.sampled.Known {
 		f.job.Age = Some(f.now.since(j.sampled.Value))
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// markerOffsets is the lag that counts as caught up. Transaction markers take offsets that no
-// consumer commits past, and Describe rights cannot tell them from records.
+// markerOffsets is the most that the markers at the end of a log usually come to. They take offsets
+// that some clients never commit past, and Describe rights cannot tell them from records.
 const markerOffsets = 2
 
 // flinkMarkerOffsets takes its place for a source that has room and says that nothing is pending.
@@ -19,6 +19,7 @@ type partitionFacts struct {
 	topic  *topic
 	log    *partitionLog
 	commit *commitTrack // Nil if there is none.
+	losses *lossTrack   // Nil unless it is behind, or has lost records.
 	// ownerHost is where the Owner runs, if that is known.
 	ownerHost string
 
@@ -36,6 +37,8 @@ type partitionFacts struct {
 	// atLeast is a lower bound on the time behind. If judged, it is that time or its stand-in.
 	atLeast time.Duration
 	judged  bool
+	// paceAssumed says that it would be further behind if it commits more often than is assumed.
+	paceAssumed bool
 	// lagging says that its lag matters, and that it is the reader's doing.
 	lagging bool
 	// unread says that it gets input and that nobody reads it.
@@ -56,6 +59,8 @@ type partitionFacts struct {
 type growth struct {
 	rate  Opt[float64]
 	noise float64
+	// brief says that it was measured over less than a minute, in which a few percent do not show.
+	brief bool
 }
 
 var growthWindows = [3]time.Duration{shortWindow, rateWindow, slowWindow}
@@ -78,7 +83,7 @@ func (f *facts) readPartitions(passed map[partitionID]int64) {
 		first := len(f.partitions)
 		for _, l := range logs[i] {
 			p := &f.room[len(f.partitions)]
-			*p = partitionFacts{Partition: Partition{Topic: t.name, Partition: l.layout.Partition}, topic: t, log: l, markers: markerOffsets}
+			*p = partitionFacts{Partition: Partition{Topic: t.name, Partition: l.layout.Partition}, topic: t, log: l}
 			f.readPartition(p, passed)
 			f.partitions = append(f.partitions, p)
 		}
@@ -138,6 +143,9 @@ func (f *facts) readPartition(p *partitionFacts, passed map[partitionID]int64) {
 	if current {
 		p.Input = p.log.inputOver(rateWindow)
 	}
+	if f.losses != nil && current {
+		f.losses.follow(f, p, source)
+	}
 	if source == nil || !p.placeByFlink(source) {
 		current = current && f.group != nil && f.current(f.group.freshness)
 		f.placeByCommit(p, id)
@@ -161,12 +169,16 @@ func (f *facts) readPartition(p *partitionFacts, passed map[partitionID]int64) {
 
 // findReader sets the partition's commit and owner, and returns Flink's position if it is current.
 func (f *facts) findReader(p *partitionFacts, id partitionID) *sourceTrack {
+	if p.topic.transactional {
+		p.markers = markerOffsets
+	}
 	if f.group != nil {
 		if commit := f.group.commits[id]; commit != nil && commit.generation == p.topic.generation {
 			p.commit = commit
 		}
 		if member := f.group.owners[id]; member != nil {
 			p.Owner, p.Member, p.ownerHost = member.name(), member, member.Host
+			p.markers = max(p.markers, 1) // A live member would have read a record.
 		}
 	}
 	if f.job == nil || f.job.Stale {
@@ -179,7 +191,7 @@ func (f *facts) findReader(p *partitionFacts, id partitionID) *sourceTrack {
 	vertex, _ := f.flink.vertex(source.owner.vertex)
 	p.Owner = "#" + strconv.Itoa(source.owner.index) + " " + vertex.Name
 	if s := f.flink.subtasks[source.owner]; s != nil {
-		p.ownerHost = s.latest.Host
+		p.ownerHost, p.markers = s.latest.Host, max(p.markers, 1)
 		// Flink's position never passes markers, of which each of a producer's subtasks leaves one.
 		load := s.load(true)
 		if last, ok := s.last(); ok && last.pending() == Some[int64](0) && load.Busy.Value+load.Backpressured.Value < halfBusy {
@@ -194,7 +206,7 @@ func (p *partitionFacts) measureLag() {
 	from := min(max(position, p.Start.Value), end)
 	p.Lag = Some(end - from)
 	if p.Start.Known {
-		p.Lost = Some(max(p.Start.Value-position, 0))
+		p.Lost = Some(p.withoutMarker(p.Start.Value - position))
 	}
 	if p.log.stableKnown {
 		p.HeldBack = Some[int64](0)
@@ -203,6 +215,15 @@ func (p *partitionFacts) measureLag() {
 			p.HeldBack = Some(max(end-max(stable, from), 0))
 		}
 	}
+}
+
+// withoutMarker is a count of deleted offsets, or 0 if they may all have been markers. A single one
+// always may, whether or not the consumer is there to show it.
+func (p *partitionFacts) withoutMarker(deleted int64) int64 {
+	if deleted > max(p.markers, 1) {
+		return deleted
+	}
+	return 0
 }
 
 // lapsed says that it could be read before, and cannot be now.
@@ -236,7 +257,7 @@ func (f *facts) nobodyReads(p *partitionFacts) bool {
 	case f.job != nil && !f.job.Stale && len(f.flink.positions) > 0:
 		// Flink has no reader for it. A commit that moves would be another job's.
 		return f.flink.refreshes > 1 && f.loaded && p.Processing.Value == 0
-	case f.flink != nil && jobEnded(f.flink.state):
+	case f.endedJobs != nil:
 		return true
 	case g == nil || f.flink != nil:
 		return false
@@ -244,8 +265,10 @@ func (f *facts) nobodyReads(p *partitionFacts) bool {
 		return !g.rebalancingSince.Known
 	case g.unattended():
 		return true
-	case g.members().Value > 0 || !g.lastMove.Known:
+	case g.members().Value > 0:
 		return false
+	case !g.lastMove.Known:
+		return p.overdue
 	case p.commit == nil:
 		// The others have been committed since this one was seen to get input.
 		first, _ := p.log.ends.First()

@@ -87,6 +87,10 @@ func (f *facts) placeByCommit(p *partitionFacts, id partitionID) {
 	}
 }
 
+// oneCommitHolds is how long a commit speaks for the present while the next is not known to be due:
+// a little over the 5 s at which Kafka's clients commit by default.
+const oneCommitHolds = 7 * time.Second
+
 // measureBetweenCommits measures all of an owner's partitions between the same two commits, so
 // that their rates add up even if it reads them in turn.
 func (p *partitionFacts) measureBetweenCommits(owner *committer, latest, now time.Duration, r *rota) {
@@ -115,6 +119,9 @@ func (p *partitionFacts) measureBetweenCommits(owner *committer, latest, now tim
 		}
 	}
 	// One commit gives no rate, but a reader that was at the log's end then had kept pace.
+	if !p.cadence.learned && now-to.At > oneCommitHolds+r.rest {
+		return
+	}
 	seenLate := 2 * poll
 	if r.lateBy(to.At) > 0 {
 		seenLate = restLength / 4 // Any more could as well be lag, and then the group will not rest for long.
@@ -136,7 +143,8 @@ func (p *partitionFacts) measureRates(window int, from, to series.Point, jitter 
 	if to.At-from.At < minRateSpan/2 {
 		return
 	}
-	processing, input := series.Rate(from, to), p.Input
+	read := series.Point{At: to.At, Value: to.Value - p.losses.skippedBetween(from, to)}
+	processing, input := series.Rate(from, read), p.Input
 	first, _ := p.log.ends.First()
 	endFrom, _ := p.log.endAt(from.At)
 	if endTo, ok := p.log.endAt(to.At); ok && from.At >= first.At {
@@ -147,6 +155,6 @@ func (p *partitionFacts) measureRates(window int, from, to series.Point, jitter 
 	}
 	if input.Known {
 		noise := (max(input.Value, processing)*jitter.Seconds() + 1) / (to.At - from.At).Seconds()
-		p.growth[window] = growth{Some(input.Value - processing), noise}
+		p.growth[window] = growth{rate: Some(input.Value - processing), noise: noise, brief: to.At-from.At < time.Minute}
 	}
 }

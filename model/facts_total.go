@@ -65,6 +65,7 @@ func sumFlow(partitions []*partitionFacts) flow {
 		total.growth[i].rate = sum(func(p *partitionFacts) Opt[float64] { return p.growth[i].rate })
 		for _, p := range partitions {
 			total.growth[i].noise += p.growth[i].noise
+			total.growth[i].brief = total.growth[i].brief || (p.lagging && p.growth[i].brief)
 		}
 	}
 	if !total.input.Known {
@@ -121,6 +122,7 @@ func (f *facts) total() {
 		}
 	}
 	f.trend, f.lag.Growth = all.trend()
+	f.trendBrief = all.growth[2].brief
 	if !f.lag.Growth.Known && f.group != nil && !f.group.lastMove.Known && f.watched >= shortWindow && f.job == nil {
 		f.lag.Growth = all.input // No commit has been seen, so this is the growth of the lag as shown.
 	}
@@ -155,9 +157,9 @@ func (f *facts) groupByOwner() {
 		pace := sumFlow(owner.partitions)
 		standIn := wait(pace.trueLag.Value, pace.processing)
 		for _, p := range owner.partitions {
-			if !p.Behind.Known && standIn.Known && pace.trueLag.Known {
+			if !p.Behind.Known && standIn.Known && pace.trueLag.Known && pace.processing.Known {
 				certain := p.atLeast
-				p.atLeast, p.judged = max(certain, standIn.Value), true
+				p.atLeast, p.judged, p.paceAssumed = max(certain, standIn.Value), true, false
 				f.allowForRest(p)
 				p.atLeast = max(p.atLeast, certain)
 			}
@@ -199,6 +201,7 @@ func (f *facts) totalAge() {
 	var bound time.Duration
 	for _, p := range f.live {
 		f.behind, f.judged = max(f.behind, p.atLeast), f.judged && p.judged
+		f.paceAssumed = f.paceAssumed || p.paceAssumed
 		worst, allKnown = max(worst, p.Behind.Value), allKnown && p.Behind.Known
 		if !p.Behind.Known {
 			age, _ := f.ageAt(p, p.oldest.Value, p.at)

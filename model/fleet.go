@@ -2,13 +2,10 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 )
-
-// maxFleetJobs bounds the jobs that are read for the list, since each takes requests of its own.
-// The rest are listed by state, and their groups by their commits.
-const maxFleetJobs = 30
 
 // fleet is the little that is kept about every group and job while they are listed.
 type fleet struct {
@@ -19,18 +16,25 @@ type fleet struct {
 	lines        []*listed
 	// grid is the times, in epoch milliseconds, between which each time behind is first placed.
 	grid []int64
+	// levelTimes are those between which each topic's highest input is looked for, from new to old.
+	levelTimes []int64
+	// claimed has the groups that are listed with a job, and handedOver the ids of the ended jobs whose
+	// groups have lines of their own again.
+	claimed, handedOver map[string]bool
 	// visible is Focus.Visible.
 	visible []string
 	// room is shared by the lines that keep no facts.
 	room []partitionFacts
 }
 
-// listed is one line of the list. Unless it is diagnosed, its watch only gathers facts.
+// listed is one line of the list. Unless it is diagnosed, its watch keeps no history.
 type listed struct {
 	*watch
 	trend     trendTrack
 	diagnosed bool
-	summary   Summary
+	// onTurn says that it is diagnosed only until another line wants a turn, and wantsTurn that it does.
+	onTurn, wantsTurn bool
+	summary           Summary
 	// fellBehind says that it has needed look-ups. Those need the topics' configs, which are read only
 	// for topics that are asked for by name.
 	fellBehind bool
@@ -44,17 +48,18 @@ type listed struct {
 }
 
 func newFleet(now moment, diagnose int) *fleet {
-	f := &fleet{diagnose: diagnose, groups: map[string]*listed{}}
+	f := &fleet{diagnose: diagnose, groups: map[string]*listed{}, handedOver: map[string]bool{}}
 	for age := time.Minute; age <= day; age *= 6 {
 		f.grid = append(f.grid, now.wall.Truncate(time.Second).Add(-age).UnixMilli())
 	}
+	f.levelTimes = append(slices.Clone(f.grid[1:]), now.wall.Truncate(time.Second).Add(-earlierDays*day).UnixMilli())
 	return f
 }
 
 // summarise measures every subject. A job and the group that it commits for make one line.
 func (fl *fleet) summarise(m *Model, overview *Overview) {
 	jobs, groups, claimed := map[string]*listed{}, make(map[string]*listed, len(fl.groups)), map[string]bool{}
-	fl.lines = fl.lines[:0]
+	fl.lines, fl.claimed = fl.lines[:0], claimed
 	measure := func(from, to map[string]*listed, key string, subject Subject) *listed {
 		if to[key] = from[key]; to[key] == nil {
 			to[key] = &listed{watch: newListedWatch(subject, m.now)}
@@ -70,19 +75,21 @@ func (fl *fleet) summarise(m *Model, overview *Overview) {
 		if (i > 0 && live[i-1].Name == name) || (i+1 < len(live) && live[i+1].Name == name) {
 			name = e.ID
 		}
-		if i >= maxFleetJobs {
-			overview.Subjects = append(overview.Subjects, Summary{Subject: Subject{Job: name}, State: e.State})
-			continue
-		}
 		l := measure(fl.jobs, jobs, name, Subject{Job: name})
-		l.summary.State, claimed[l.group] = e.State, true
+		l.summary.State, claimed[l.group] = e.State, l.group != ""
 	}
 	// A job that is being deployed again keeps its line, and with it its alerts.
 	for _, name := range sortedKeys(fl.jobs) {
-		if l := fl.jobs[name]; jobs[name] == nil && fl.diagnose > 0 && !claimed[l.group] && m.now.since(l.liveAt) < redeployLimit {
-			claimed[measure(fl.jobs, jobs, name, l.subject).group] = true
+		switch l := fl.jobs[name]; {
+		case jobs[name] != nil:
+		case !claimed[l.group] && m.now.since(l.liveAt) < redeployLimit:
+			measure(fl.jobs, jobs, name, l.subject)
+			claimed[l.group] = l.group != ""
+		case l.group != "" || l.liveAt > l.readSince:
+			fl.handedOver[l.jobID] = true
 		}
 	}
+	fl.listEnded(m, jobs, func(name string) { measure(fl.jobs, jobs, name, Subject{Job: name}) })
 	for _, name := range fl.groupNames(m) {
 		if !claimed[name] {
 			fl.inherit(name, m.now)
@@ -106,7 +113,20 @@ func (fl *fleet) summarise(m *Model, overview *Overview) {
 	}
 	slices.SortStableFunc(overview.Subjects, worstFirst)
 	fl.chooseDiagnosed(m.now)
+	fl.giveTurns(m.now)
 	fl.drawUpRota(m)
+}
+
+// listEnded lists the jobs that were found cancelled or failed, for as long as Flink does.
+func (fl *fleet) listEnded(m *Model, jobs map[string]*listed, list func(name string)) {
+	maps.DeleteFunc(fl.handedOver, func(id string, _ bool) bool {
+		return !slices.ContainsFunc(m.flink.entries, func(e JobEntry) bool { return e.ID == id })
+	})
+	for _, e := range m.flink.ended() {
+		if jobs[e.Name] == nil && e.State != "FINISHED" && !fl.handedOver[e.ID] {
+			list(e.Name)
+		}
+	}
 }
 
 // groupNames keeps a group that has left the brokers' lists for a while: its coordinator may be moving.
@@ -144,33 +164,6 @@ func (fl *fleet) inherit(group string, now moment) {
 // redeployLimit is how long a job may be gone before its group is listed without it.
 const redeployLimit = 15 * time.Minute
 
-// chooseDiagnosed fills the free places. A subject in trouble takes the place of one that is well.
-func (fl *fleet) chooseDiagnosed(now moment) {
-	troubled := func(l *listed) bool { return l.summary.Status == StatusCritical || l.summary.Status == StatusWarn }
-	free := fl.diagnose
-	var well []*listed
-	for _, l := range fl.lines {
-		if l.diagnosed {
-			if free--; !troubled(l) {
-				well = append(well, l)
-			}
-		}
-	}
-	for _, l := range fl.lines {
-		if !l.diagnosed && free <= 0 && troubled(l) && len(well) > 0 {
-			well[len(well)-1].undiagnose()
-			well, free = well[:len(well)-1], free+1
-		}
-		if !l.diagnosed && free > 0 {
-			l.diagnosed, l.grid, l.started, free = true, gridTimes(now), now, free-1
-		}
-	}
-}
-
-func (l *listed) undiagnose() {
-	l.diagnosed, l.facts, l.history, l.verdict, l.questions = false, nil, history{}, held[Verdict]{}, [4]held[Question]{}
-}
-
 // measure leaves the line of a group at rest as it is: a newer log end would make its commits seem behind.
 func (fl *fleet) measure(m *Model, l *listed) {
 	g := m.kafka.groups[l.group]
@@ -179,40 +172,64 @@ func (fl *fleet) measure(m *Model, l *listed) {
 		return
 	}
 	l.link(m)
+	for _, name := range l.topics {
+		if t := m.kafka.topics[name]; t != nil {
+			t.findHighest(fl.levelTimes, m.now)
+		}
+	}
+	l.statusOnly = fl.diagnose == 0 || !l.diagnosed
 	if l.diagnosed {
 		l.evaluate(m)
-		l.sumUp(m, l.facts)
+		l.baseline.remember(l.facts)
+		l.sumUp(l.facts, l.report.Status)
 		return
 	}
 	f := l.gather(m, fl.room)
 	f.findUnplaced(true)
 	fl.room = f.room
-	if l.sumUp(m, f); fl.diagnose > 0 {
-		l.report = l.figures(m, f)
-		l.report.Status, l.report.Lag.Shape = l.summary.Status, ShapeUnknown
-		l.report.Verdict = Verdict{
-			Cause: CauseUnknown, Scaling: ScalingUnknown,
-			Summary: say("Not diagnosed: other subjects are worse."), Advice: say("Watch it by name, or diagnose more subjects."),
-		}
+	l.baseline.recall(f, l.watch)
+	l.wantsTurn = l.baseline.wantsTurn(f)
+	verdict, alerts := l.verdictWithoutHistory(f), l.updateAlerts(f)
+	l.sumUp(f, f.status(verdict.Cause, alerts))
+	if fl.diagnose > 0 {
+		l.report = l.figures(m, f, alerts)
+		l.report.Status, l.report.Verdict, l.report.Lag.Shape = l.summary.Status, verdict, ShapeUnknown
 	}
 }
 
-func (l *listed) sumUp(m *Model, f *facts) {
-	l.measuredAt, l.partitions, l.unplaced = Some(m.now.elapsed), len(f.partitions), f.unplaced
+// verdictWithoutHistory names no cause for a line that is critical, since its status needs none and
+// the right one may lie in its past.
+func (l *listed) verdictWithoutHistory(f *facts) Verdict {
+	if !f.critical() {
+		verdict, _ := l.holdVerdict(f)
+		return verdict
+	}
+	l.verdict = held[Verdict]{}
+	verdict := Verdict{
+		Cause: CauseUnknown, Scaling: ScalingUnknown,
+		Summary: say("Not diagnosed: other subjects are worse."), Advice: say("Watch it by name, or diagnose more subjects."),
+	}
+	if loss := f.lossSentence(); loss != nil {
+		verdict.Summary = say("{} {}", verdict.Summary, loss)
+	}
+	return verdict
+}
+
+func (l *listed) sumUp(f *facts, status Status) {
+	l.measuredAt, l.partitions, l.unplaced = Some(f.now.elapsed), len(f.partitions), f.unplaced
 	if f.flink == nil && l.liveAt == 0 || f.flink != nil && !jobEnded(f.flink.state) {
-		l.liveAt = m.now.elapsed
+		l.liveAt = f.now.elapsed
 	}
 	s := f.summary(Subject{Group: l.group, Job: l.subject.Job})
 	s.Behind, s.BehindAtLeast, s.Wait, s.Drain = f.lag.Behind, f.lag.BehindAtLeast, f.lag.Wait, f.drain
 	l.trend.holds = f.rest + f.rest/2
 	s.LagTrend = l.trend.add(Opt[float64]{float64(f.lag.Records.Value), f.lag.Records.Known}, f.now.elapsed)
-	cause := CauseHealthy
-	if f.lagMatters() || slices.ContainsFunc(f.partitions, func(p *partitionFacts) bool { return p.unread }) {
-		cause = "" // Some fault, which only a diagnosis names.
+	s.Status = status
+	if f.flink != nil {
+		s.State = f.flink.state
 	}
-	s.Status = status(f, cause)
-	if s.Status != StatusOK || max(f.behind, s.Behind.Value) >= f.floor() {
-		l.pressedAt = Some(m.now.elapsed)
+	if !f.judged || status == StatusWarn || status == StatusCritical || max(f.behind, s.Behind.Value) >= f.floor() {
+		l.pressedAt = Some(f.now.elapsed)
 	}
 	l.summary = s
 }

@@ -8,6 +8,7 @@ func (fl *fleet) addWants(m *Model, wants *Wants, lookups *sharedRounds) {
 	fl.addResting(m, wants)
 	if !m.settings.NoBackfill {
 		lookups.add(fl.planLookups(m).rounds)
+		lookups.add(fl.planLevels(m).rounds)
 	}
 	unconfigured := func(name string) bool {
 		t := m.kafka.topics[name]
@@ -24,7 +25,7 @@ func (fl *fleet) addWants(m *Model, wants *Wants, lookups *sharedRounds) {
 		g := m.kafka.groups[l.group]
 		if l.diagnosed || l.fellBehind && (g == nil || !g.rests) {
 			wants.Kafka.Topics = append(wants.Kafka.Topics, l.topics...)
-		} else if l.fellBehind && len(wants.Kafka.Topics) < maxNamedTopics && slices.ContainsFunc(l.topics, unconfigured) {
+		} else if (l.fellBehind || !m.settings.NoBackfill) && len(wants.Kafka.Topics) < maxNamedTopics && slices.ContainsFunc(l.topics, unconfigured) {
 			wants.Kafka.Topics = append(wants.Kafka.Topics, l.topics...)
 		}
 	}
@@ -60,5 +61,21 @@ func (fl *fleet) planLookups(m *Model) lookupPlan {
 		plan.ask(millis)
 	}
 	plan.narrow(unplaced)
+	return plan
+}
+
+// planLevels asks for the highest input of the topics that lack it.
+func (fl *fleet) planLevels(m *Model) lookupPlan {
+	plan := lookupPlan{now: m.now}
+	var topics []*topic
+	for _, l := range fl.lines {
+		for _, name := range l.topics {
+			t := m.kafka.topics[name]
+			if t != nil && t.past.sampled != nil && !t.past.highest.Known && len(topics) < maxPlanned && !slices.Contains(topics, t) {
+				topics = append(topics, t)
+			}
+		}
+	}
+	plan.askForHighest(topics, fl.levelTimes)
 	return plan
 }

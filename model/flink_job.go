@@ -20,8 +20,10 @@ type job struct {
 
 	checkpoints   *CheckpointReading
 	checkpointsAt time.Duration
-	pauses        []CheckpointPause
-	exceptions    []JobException
+	// checkpointsFailure is what has failed since.
+	checkpointsFailure *Failure
+	pauses             []CheckpointPause
+	exceptions         []JobException
 
 	subtasks map[subtaskID]*subtask
 	// positions is keyed by the topic as Flink spells it.
@@ -72,6 +74,9 @@ func (j *job) apply(read JobReading) {
 		j.checkpoints = nil // It was deployed again under the same id.
 	}
 	j.applyShape(read)
+	if read.Checkpoints != nil {
+		j.checkpointsFailure = read.Checkpoints.Failure
+	}
 	if c := read.Checkpoints; c != nil && c.Failure == nil {
 		// While it waits for slots, the adaptive scheduler shows a job with no past.
 		if was := j.checkpoints; was != nil && was.LastCompleted != nil && c.LastCompleted == nil && c.Failed == 0 {

@@ -71,12 +71,17 @@ func (g *group) cadence(checkpoints Opt[time.Duration], poll time.Duration) cade
 		c.every = gap + poll
 	case checkpoints.Known:
 		c.every = checkpoints.Value
-	case g.members().Value > 0:
-		c.every, c.learned = memberCadence, false
 	default:
-		c.every, c.learned = memberlessCadence, false
+		c.every, c.learned = g.longestUsualGap(), false
 	}
 	return c
+}
+
+func (g *group) longestUsualGap() time.Duration {
+	if g.members().Value > 0 {
+		return memberCadence
+	}
+	return memberlessCadence
 }
 
 // usualGap is the median wait for a commit, weighted by the offsets committed: a quiet partition

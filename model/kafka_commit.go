@@ -92,6 +92,11 @@ func (c *commitTrack) move(to series.Point, l *partitionLog, g *group) commitSte
 		case c.waiting.Known:
 			c.gaps = [3]time.Duration{to.At - c.waiting.Value + g.lateBy(c.waiting.Value), c.gaps[0], c.gaps[1]}
 		}
+		if l != nil && !c.waiting.Known {
+			if arrived, _, ok := l.ends.Passing(c.offset.Value); ok {
+				g.longestShortWait = max(g.longestShortWait, to.At-max(arrived.At, c.since))
+			}
+		}
 		c.step = to.Value - c.offset.Value
 		c.trimmed = c.moves.AddToLast(g.keptCommits(), to) || c.trimmed
 		c.sawStart = true

@@ -43,6 +43,8 @@ type group struct {
 	// jumped says that the clocks have parted since the last.
 	jumped bool
 
+	// longestShortWait is the longest that a record or two have been seen to wait for their commit.
+	longestShortWait time.Duration
 	// lastMove is when any commit last moved forward.
 	lastMove Opt[time.Duration]
 	// attendedUntil is the first reading that found the members gone, if they were ever seen.

@@ -17,6 +17,8 @@ type topic struct {
 	config   *TopicConfig
 	logs     []*partitionLog // By number.
 	detail   detail
+	// transactional says that a transaction has been seen to be open in one of its logs.
+	transactional bool
 	// generation rises when the topic is created again. Positions from an earlier one mean nothing.
 	generation int32
 	past       topicPast
@@ -59,6 +61,9 @@ type logFindings struct {
 	// bytesPerOffset is the mean over the log, and newBytesPerOffset that of what came lately.
 	bytesPerOffset, newBytesPerOffset Opt[float64]
 	sized                             sizeReading
+
+	// keptFor is the age that the first record had when it was looked up, if older ones had been deleted.
+	keptFor Opt[time.Duration]
 
 	index          timeindex.Index
 	lookupFailure  *Failure
@@ -141,6 +146,7 @@ func (t *topic) applyOffset(kind OffsetKind, at time.Duration, read PartitionOff
 		l.findings().pendingUpload = Some(read.Offset)
 	case OffsetLastStable:
 		l.applyLastStable(at, read.Offset)
+		t.transactional = t.transactional || l.blockedAt.Known
 	}
 }
 
@@ -221,6 +227,12 @@ func (l *partitionLog) inputOver(window time.Duration) Opt[float64] {
 
 func (t *topic) compacted() bool {
 	return t.config != nil && strings.Contains(t.config.CleanupPolicy, "compact")
+}
+
+// purgedByItsReader says that the log start follows the commits, as in the repartition topics of Kafka Streams.
+func (t *topic) purgedByItsReader() bool {
+	keptForEver := t.config != nil && t.config.RetentionMillis.Value < 0 && t.config.RetentionBytes.Value <= 0
+	return keptForEver || strings.HasSuffix(t.name, "-repartition")
 }
 
 // change is an Event on the elapsed clock.

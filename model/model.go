@@ -18,13 +18,16 @@ type Model struct {
 	watches []*watch
 	fleet   *fleet // Nil unless the Focus asks for it.
 
+	// losses is keyed by group, or by job while its group is not known.
+	losses map[Subject]*lossLedger
+
 	overview         *Overview
 	recordingFailure *Failure
 }
 
 // New returns a Model that has seen nothing.
 func New() *Model {
-	return &Model{settings: Settings{}.withDefaults(), kafka: newKafkaCluster(), flink: newFlinkCluster()}
+	return &Model{settings: Settings{}.withDefaults(), kafka: newKafkaCluster(), flink: newFlinkCluster(), losses: map[Subject]*lossLedger{}}
 }
 
 // Apply takes in a Sample. The Model keeps parts of it, so the caller must not change it afterwards.

@@ -1,10 +1,15 @@
 package model
 
+import "slices"
+
 // notes qualify figures that are right, but could be misread.
 func (f *facts) notes() []Text {
 	var notes []Text
-	if lost := f.lag.Lost.Value; lost > 0 {
-		notes = append(notes, say("{} offsets were deleted before they were read. They are not counted as lag.", count(lost)))
+	if f.lag.UntilLoss.Value > 0 && f.overSLO() && slices.ContainsFunc(f.topics, func(t *topic) bool { return t.config != nil && t.config.Failure != nil }) {
+		notes = append(notes, say("Retention is estimated from the age of the log start, since DescribeConfigs is refused."))
+	}
+	if few := matching(f.live, func(p *partitionFacts) bool { return p.lagging && p.Lag.Value <= markerOffsets }); few != nil {
+		notes = append(notes, say("The last offsets of {} count as records: no transaction has been seen that would make them markers.", partitionNames(few)))
 	}
 	if markers := matching(f.live, func(p *partitionFacts) bool {
 		return p.Lag.Value > 0 && p.Lag.Value <= p.markers && p.Input == Some(0.0)

@@ -31,7 +31,7 @@ func (f *facts) evenOutBatches(cycle levels.Cycle) {
 		p.swing = p.Input.Value * cycle.Period.Seconds()
 		if p.Processing.Known {
 			for g := range p.growth {
-				p.growth[g] = growth{Some(p.Input.Value - p.Processing.Value), max(p.Input.Value, p.Processing.Value) / 20}
+				p.growth[g] = growth{rate: Some(p.Input.Value - p.Processing.Value), noise: max(p.Input.Value, p.Processing.Value) / 20}
 			}
 		}
 	}

@@ -34,6 +34,8 @@ type inputFacts struct {
 	rebuilt bool
 	// wholePast says that none of them is missing. The last minutes alone would make a long spike seem normal.
 	wholePast bool
+	// pastAwaited says that they may yet show that input has dropped.
+	pastAwaited bool
 	// past is the history before watching began.
 	past  []levels.Segment
 	basis normalBasis
@@ -44,6 +46,10 @@ type inputFacts struct {
 	spikeIn *facts
 	// endedSpike is a spike that is over, while records that it brought may still be unread.
 	endedSpike Opt[levels.Spike]
+	// inputBeforeLag is the input that the consumers kept up with before the present backlog, and
+	// fastest the highest throughput measured during it.
+	inputBeforeLag Opt[float64]
+	fastest        float64
 	// bisections are the times, in epoch milliseconds, that would place a change more exactly.
 	bisections []int64
 }
@@ -56,9 +62,16 @@ func (f *facts) weighInput(w *watch, m *Model) {
 	if f.wholePast {
 		f.past = f.rebuiltSegments(w.history.begins(f.now))
 	}
+	f.pastAwaited = !f.rebuilt && f.watched < rateWindow
+	if w.listed {
+		f.pastAwaited = !f.rebuilt && w.baseline.inDoubt(f)
+	}
+	if len(f.past) == 0 && w.baseline.seen.Length() > 0 {
+		f.past = []levels.Segment{w.baseline.seen}
+	}
 	history := slices.Concat(f.past, w.history.segments())
 	w.cycle.Value, w.cycle.Known = levels.FindCycle(history, batchWindow)
-	if !f.cycle.Known {
+	if !f.cycle.Known && f.listedFor-f.watched < rateWindow {
 		f.steadyFirstInput(history)
 	}
 	f.findNormal(history, w.keptUp)
@@ -69,6 +82,11 @@ func (f *facts) weighInput(w *watch, m *Model) {
 		f.rates.Normal.Value = max(f.rates.Normal.Value, was)
 	}
 	f.creeping = w.creep.observe(f, history)
+	f.compareWithNormal(w, history)
+	w.backlog.date(f, history)
+}
+
+func (f *facts) compareWithNormal(w *watch, history []levels.Segment) {
 
 	input, normal := f.rates.Input.Value, f.rates.Normal.Value
 	if !f.rates.Input.Known || !f.rates.Normal.Known {

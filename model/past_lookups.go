@@ -21,6 +21,9 @@ type topicPast struct {
 	fresh bool
 	// passed says that the timestamps have passed their checks once.
 	passed bool
+	// highest is the highest level that its input has had, roughly, going by the one log that is sampled.
+	highest Opt[float64]
+	sampled *partitionLog
 }
 
 func (k *kafkaCluster) applyLookups(replies []LookupReply, now moment) {
@@ -57,6 +60,9 @@ func (t *topic) applyLookup(reply LookupReply, now moment) bool {
 	if now.elapsedAt(reply.Millis) > now.elapsed {
 		t.past.probedAt = Some(now.elapsed)
 		return false
+	}
+	if start, _ := l.starts.Last(); reply.Stamp.Known && start.Value > 0 && reply.Offset == Some(start.Value) {
+		l.keptFor = Some(now.since(now.elapsedAt(reply.Stamp.Value)))
 	}
 	stamp := max(reply.Stamp.Value, reply.Millis)
 	l.index.Add(timeindex.Mark{Asked: reply.Millis, Offset: reply.Offset.Or(end.Value), Stamp: stamp})

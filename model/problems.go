@@ -72,6 +72,26 @@ func (k *kafkaCluster) brokerProblems() []Text {
 	return problems
 }
 
+// unreadSource is nil if all that was named answers for this subject. One failed poll is forgiven.
+func (m *Model) unreadSource(w *watch, f *facts) Text {
+	switch interval := m.settings.Interval; {
+	case m.settings.Kafka && !f.current(m.kafka.contact):
+		return say("Kafka cannot be read")
+	case !m.settings.Flink:
+		return nil
+	case !m.flink.current(m.now, interval):
+		return say("Flink cannot be read")
+	case w.jobID == "":
+		return nil
+	case f.job == nil || f.job.Stale || f.flink.metricsFailure != nil:
+		return say("the job's metrics cannot be read")
+	case !f.checkpointsCurrent() || (f.flink.checkpointsFailure != nil && m.now.since(f.flink.checkpointsAt) > shortWindow/2):
+		return say("the job's checkpoints cannot be read")
+	default:
+		return nil
+	}
+}
+
 // problems are those that concern every subject.
 func (m *Model) problems() []Text {
 	var problems []Text
@@ -117,10 +137,16 @@ func (f *facts) problems() []Text {
 	for i, t := range f.topics {
 		problems = append(problems, topicProblems(t, f.byTopic[i])...)
 	}
+	if unchecked := f.retentionUnknown(); unchecked != nil && f.overSLO() {
+		problems = append(problems, say("The expiry alert is unchecked: the retention of {} needs the DescribeConfigs right.", named(unchecked[0].Topic)))
+	}
 	if f.latencyUnmeasured() {
 		problems = append(problems, say("The latency SLO cannot be checked: Flink gives no event-time lag."))
 	}
-	if f.unlinked {
+	if f.flink != nil && f.flink.checkpointsFailure != nil {
+		problems = append(problems, say("The job's checkpoints cannot be read: {}", f.flink.checkpointsFailure.text()))
+	}
+	if f.unlinked && f.endedJobs == nil {
 		problem := say("No Flink job's commits match this group's. Name the job with --job")
 		if len(f.otherJobs) > 0 {
 			problem = say("{}: {}", problem, joined(jobNames(f.otherJobs), maxSuggestions))

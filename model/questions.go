@@ -63,9 +63,9 @@ func (f *facts) withoutLoads() answer {
 		return unknown(say("Kafka cannot show it; pass --flink"))
 	case f.awaited:
 		return notYet("waiting for Flink's metrics")
-	case f.unlinked:
+	case f.unlinked && f.endedJobs == nil:
 		return unknown(say("no Flink job commits for this group"))
-	case f.flink != nil && jobEnded(f.flink.state):
+	case f.endedJobs != nil:
 		return unknown(say("the job is not running"))
 	default:
 		return unknown(say("Flink's metrics cannot be read"))

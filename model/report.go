@@ -68,8 +68,10 @@ type Lag struct {
 	AtMost bool
 	// HeldBack is the part of Records that sits behind an open transaction.
 	HeldBack Opt[int64]
-	// Lost counts offsets deleted past the position. They are not in Records.
+	// Lost counts the offsets that were deleted unread, since the run began. They are not in Records.
 	Lost Opt[int64]
+	// LossRate is in offsets a second, while retention overtakes a consumer that falls further behind.
+	LossRate Opt[float64]
 	// Replay is what a restart of the Flink job would read again.
 	Replay Opt[int64]
 	// UnknownPartitions counts the partitions that the totals leave out.
@@ -194,6 +196,7 @@ const (
 	EventRebalance  EventKind = "rebalance"
 	EventCheckpoint EventKind = "checkpoint" // A checkpoint failed.
 	EventReset      EventKind = "reset"
+	EventLoss       EventKind = "loss"  // Records were deleted unread.
 	EventTopic      EventKind = "topic" // A topic was created again, or gained partitions.
 	EventVerdict    EventKind = "verdict"
 	EventAlert      EventKind = "alert" // An alert fired or resolved.

@@ -29,7 +29,7 @@ type Summary struct {
 
 	// The rest is set in an Overview only.
 
-	// Status goes by lag and checkpoints alone. A cause needs the full Report.
+	// Status is the one that the full Report would have.
 	Status Status
 	// Behind, BehindAtLeast and Wait are as in Lag.
 	Behind, BehindAtLeast, Wait Opt[time.Duration]

@@ -1,5 +1,7 @@
 package model
 
+import "slices"
+
 // The rules in this file are about subjects that keep up, catch up, or cannot be judged.
 
 func draining(f *facts) *finding {
@@ -70,20 +72,29 @@ func sourceDrop(f *facts) *finding {
 	return found
 }
 
+// watermarkLate says that records are there to be read, and that event time is further behind than is allowed.
+func (f *facts) watermarkLate() bool {
+	return f.job != nil && !f.job.Stale && f.job.WatermarkDelay.Value > f.allowedLateness() && f.rates.Input.Value > 0
+}
+
+func watermarkStalled(f *facts) *finding {
+	// In a job that is behind by as much, event time may only seem to stand between two refreshes.
+	if !f.watermarkLate() || f.watermarkStuck == 0 || f.rates.Processing.Value == 0 || f.behind > f.job.WatermarkDelay.Value/2 {
+		return nil
+	}
+	return &finding{
+		summary: say("Records are read, but the watermark stands still, {} behind: windows and timers do not fire.", lasting(f.job.WatermarkDelay.Value)),
+		scaling: ScalingWasted, advice: say("More subtasks would not move event time."),
+		actions: []Text{say("Look for a partition or a source subtask with no records, and set the source's idleness.")},
+	}
+}
+
 func healthy(f *facts) *finding {
 	waitsForProducer := f.parkedOnly() && f.lag.HeldBack.Value > 0 && !f.overSLO()
-	if !f.judged || (f.lagMatters() && !waitsForProducer) || !f.rates.Input.Known {
+	if !f.judged || !f.rates.Input.Known || f.pastAwaited || (!waitsForProducer && (f.lagMatters() || f.mayBeFallingBehind())) {
 		return nil
 	}
-	// Some lag with no trend yet may be the start of trouble, and so may a reader that stands still.
-	if f.behind >= f.floor()/2 && !waitsForProducer && (f.trend == trendUnknown || matching(f.live, (*partitionFacts).stalled) != nil) {
-		return nil
-	}
-	// The past may yet show that input has dropped.
-	if !f.rebuilt && f.watched < rateWindow {
-		return nil
-	}
-	if f.flink != nil && f.flink.downSince.Known || f.awaited && f.job == nil {
+	if f.jobInDoubt() || f.awaited && (f.job == nil || f.watermarkLate()) {
 		return nil
 	}
 	found := &finding{
@@ -91,15 +102,21 @@ func healthy(f *facts) *finding {
 		scaling: ScalingNotNeeded, advice: say("There is no need for more readers."),
 	}
 	switch {
+	case f.unreadSource != nil:
+		found.summary = say("Lag is within the SLO, but {}.", f.unreadSource)
 	case f.lag.UnknownPartitions > 0:
 		found.summary = say("The {} partitions that can be judged keep up; {} cannot be judged.", exact(len(f.live)), exact(f.lag.UnknownPartitions))
+	case f.paceAssumed:
+		found.summary = say("Within the SLO by its commits; how often it commits is not known yet.")
 	case f.behind >= f.floor() && waitsForProducer:
 		found.summary = say("{} behind, within the SLO, waiting for the producer to commit its transaction.", lasting(f.behind))
 	case f.behind >= f.floor() && f.absorbed > 0:
 		found.summary = say("{} behind, within the SLO; lag like this has cleared before.", lasting(f.behind))
+	case f.behind >= f.floor()/2 && f.trend == trendGrowing:
+		found.summary = say("{} behind, within the SLO.", lasting(f.behind))
 	case f.behind >= f.floor():
 		found.summary = say("{} behind, within the SLO and not growing.", lasting(f.behind))
-	case f.rates.Input.Value == 0 && f.behind > 0:
+	case f.rates.Input.Value == 0 && (f.behind > 0 || f.lag.Behind.Value > 0):
 		found.summary = say("No input is arriving, and what is left to read is within the SLO.")
 	case f.rates.Input.Value == 0:
 		found.summary = say("Caught up, and no input is arriving.")
@@ -112,13 +129,38 @@ func healthy(f *facts) *finding {
 	return found
 }
 
+// mayBeFallingBehind says that lag which does not matter yet may be the start of trouble.
+func (f *facts) mayBeFallingBehind() bool {
+	switch {
+	case f.trend == trendGrowing:
+		slowed := f.rates.Processing.Value < 0.9*f.keptUpWith().Value
+		return (f.behind >= f.floor()/4 && slowed && f.absorbed == 0) || f.standsStill()
+	case f.behind < f.floor()/2:
+		return false
+	case f.trend == trendLevel && f.behind >= f.floor() && f.trendBrief && f.absorbed == 0:
+		return true
+	default:
+		return f.trend == trendUnknown || f.standsStill()
+	}
+}
+
+// onlyTurning says that lag is too low to matter and has no trend for a moment, as around each burst.
+func (f *facts) onlyTurning() bool {
+	low := f.judged && f.behind < max(f.floor(), f.absorbed+f.absorbed/2)
+	return low && f.trend == trendUnknown && !f.pastAwaited && !f.jobInDoubt() && !f.standsStill()
+}
+
+// jobInDoubt says that the job's tasks or its checkpoints have stopped, though not yet for long enough to be a fault.
+func (f *facts) jobInDoubt() bool {
+	return f.flink != nil && (f.flink.downSince.Known || f.flink.checkpointsFailedInARow() >= failedInARow-1)
+}
+
+func (f *facts) standsStill() bool { return slices.ContainsFunc(f.live, (*partitionFacts).stalled) }
+
 // undecided says what is missing. It is pending if watching will soon supply that.
 func undecided(f *facts) (found *finding, pending bool) {
 	found = &finding{scaling: ScalingUnknown, advice: say("Whether scaling would help cannot be told yet.")}
-	passFlink := say("Pass --flink URL if this is a Flink job.")
-	if f.settings.Flink {
-		passFlink = say("Mend the connection to Flink, or name the job with --job.")
-	}
+	passFlink := f.flinkWouldShow()
 	switch b := f.bottleneck; {
 	case f.flink.halted():
 		found.summary = say("The job's tasks are not running; it may be restarting, or waiting for a TaskManager.")
@@ -147,8 +189,19 @@ func undecided(f *facts) (found *finding, pending bool) {
 		found.summary = say("No position moves, although records wait.")
 		found.advice = say("The readers are blocked or have stopped; Kafka cannot show why.")
 		found.actions = []Text{say("Take a thread dump of a reader, and look at what it writes to or calls."), passFlink}
+	case f.paceAssumed && !f.judged && f.lag.Behind.Value > f.settings.SLO && !f.rates.Processing.Known:
+		found.summary, pending = say("The committed record is {} old: the consumer has stopped, is behind, or commits seldom.", lasting(f.lag.Behind.Value)), true
+		found.advice = say("Its next commits will tell.")
+	case f.caughtUp() && f.flink.checkpointsFailedInARow() >= failedInARow-1:
+		found.summary, pending = say("The job keeps up, but its last {} checkpoints have failed.", exact(f.flink.checkpointsFailedInARow())), true
+	case f.pastAwaited && f.caughtUp():
+		found.summary, pending = say("Reading past input, to see whether the present input is normal."), true
 	case !f.pendingFrozen && (!f.judged && !f.lagMatters() || f.trend == trendUnknown), !f.rebuilt, b != nil && b.dumping:
 		found.summary, pending = say("Measuring: the rates have not shown a trend yet."), true
+	case !f.lagMatters() && f.trend == trendGrowing:
+		found.summary, pending = say("Throughput has fallen to {}, under an input of {}.", perSecond(f.rates.Processing.Value), perSecond(f.rates.Input.Value)), true
+	case !f.lagMatters() && f.mayBeFallingBehind() && !f.standsStill():
+		found.summary, pending = say("{} behind, within the SLO; measuring whether that is growing.", lasting(f.behind)), true
 	case !f.lagMatters() && !f.pendingFrozen:
 		found.summary, pending = say("Measuring: the readers are interrupted."), true
 	default:

@@ -14,7 +14,7 @@ func slowCheckpoints(f *facts) *finding {
 		return found
 	}
 	read := f.flink.checkpoints
-	failing := read.LastFailed != nil && read.LastCompleted != nil && read.LastFailed.ID-read.LastCompleted.ID >= failedInARow
+	failing := f.flink.checkpointsFailedInARow() >= failedInARow
 	// Back-pressure holds up checkpoints too, and is then the cause.
 	if (!f.job.Checkpoints.Overdue && !failing) || ((f.awaited || f.bottleneck != nil) && f.behind >= f.floor()) {
 		return nil
@@ -34,6 +34,14 @@ func slowCheckpoints(f *facts) *finding {
 		found.actions = slices.Insert(found.actions, 0, say("Checkpoint {} was the last to fail: {}", exact(failed.ID), failed.whyFailed()))
 	}
 	return found
+}
+
+// checkpointsFailedInARow counts those since the last that completed.
+func (j *job) checkpointsFailedInARow() int64 {
+	if j == nil || j.checkpoints == nil || j.checkpoints.LastFailed == nil || j.checkpoints.LastCompleted == nil {
+		return 0
+	}
+	return j.checkpoints.LastFailed.ID - j.checkpoints.LastCompleted.ID
 }
 
 // stall is the share of its time that a vertex spends taking checkpoints.

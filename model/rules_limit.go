@@ -142,11 +142,10 @@ func (f *facts) slowed() bool {
 	if !f.rates.Normal.Known || !f.rates.Processing.Known {
 		return false
 	}
-	share := 1.05
 	if f.spike {
-		share = 0.8
+		return f.rates.Processing.Value < 0.9*f.rates.Normal.Value
 	}
-	return f.rates.Processing.Value < share*f.rates.Normal.Value
+	return f.rates.Processing.Value < 1.05*f.rates.Normal.Value
 }
 
 func slowDependency(f *facts) *finding {
@@ -202,7 +201,7 @@ func (f *facts) parkedOnly() bool {
 
 func undersized(f *facts) *finding {
 	computing := f.explained() && f.bottleneck.activity == threads.Computing
-	unseen := f.notKeepingUp() && f.trend == trendGrowing && !f.loaded && !f.awaited && !f.parkedOnly() && f.rates.Processing.Value > 0
+	unseen := f.limitUnseen() && f.outgrown()
 	outgrown := f.waitsMidJob() && !f.slowed()
 	if (!computing && !unseen && !outgrown) || f.spike || !f.rates.Normal.Known {
 		return nil
@@ -211,8 +210,9 @@ func undersized(f *facts) *finding {
 		return nil
 	}
 	found := &finding{
-		summary: say("Input is normal at {}, and the readers manage only {}.", perSecond(f.rates.Input.Value), perSecond(f.rates.Processing.Value)),
-		actions: []Text{say("If they used to keep up, look first at what they write to or call."), say("Add readers.")},
+		summary: say("Input has risen from {} to {}, past the {} that the consumers manage.",
+			perSecond(f.keptUpWith().Value), perSecond(f.rates.Input.Value), perSecond(f.rates.Processing.Value)),
+		actions: []Text{say("Add consumers, and check that throughput rises in step.")},
 	}
 	if b := f.bottleneck; computing {
 		found.summary = say("Input is normal at {}, and {} can compute only {}.", perSecond(f.rates.Input.Value), named(b.op.Name), perSecond(f.rates.Processing.Value))

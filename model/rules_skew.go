@@ -22,7 +22,7 @@ const (
 
 // skewedLag lists the partitions that fall behind, if they are few and the rest keep up.
 func (f *facts) skewedLag() []*partitionFacts {
-	if f.awaited || f.interrupted || f.heldUpDownstream() || !f.judged {
+	if f.awaited || f.interrupted || f.heldUpDownstream() || !f.judged || f.behind < f.floor() {
 		return nil
 	}
 	if !slices.ContainsFunc(f.live, func(p *partitionFacts) bool { return !p.lagging }) {

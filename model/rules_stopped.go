@@ -80,8 +80,15 @@ func noConsumer(f *facts) *finding {
 	read := len(matching(f.live, func(p *partitionFacts) bool { return !p.unread && (p.Owner != "" || p.Processing.Value > 0) }))
 	start := say("Start the consumer, or find out why it stopped.")
 	switch {
-	case f.flink != nil && jobEnded(f.flink.state):
-		found.summary, found.advice = say("The job is "+f.flink.state+", and reads nothing."), say("It must run before its size matters.")
+	case f.endedJobs != nil:
+		endings := make([]Text, len(f.endedJobs))
+		for i, e := range f.endedJobs {
+			endings[i] = e.ending()
+		}
+		found.summary, found.advice = say("Job {}, and reads nothing.", endings[0]), say("It must run before its size matters.")
+		if f.flink == nil {
+			found.summary = say("No running job reads for this group: {}.", joined(endings, 3))
+		}
 		found.actions = []Text{say("Start the job again from its last checkpoint or savepoint.")}
 	case len(unread) > 0 && read > 0:
 		found.summary = say("Input goes on in {}, and nobody reads it.", partitionNames(unread))
@@ -92,8 +99,8 @@ func noConsumer(f *facts) *finding {
 	case f.group != nil && f.flink == nil && f.group.unattended() && (len(unread) > 0 || f.overSLO()):
 		found.summary, found.advice = say("The group's members have all left, and records wait."), say("A consumer must run before their number matters.")
 		found.actions = []Text{start}
-	case len(unread) > 0 && f.group != nil && f.group.lastMove.Known:
-		found.summary = say("Input goes on, and nothing has been committed for {}.", lasting(f.now.since(f.group.lastMove.Value)))
+	case len(unread) > 0 && f.group != nil && (f.group.lastMove.Known || f.flink == nil && f.group.members() == Some(0)):
+		found.summary = say("Input goes on, and nothing has been committed for {}.", lasting(f.now.since(f.group.lastMove.Or(f.now.elapsed-f.watched))))
 		found.advice = say("The reader has stopped, or it is a Flink job whose checkpoints fail.")
 		found.actions = []Text{say("Pass --flink if this is a Flink job."), start}
 	case len(unread) > 0:

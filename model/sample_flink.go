@@ -18,6 +18,8 @@ type JobEntry struct {
 	Name        string `json:"name"`
 	State       string `json:"state"` // As Flink spells it: RUNNING, RESTARTING, CANCELED and so on.
 	StartMillis int64  `json:"start_ms"`
+	// EndMillis is 0 until it has ended.
+	EndMillis int64 `json:"end_ms,omitempty"`
 }
 
 // JobReading is one poll of a job.

@@ -31,6 +31,9 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 		readers = b.op.Parallelism
 	}
 	if (b == nil || !f.heldUpDownstream()) && readers > 0 && readers >= partitions && partitions > 0 && (b == nil || !b.starved()) {
+		if f.limitUnseen() && !f.outgrown() {
+			return ScalingCapped, say("More consumers would get no partition. Find out why these are slower before adding partitions.")
+		}
 		if f.dealtByNumber() {
 			return ScalingCapped, say("The range assignor deals each topic out by itself, so only {} members get partitions: use a sticky assignor, or add partitions.", exact(partitions))
 		}
@@ -40,7 +43,7 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 	case b == nil && f.loaded:
 		return ScalingUnknown, say("No operator is saturated, so what scaling would do is unknown.")
 	case b == nil:
-		return ScalingLikely, say("{} would likely stop the growth; the sink and resources are unchecked.", f.enough(readers, "readers"))
+		return f.scalingUnseen(readers)
 	case b.starved():
 		return ScalingHelps, say("Keeping up takes {} the CPU.", times(f.shortfall()))
 	case b.activity == threads.Computing:

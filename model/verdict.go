@@ -38,7 +38,9 @@ func causeRules() []rule {
 		{CauseNetworkBound, networkBound},
 		{CauseSlowCheckpoints, slowCheckpoints},
 		{CauseUndersized, undersized},
+		{CauseConsumerSlowed, consumerSlowed},
 		{CauseStaticLatency, staticLatency},
+		{CauseWatermarkStalled, watermarkStalled},
 		{CauseSourceDrop, sourceDrop},
 	}
 }
@@ -66,11 +68,15 @@ func diagnose(f *facts) (verdict Verdict, pending bool) {
 	if f.endedSpike.Known && verdict.Cause != CauseSourceSpike {
 		verdict.Also = slices.Insert(verdict.Also, 0, CauseSourceSpike)
 	}
-	verdict.Also = append(verdict.Also, sideFindings(f)...)
+	for _, cause := range sideFindings(f) {
+		if cause != verdict.Cause && !slices.Contains(verdict.Also, cause) {
+			verdict.Also = append(verdict.Also, cause)
+		}
+	}
 	return verdict, pending
 }
 
-// sideFindings are never the cause.
+// sideFindings are worth knowing, but are no fault by themselves.
 func sideFindings(f *facts) []Cause {
 	var found []Cause
 	if len(f.creeping) > 0 {
@@ -88,8 +94,8 @@ func sideFindings(f *facts) []Cause {
 	return found
 }
 
-// judge fills in the verdict, the questions and the status, each as it has held.
-func (w *watch) judge(f *facts, report *Report) {
+// holdVerdict gives the verdict to show. steady says that it was found again at this tick.
+func (w *watch) holdVerdict(f *facts) (shown Verdict, steady bool) {
 	now, before := f.now.elapsed, w.verdict.value.Cause
 	verdict, pending := diagnose(f)
 	key := string(verdict.Cause) + " " + string(verdict.Scaling)
@@ -103,9 +109,54 @@ func (w *watch) judge(f *facts, report *Report) {
 	if after := w.verdict.value.Cause; after != before && w.verdict.key != "" {
 		w.changes.add(now, EventVerdict, say("verdict: "+string(after)))
 	}
-	report.Verdict = w.verdict.value
+	shown = w.verdict.value
+	// An all-clear ends at once. The fault that ends it must hold to be named.
+	if shown.Cause == CauseHealthy && verdict.Cause != CauseHealthy && (verdict.Cause != CauseUnknown || !f.onlyTurning()) {
+		shown = f.unconfirmed(verdict)
+	}
+	for _, sentence := range []Text{f.growthSentence(), f.lossSentence()} {
+		if sentence != nil {
+			shown.Summary = say("{} {}", shown.Summary, sentence)
+		}
+	}
+	return shown, w.verdict.steady(now) && !pending
+}
 
-	steady, age := w.verdict.steady(now) && !pending, now-w.verdict.since
+// unconfirmed stands in for a verdict that has not held yet.
+func (f *facts) unconfirmed(verdict Verdict) Verdict {
+	if verdict.Cause == CauseUnknown {
+		return verdict
+	}
+	return Verdict{
+		Cause: CauseUnknown, Scaling: ScalingUnknown,
+		Summary: say("It was keeping up until a moment ago; what has changed is being confirmed."),
+		Advice:  say("Whether scaling would help cannot be told yet."),
+	}
+}
+
+// growthSentence says when lag that is within the SLO will pass it.
+func (f *facts) growthSentence() Text {
+	if f.trend != trendGrowing || !f.judged || f.overSLO() || f.behind < f.floor()/2 {
+		return nil
+	}
+	growing := sumFlow(f.live)
+	if skewed := f.skewedLag(); skewed != nil {
+		growing = sumFlow(skewed)
+	}
+	_, growth := growing.trend()
+	if growth.Value <= 0 || growing.input.Value == 0 {
+		return nil
+	}
+	// The time behind grows by the share of the input that is left unread.
+	left := seconds((f.settings.SLO - f.behind).Seconds() * growing.input.Value / growth.Value)
+	return say("Lag grows by {}, and will pass the SLO in about {}.", perSecond(f.lag.Growth.Value), lasting(left))
+}
+
+// judge fills in the verdict, the questions and the status, each as it has held.
+func (w *watch) judge(f *facts, report *Report) {
+	verdict, steady := w.holdVerdict(f)
+	report.Verdict = verdict
+	now, age := f.now.elapsed, f.now.since(w.verdict.since)
 	shown := [...]*Question{&report.Questions.Source, &report.Questions.Sink, &report.Questions.Skew, &report.Questions.Resources}
 	for i, q := range inquiries() {
 		a, key := q.answer(f), ""
@@ -123,35 +174,11 @@ func (w *watch) judge(f *facts, report *Report) {
 		shown[i].Gauge = q.gauge
 	}
 
-	report.Status = status(f, report.Verdict.Cause)
+	report.Status = f.status(report.Verdict.Cause, report.Alerts)
 	// Lag that grows from nothing is about to matter.
 	brewing := f.trend == trendGrowing && !f.lagMatters() && f.behind >= f.floor()/4
-	final := f.flink != nil && jobEnded(f.flink.state) && report.Verdict.Cause != CauseUnknown
+	// So is a commit that is awaited for the first time, if it does not come.
+	brewing = brewing || (f.paceAssumed && report.Verdict.Cause == CauseHealthy)
+	final := f.flink != nil && f.endedJobs != nil && report.Verdict.Cause != CauseUnknown
 	report.Settled = w.missing != nil || final || (steady && !brewing && age >= holdTime)
-}
-
-// blind says that no current figure of lag can be had.
-func (f *facts) blind() bool { return len(f.live) == 0 && !f.lag.Records.Known && !f.pendingFrozen }
-
-// latencyUnmeasured says that a latency SLO was given, and cannot be checked although records flow.
-func (f *facts) latencyUnmeasured() bool {
-	return f.settings.LatencySLO > 0 && f.rates.Input.Value > 0 && !f.awaited && (f.job == nil || !f.job.LatencyP95.Known)
-}
-
-func status(f *facts, cause Cause) Status {
-	var overdue, late bool
-	if f.job != nil {
-		overdue = f.job.Checkpoints.Overdue
-		late = f.settings.LatencySLO > 0 && f.job.LatencyP95.Value > f.settings.LatencySLO
-	}
-	switch {
-	case f.overSLO() || f.losing || overdue || late:
-		return StatusCritical
-	case cause == CauseUnknown, !f.judged && cause == CauseHealthy, f.blind():
-		return StatusUnknown
-	case cause != CauseHealthy || f.latencyUnmeasured() || f.lag.UnknownPartitions > 0 || f.lag.Lost.Value > 0:
-		return StatusWarn
-	default:
-		return StatusOK
-	}
 }

@@ -13,6 +13,10 @@ type watch struct {
 	started moment
 	// listed marks a line of the list. There it is the jobs that look for their groups, never the reverse.
 	listed bool
+	// statusOnly marks a line that nobody reads the cause of. It takes no thread dumps.
+	statusOnly bool
+	// readSince is when it was first read. A line's started is when it was last given a diagnosis.
+	readSince time.Duration
 	// rough settles for times behind that take fewer look-ups, as one line among many must.
 	rough bool
 	// grid is the times, in epoch milliseconds, at which past input is looked up.
@@ -37,13 +41,13 @@ type watch struct {
 	history history
 	steps   stepHistory
 	// cycle is that of input, if it comes in batches.
-	cycle Opt[levels.Cycle]
+	cycle    Opt[levels.Cycle]
+	baseline baseline
 	// droppedFrom is the normal rate for as long as input stays far under it.
 	droppedFrom Opt[float64]
 	// keptUp is for how long the subject has been seen to keep up.
 	keptUp     time.Duration
 	latencies  []timedLatency
-	losses     lossTrack
 	scaling    scalingTrack
 	creep      creepTrack
 	backlog    backlogTrack
@@ -68,7 +72,7 @@ func newWatch(subject Subject, now moment) *watch {
 }
 
 func newListedWatch(subject Subject, now moment) *watch {
-	return &watch{subject: subject, started: now, listed: true, group: subject.Group, passed: map[partitionID]int64{}}
+	return &watch{subject: subject, started: now, readSince: now.elapsed, listed: true, group: subject.Group, passed: map[partitionID]int64{}}
 }
 
 func (w *watch) addWants(m *Model, wants *Wants, lookups *sharedRounds) {
@@ -103,7 +107,7 @@ func (w *watch) evaluate(m *Model) {
 	f.warnOfDailyPeak()
 	w.scaling.observe(f)
 
-	report := w.figures(m, f)
+	report := w.figures(m, f, w.updateAlerts(f))
 	w.judge(f, report)
 	report.Plan = f.plan(report.Verdict)
 	report.Sizing = w.sizing.observe(f, report.Verdict, report.Plan, &w.scaling)
@@ -117,11 +121,11 @@ func (w *watch) evaluate(m *Model) {
 }
 
 // figures is the part of a Report that needs no history.
-func (w *watch) figures(m *Model, f *facts) *Report {
+func (w *watch) figures(m *Model, f *facts, alerts []Alert) *Report {
 	report := &Report{
 		Time: m.now.wall, Started: w.started.wall, Subject: w.subject, Group: w.group, SLO: f.settings.SLO,
 		Missing: w.missing, Lag: f.lag, Rates: f.rates, Drain: f.drain, Job: f.job, Sources: m.sources(),
-		Partitions: make([]Partition, len(f.partitions)), Alerts: w.updateAlerts(f),
+		Partitions: make([]Partition, len(f.partitions)), Alerts: alerts,
 		Problems: append(m.problems(), f.problems()...),
 	}
 	for i, p := range f.partitions {
@@ -134,7 +138,7 @@ func (w *watch) figures(m *Model, f *facts) *Report {
 }
 
 func (w *watch) events(m *Model, f *facts) []Event {
-	changes := slices.Clone(w.changes)
+	changes := slices.Concat(w.changes, f.losses.changes)
 	if f.group != nil {
 		changes = append(changes, f.group.changes...)
 	}

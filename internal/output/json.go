@@ -54,11 +54,13 @@ type lagJSON struct {
 	Wait              measure     `json:"wait_seconds"`
 	HeldBack          count       `json:"held_back"`
 	Lost              count       `json:"lost_records"`
+	LossRate          measure     `json:"loss_rate"`
 	UntilLoss         measure     `json:"until_loss_seconds"`
 	Replay            count       `json:"replay_records"`
 	UnknownPartitions int         `json:"unknown_partitions"`
 	Growth            measure     `json:"growth"`
 	Shape             model.Shape `json:"shape"`
+	Began             word        `json:"began"`
 }
 
 type ratesJSON struct {
@@ -129,6 +131,7 @@ func reportToJSON(r *model.Report, style model.Style) checkJSON {
 			Behind: inSeconds(r.Lag.Behind), BehindAtLeast: inSeconds(r.Lag.BehindAtLeast), Wait: inSeconds(r.Lag.Wait),
 			HeldBack: r.Lag.HeldBack, Lost: r.Lag.Lost, UntilLoss: inSeconds(r.Lag.UntilLoss), Replay: r.Lag.Replay,
 			UnknownPartitions: r.Lag.UnknownPartitions, Growth: rounded(r.Lag.Growth), Shape: r.Lag.Shape,
+			LossRate: rounded(r.Lag.LossRate), Began: word{Value: timestamp(r.Lag.Began.Value), Known: r.Lag.Began.Known},
 		},
 		Rates: ratesJSON{
 			Input: rounded(r.Rates.Input), Processing: rounded(r.Rates.Processing),

@@ -17,6 +17,7 @@ func List(ctx context.Context, client *rest.Client) ([]model.JobEntry, *model.Fa
 			Name        string      `json:"name"`
 			State       string      `json:"state"`
 			StartMillis rest.Number `json:"start-time"`
+			EndMillis   rest.Number `json:"end-time"`
 		} `json:"jobs"`
 	}
 	if failure := client.Get(ctx, "/jobs/overview", &reply); failure != nil {
@@ -30,7 +31,10 @@ func List(ctx context.Context, client *rest.Client) ([]model.JobEntry, *model.Fa
 		if job.ID == "" {
 			return nil, client.NotFlink()
 		}
-		jobs = append(jobs, model.JobEntry{ID: job.ID, Name: clipName(job.Name), State: job.State, StartMillis: job.StartMillis.Value})
+		jobs = append(jobs, model.JobEntry{
+			ID: job.ID, Name: clipName(job.Name), State: job.State, StartMillis: job.StartMillis.Value,
+			EndMillis: max(job.EndMillis.Value, 0), // It is -1 while the job runs.
+		})
 	}
 	slices.SortFunc(jobs, func(a, b model.JobEntry) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.StartMillis, b.StartMillis), cmp.Compare(a.ID, b.ID))

@@ -116,3 +116,38 @@ func LastSpike(history []Segment, usual, threshold float64) (Spike, bool) {
 	spike := Segment{From: run[0].From, To: run[len(run)-1].To, Rate: Recent(run, Length(run))}
 	return Spike{spike, (spike.Rate - usual) * Length(run).Seconds()}, true
 }
+
+// Between is the part of a history that lies between two times.
+func Between(history []Segment, from, to time.Duration) []Segment {
+	var part []Segment
+	for _, s := range history {
+		if s.From, s.To = max(s.From, from), min(s.To, to); s.From < s.To {
+			part = append(part, s)
+		}
+	}
+	return part
+}
+
+// Backlog finds how far back input must have outrun a steady throughput to leave a backlog. If it
+// never did by that much, it gives the time that explains the most, and how much that is.
+func Backlog(history []Segment, throughput, backlog float64) (from time.Duration, explained float64) {
+	if len(history) == 0 {
+		return 0, 0
+	}
+	from = history[len(history)-1].To
+	var excess float64
+	for _, s := range slices.Backward(history) {
+		gain := (s.Rate - throughput) * s.Length().Seconds()
+		if gain > 0 && excess+gain >= backlog {
+			return s.To - time.Duration(float64(s.Length())*(backlog-excess)/gain), backlog
+		}
+		if excess += gain; excess > explained {
+			from, explained = s.From, excess
+		}
+		// Consumers with this much to spare would have cleared whatever came before.
+		if explained-excess > backlog/2 {
+			break
+		}
+	}
+	return from, explained
+}
