@@ -15,6 +15,10 @@ type alertTrack struct {
 	held, gone     time.Duration
 	goneAt, peakAt time.Duration
 	checkedAt      Opt[time.Duration]
+	// resolvesFrom holds a resolution back after a restart of whylag, while conditions are measured afresh.
+	resolvesFrom time.Duration
+	// unwatched says that whylag was down for long, and has not seen the condition hold since.
+	unwatched bool
 }
 
 // updateAlerts moves each alert on, and lists those that are not inactive, firing ones first.
@@ -56,7 +60,7 @@ func (t *alertTrack) update(c condition, rule AlertRule, f *facts) {
 	case holds && !active:
 		*t = alertTrack{Alert: Alert{State: AlertPending, Began: f.now.wall}}
 	case holds:
-		t.held, t.gone = t.held+step, 0
+		t.held, t.gone, t.unwatched = t.held+step, 0, false
 	case t.State == AlertResolved && f.now.wall.Sub(t.Resolved.Value) > resolvedShows:
 		*t = alertTrack{}
 	case known && t.State == AlertPending:
@@ -68,8 +72,10 @@ func (t *alertTrack) update(c condition, rule AlertRule, f *facts) {
 		if t.gone == 0 {
 			t.goneAt = now
 		}
-		if t.gone += max(step, 1); t.gone > rule.Clear.Value {
-			t.State, t.Resolved, t.DrainTime = AlertResolved, Some(f.now.wall), Opt[time.Duration]{max(t.goneAt-t.peakAt, 0), t.PeakLag.Known}
+		t.gone += max(step, 1)
+		if t.gone > rule.Clear.Value && now >= t.resolvesFrom {
+			t.State, t.Resolved = AlertResolved, Some(f.now.wall)
+			t.DrainTime = Opt[time.Duration]{max(t.goneAt-t.peakAt, 0), t.PeakLag.Known && !t.unwatched}
 		}
 	}
 	t.checkedAt, t.Unchecked = Some(now), active && !c.holds.Known

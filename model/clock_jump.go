@@ -81,7 +81,8 @@ func (w *watch) resume(now moment, jump time.Duration) {
 	}
 	w.listed, w.group, w.jobName, w.jobID, w.jobMatched = was.listed, was.group, was.jobName, was.jobID, was.jobMatched
 	w.alerts, w.backlog, w.changes = was.alerts, was.backlog, was.changes
-	w.sizing = was.sizing // A cooldown goes on.
+	w.sizing, w.scaling = was.sizing, was.scaling // A cooldown goes on, and a futile step stays futile.
+	w.scaling.measuredFrom = now.elapsed + rateWindow
 	w.sizing.calmSince = Opt[time.Duration]{}
 	w.backlog.noticed.Value -= jump
 	w.backlog.began.Value -= jump

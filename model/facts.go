@@ -138,6 +138,7 @@ func (f *facts) notKeepingUp() bool {
 
 // gather overwrites room, which the facts before have no more use for.
 func (w *watch) gather(m *Model, room []partitionFacts) *facts {
+	m.recall(w)
 	f := &facts{
 		now: m.now, settings: m.settings.of(w.group, w.jobName), watched: m.now.since(w.started.elapsed),
 		kafka: m.kafka, group: m.kafka.groups[w.group], flink: m.flink.jobs[w.jobID], room: room,

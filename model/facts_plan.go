@@ -100,6 +100,7 @@ func (f *facts) workload(within time.Duration) Workload {
 		i := f.limitingOperator()
 		v := f.flink.vertices[i]
 		w.Parallelism, w.MaxParallelism, w.FreeSlots = v.Parallelism, v.MaxParallelism, f.flink.freeSlots
+		w.CoreCeiling = f.coreCeiling()
 		if w.FreeSlots.Known {
 			w.FreeSlots.Value += f.width() - v.Parallelism // Subtasks of different operators share a slot.
 		}

@@ -155,7 +155,7 @@ func (fl *fleet) inherit(group string, now moment) {
 	line := &listed{watch: newListedWatch(Subject{Group: group}, now), listedAt: now.elapsed}
 	for _, name := range sortedKeys(fl.jobs) {
 		if l := fl.jobs[name]; l.group == group {
-			line.alerts, line.sizing, line.backlog = l.alerts, l.sizing, l.backlog
+			line.alerts, line.sizing, line.scaling, line.backlog = l.alerts, l.sizing, l.scaling, l.backlog
 		}
 	}
 	fl.groups[group] = line

@@ -42,6 +42,7 @@ func (w *worker) usage(id string, cpuLimit Opt[float64]) Worker {
 		return usage
 	}
 	from, to := w.window[0], w.window[len(w.window)-1]
+	usage.slots = to.Slots
 	if !cpuLimit.Known && to.Cores.Value > 0 {
 		usage.CoreLimit = Some(float64(to.Cores.Value))
 	}

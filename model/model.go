@@ -20,6 +20,8 @@ type Model struct {
 
 	// losses is keyed by group, or by job while its group is not known.
 	losses map[Subject]*lossLedger
+	// recalled is nil unless a Sample has brought a Memory.
+	recalled *recalled
 
 	overview         *Overview
 	recordingFailure *Failure
@@ -38,6 +40,9 @@ func (m *Model) Apply(sample Sample) {
 	}
 	if sample.Focus != nil {
 		m.refocus(*sample.Focus)
+	}
+	if sample.Memory != nil {
+		m.recalled = newRecalled(*sample.Memory, m.now)
 	}
 	if sample.RecordingFailure != nil {
 		m.recordingFailure = sample.RecordingFailure
@@ -96,6 +101,7 @@ func (m *Model) tick() {
 		watches = append(m.fleet.withHistory(), watches...)
 	}
 	m.kafka.keepHistoryFor(watches, m.now)
+	m.overview.Memory = m.remember()
 }
 
 // Report is the Report on a watched subject as of the last tick, or nil if there is none yet.

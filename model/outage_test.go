@@ -270,19 +270,14 @@ func TestABoundedInputThatHasEndedIsNoLossOfTasks(t *testing.T) {
 
 func TestAClockStepDoesNotEndACooldown(t *testing.T) {
 	t.Parallel()
-	s := newSim(t)
-	members(s, 100, 100)
-	topic := orders(s)
-	topic.fallBehind(10 * time.Minute)
-	require.Equal(t, Some(4), s.run(time.Minute).Sizing.Recommended)
-	members(s, 100, 100, 100, 100)
-	for i, p := range topic.parts {
-		p.owner = i % 4
-	}
+	s := risingInput(t)
+	s.settings.Autoscale.Cooldown = 5 * time.Minute
+	require.Equal(t, Some(8), s.run(310*time.Second).Sizing.Recommended)
+	resize(s, 8, 250)
 	s.run(10 * time.Second)
 	s.moveClocks(10*time.Second, 0)
 	sizing := s.run(90 * time.Second).Sizing
-	assert.Equal(t, Some(4), sizing.Recommended)
+	assert.Equal(t, Some(8), sizing.Recommended)
 	assert.Contains(t, sizing.Reason.String(), "Cooling down")
 }
 

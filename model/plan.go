@@ -31,6 +31,8 @@ type Workload struct {
 	Partitions     int
 	MaxParallelism int
 	FreeSlots      Opt[int]
+	// CoreCeiling is the most subtasks that would each get a core, where they compute and cores run out.
+	CoreCeiling int
 
 	// Scaling says whether a number may be given, and Caveat why not, or what is unchecked. The zero
 	// value takes throughput to grow with parallelism.

@@ -40,6 +40,18 @@ func (w Workload) capacityAt(parallelism int) float64 {
 
 // ceiling is the most that can be put to work, and what sets that.
 func (w Workload) ceiling() (int, Text) {
+	most, reason := w.fixedCeiling()
+	if w.CoreCeiling > 0 && w.CoreCeiling < most {
+		return w.CoreCeiling, say("the TaskManagers have cores for {} subtasks", exact(w.CoreCeiling))
+	}
+	return most, reason
+}
+
+// outOfCores says that a new subtask would take its CPU from the present ones.
+func (w Workload) outOfCores() bool { return w.CoreCeiling > 0 && w.CoreCeiling <= w.Parallelism }
+
+// fixedCeiling is the ceiling that no TaskManager would lift.
+func (w Workload) fixedCeiling() (int, Text) {
 	if w.Partitions > 0 && w.Partitions <= cmp.Or(w.MaxParallelism, w.Partitions) {
 		return w.Partitions, say("there are {} partitions", exact(w.Partitions))
 	}
@@ -93,6 +105,10 @@ func (p *Plan) size() {
 	case parallelism <= w.Parallelism && enough:
 		p.Advice = say("The capacity is there, so more would not bring the target closer: look at the reader that is furthest behind.")
 		return
+	case w.outOfCores():
+		p.Advice = say("More subtasks would share the same cores. The target takes {} the CPU: add TaskManagers, or raise their CPU limit.",
+			times(p.neededCapacity()/w.Capacity.Value))
+		return
 	case parallelism <= w.Parallelism || scaled.Rate.Value <= w.Capacity.Value:
 		p.Advice = say("More would gain nothing: {}, and the busiest reader sets the pace.", limit)
 		return
@@ -114,6 +130,9 @@ func (p *Plan) size() {
 	}
 	if w.Caveat != nil {
 		p.Notes = append(p.Notes, w.Caveat)
+	}
+	if ceiling, _ := w.ceiling(); !enough && ceiling == w.CoreCeiling {
+		p.Notes = append(p.Notes, say("The target takes {} the CPU in use now: add TaskManagers for the rest.", times(p.neededCapacity()/w.Capacity.Value)))
 	}
 	if free, ok := w.FreeSlots.Get(); ok && parallelism-w.Parallelism > free {
 		p.Notes = append(p.Notes, say("It takes {} more slots and {} are free: add TaskManagers first.", exact(parallelism-w.Parallelism), exact(free)))

@@ -50,19 +50,7 @@ func TestACrashedMemberDoesNotLowerTheRecommendation(t *testing.T) {
 	resize(s, 3, 300) // A node is lost.
 	r := s.run(4 * time.Minute)
 	require.Equal(t, StatusCritical, r.Status)
-	assert.GreaterOrEqual(t, slices.Min(recommendations(s, from)), 6, r.Sizing.Reason.String())
-}
-
-func TestAGroupThatDiesOneByOneIsStartedWhole(t *testing.T) {
-	s := newSim(t)
-	orders(s)
-	s.run(time.Minute)
-	for n := 3; n > 0; n-- {
-		resize(s, n, 400)
-		s.run(10 * time.Second)
-	}
-	s.deserted = true
-	assert.Equal(t, Some(4), s.run(time.Minute).Sizing.Recommended)
+	assert.Subset(t, []int{6}, recommendations(s, from), r.Sizing.Reason.String())
 }
 
 func TestNoRescaleIsRecommendedThatEndsTheDrainLater(t *testing.T) {
@@ -71,6 +59,8 @@ func TestNoRescaleIsRecommendedThatEndsTheDrainLater(t *testing.T) {
 	s.addTopic("orders", 48, 2*time.Hour, steady(1200)).fallBehind(5 * time.Minute)
 	job := s.addJob(4)
 	job.mapRate, job.computing = 630, true
+	s.settings.Autoscale.Cooldown = 10 * time.Second
+	s.settings.Alerts = AlertRules{AlertBehind: {For: Some(time.Duration(0))}}
 	s.run(3 * time.Minute)
 	for _, r := range s.reports {
 		if n := r.Sizing.Recommended.Value; n > 4 && r.Drain.ETA.Known {
@@ -89,11 +79,7 @@ func TestTheVerdictAndTheRecommendationAgreeOnADrain(t *testing.T) {
 }
 
 func TestAFutileStepIsRememberedThroughAMembersRestart(t *testing.T) {
-	s := newSim(t)
-	s.settings.Autoscale.Cooldown = 30 * time.Second
-	s.addTopic("orders", 24, time.Hour, steady(2400)).fallBehind(5 * time.Minute)
-	resize(s, 4, 300)
-	require.Equal(t, Some(8), s.run(time.Minute).Sizing.Recommended)
+	s := outgrownGroup(t)
 	resize(s, 8, 150) // They share one database.
 	require.Contains(t, s.run(2*time.Minute).Sizing.Reason.String(), "added no throughput")
 

@@ -62,6 +62,8 @@ type Worker struct {
 	CoresUsed, CoreLimit Opt[float64]
 	// GC is the share of time spent collecting garbage, and Heap the share of the heap in use.
 	GC, Heap Opt[float64]
+	// slots counts those in use too, and is 0 if unknown.
+	slots int
 }
 
 // Checkpoints is the state of a job's checkpoints.

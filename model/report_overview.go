@@ -13,6 +13,8 @@ type Overview struct {
 	Reports  []*Report
 	Sources  Sources
 	Problems []Text
+	// Memory is what to hand to the next run. It is nil unless a Sample has brought one.
+	Memory *Memory
 }
 
 // Summary is one line about a group, a job, or a job and its group.

@@ -14,6 +14,8 @@ type Sample struct {
 
 	Settings *Settings `json:"settings,omitempty"`
 	Focus    *Focus    `json:"focus,omitempty"`
+	// Memory is what an earlier run left. Once one has been given, even an empty one, each Overview has one.
+	Memory *Memory `json:"memory,omitempty"`
 
 	Topology   *Topology     `json:"topology,omitempty"`
 	GroupLists []GroupList   `json:"group_lists,omitempty"`

@@ -11,14 +11,19 @@ type scalingTrack struct {
 	// limit is the last rate seen while the subject could not keep up at this width.
 	limit Opt[float64]
 
+	// last is the step to this width, from the last one whose limit was measured: members join one by one.
 	last        Opt[scaleUp]
 	lastAt      time.Duration
+	widthBefore int
 	limitBefore float64
 
 	// futile is a step that added nothing to futileLimit. It stands until that is exceeded, whatever
 	// members come and go.
 	futile      Opt[scaleUp]
 	futileLimit float64
+
+	// measuredFrom is when the rates can be trusted again after a restart of whylag.
+	measuredFrom time.Duration
 }
 
 // scalingSettles is the time after a change from which rates are wholly the new size's.
@@ -32,12 +37,19 @@ func (s *scalingTrack) unproven(f *facts) bool {
 func (s *scalingTrack) observe(f *facts) {
 	const leastStep = 0.2 // A smaller one is lost in the noise of the rates.
 	if width := f.width(); width > 0 && width != s.width {
-		s.last = Opt[scaleUp]{scaleUp{s.width, width}, s.limit.Known && width > s.width}
-		s.width, s.lastAt, s.limitBefore, s.limit = width, f.now.elapsed, s.limit.Value, Opt[float64]{}
+		if s.limit.Known && !s.unproven(f) {
+			s.widthBefore, s.limitBefore = s.width, s.limit.Value
+		}
+		s.last = Opt[scaleUp]{scaleUp{s.widthBefore, width}, s.widthBefore > 0 && width > s.widthBefore}
+		s.width, s.lastAt, s.limit = width, f.now.elapsed, Opt[float64]{}
+	}
+	if f.now.elapsed < s.measuredFrom {
+		f.futileScaling = s.futile
+		return
 	}
 	switch {
 	case f.judged && f.behind < f.floor():
-		s.last, s.limit, s.futile = Opt[scaleUp]{}, Opt[float64]{}, Opt[scaleUp]{}
+		*s = scalingTrack{width: s.width}
 	case f.lagMatters() && f.trend != trendUnknown && !f.awaited:
 		s.limit = f.rates.Processing
 	}

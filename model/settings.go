@@ -54,6 +54,9 @@ type Target struct {
 
 // Autoscale paces the recommended parallelism.
 type Autoscale struct {
+	// Enabled says whether it may call for a change: by default for a watched subject, and not for the
+	// rest of a fleet.
+	Enabled Opt[bool] `json:"enabled,omitzero"`
 	// UpAbove is the time behind from which it may rise: by default the SLO.
 	UpAbove time.Duration `json:"up_above,omitempty"`
 	// It may fall once the subject has been under DownBelow behind for DownAfter: by default a tenth
@@ -76,6 +79,8 @@ type Override struct {
 	NormalRate Opt[float64]  `json:"normal_rate,omitzero"`
 	Target     Target        `json:"target,omitzero"`
 	Alerts     AlertRules    `json:"alerts,omitempty"`
+	// Autoscale stands in for Autoscale.Enabled.
+	Autoscale Opt[bool] `json:"autoscale,omitzero"`
 }
 
 func (s Settings) withDefaults() Settings {
@@ -96,6 +101,7 @@ func (s Settings) of(group, job string) Settings {
 		}
 		s.SLO, s.LatencySLO, s.Lateness = cmp.Or(max(o.SLO, 0), s.SLO), cmp.Or(o.LatencySLO, s.LatencySLO), cmp.Or(o.Lateness, s.Lateness)
 		s.NormalRate = cmp.Or(o.NormalRate, s.NormalRate)
+		s.Autoscale.Enabled = cmp.Or(o.Autoscale, s.Autoscale.Enabled)
 		s.Target = Target{
 			Below: cmp.Or(o.Target.Below, s.Target.Below), Within: cmp.Or(o.Target.Within, s.Target.Within),
 			Restart: cmp.Or(o.Target.Restart, s.Target.Restart), Utilisation: cmp.Or(o.Target.Utilisation, s.Target.Utilisation),

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -9,9 +10,13 @@ import (
 type Sizing struct {
 	// Current counts the members, or the subtasks of the widest operator.
 	Current Opt[int]
-	// Recommended lies between 1 and the partition count. It equals Current while nothing should change.
+	// Recommended lies between 1 and the partition count. It is the size that the subject is meant to
+	// have, and is unknown where applying any number could start what was stopped or undo a change.
 	Recommended Opt[int]
-	Reason      Text
+	// Resize says that Recommended is a change, to be applied now. Without it the two can still differ
+	// for a while, as during a rolling deploy.
+	Resize bool
+	Reason Text
 }
 
 const (
@@ -23,105 +28,158 @@ const (
 
 // sizingTrack keeps a recommendation from flapping.
 type sizingTrack struct {
-	// width is the size that the subject is meant to have: readers that go missing do not lower it.
-	// changedAt is when it or the recommendation last changed.
-	width     int
-	changedAt Opt[time.Duration]
+	width widthTrack
+	// changedAt is when the size or the recommendation last changed, or else when watching began.
+	changedAt Opt[moment]
 	// wanted is a recommendation that has not been carried out yet, or 0.
 	wanted int
 	reason Text
 	// confirmedAt is when a rise was last called for.
 	confirmedAt time.Duration
 	calmSince   Opt[time.Duration]
-	// seen is the last width above 0, since seenAt.
-	seen   int
-	seenAt time.Duration
+	// measuredFrom is when the rates can be trusted again after a restart of whylag.
+	measuredFrom time.Duration
 	// capacity is a Workload as last measured while the readers worked flat out.
 	capacity Workload
 }
 
-func (s *sizingTrack) observe(f *facts, verdict Verdict, plan *Plan, scaling *scalingTrack) Sizing {
-	rules, now := f.settings.Autoscale.withDefaults(f.settings.SLO), f.now.elapsed
-	width := f.width()
-	s.follow(width, now, rules)
-	if calm := f.whole() && f.behind < rules.DownBelow && !f.dropped && !f.spike; !calm {
-		s.calmSince = Opt[time.Duration]{}
-	} else if !s.calmSince.Known {
-		s.calmSince = Some(now)
+// size needs the Report's alerts, verdict and plan.
+func (w *watch) size(f *facts, report *Report) Sizing {
+	s, rules := &w.sizing, f.settings.Autoscale.withDefaults(f.settings.SLO)
+	s.observe(f, report, rules)
+	if sizing, unsure := s.unsure(f); unsure {
+		return sizing
 	}
+	meant := s.width.meant
+	var want int
+	var reason Text
+	switch guessedJob := f.flink != nil && w.subject.Job == "" && w.subject.Group != "" && !w.jobMatched; {
+	case !w.autoscaled(f.settings):
+		want, reason, s.wanted = meant, say("It is not autoscaled: name it, or set autoscale in its entry in the config file."), 0
+	case guessedJob && s.wanted == 0:
+		want, reason = meant, say("Held until the job's commits are seen to be the group's.")
+	default:
+		want, reason = s.want(f, rules, report, &w.scaling)
+	}
+	if want == 0 {
+		s.wanted = 0
+		return Sizing{Current: Some(f.width()), Reason: reason}
+	}
+	return s.pace(f, rules, report, want, reason)
+}
+
+// autoscaled takes the subject's own Settings. One that was asked for by name needs no entry there.
+func (w *watch) autoscaled(settings Settings) bool { return settings.Autoscale.Enabled.Or(!w.listed) }
+
+// stopped says that the group's members have all left, or that the job has ended.
+func (f *facts) stopped() bool {
+	if f.flink != nil {
+		return jobEnded(f.flink.state)
+	}
+	return f.group != nil && f.group.unattended()
+}
+
+func (s *sizingTrack) observe(f *facts, report *Report, rules Autoscale) {
+	width := f.width()
+	if f.stopped() {
+		width = 0
+	}
+	if !s.changedAt.Known {
+		s.changedAt = Some(f.now)
+	}
+	calm := width == s.width.seen && f.whole() && f.behind < rules.DownBelow && !f.dropped && !f.spike
+	s.calmSince = sinceWhen(calm, s.calmSince, f.now.elapsed)
+	if s.width.follow(f, width, rules.Cooldown) {
+		s.changedAt, s.wanted = Some(s.width.seenAt), 0
+	}
+	verdict, plan := report.Verdict, report.Plan
 	if plan != nil && plan.Workload.scalable() && (f.loaded || verdict.Scaling == ScalingLikely || verdict.Cause == CauseDraining) {
 		s.capacity = plan.Workload
 	}
-
-	_, partitions := f.readers()
-	gone := (f.group != nil && f.flink == nil && f.group.unattended()) || (f.flink != nil && jobEnded(f.flink.state))
-	switch {
-	case gone && verdict.Cause == CauseNoConsumer && f.behind > 0:
-		s.wanted = 0
-		return Sizing{Some(0), Some(min(max(s.width, 1), max(partitions, 1))), say("Nothing is reading: start the readers again.")}
-	case width == 0 || gone || partitions == 0 || f.blind():
-		s.wanted = 0
-		return Sizing{Current: Opt[int]{width, width > 0 && !gone && !f.blind()}, Reason: say("The readers or their lag cannot be seen.")}
-	}
-
-	want, reason := s.want(f, rules, verdict, plan, scaling)
-	if want == 0 {
-		s.wanted = 0
-		return Sizing{Current: Some(width), Reason: reason}
-	}
-	if want > s.width {
-		want, s.confirmedAt = max(min(want, partitions), s.width), now
-	}
-	switch {
-	case s.stands(f, rules, verdict, want):
-		want, reason = s.wanted, s.reason
-	case want != s.width && s.cooling(now, rules):
-		want, reason = s.width, say("Cooling down after the last change, until {}.", clock(f.now.wallAt(s.changedAt.Value+rules.Cooldown)))
-	case want != s.width && want != s.wanted:
-		s.changedAt = Some(now)
-	}
-	if s.wanted, s.reason = want, reason; want == s.width {
-		s.wanted = 0
-	}
-	if want > partitions {
-		return Sizing{Current: Some(width), Reason: say("There are more readers than the {} partitions, so no number is safe to apply.", exact(partitions))}
-	}
-	return Sizing{Some(width), Some(want), reason}
 }
 
-// follow takes a smaller width as meant only if it was recommended, or has coped for a cooldown.
-func (s *sizingTrack) follow(width int, now time.Duration, rules Autoscale) {
-	if width > 0 && width != s.seen {
-		s.seen, s.seenAt, s.calmSince = width, now, Opt[time.Duration]{}
-	}
-	coped := s.calmSince.Known && now-s.calmSince.Value >= rules.Cooldown
-	if width > s.width || (width > 0 && width < s.width && (width == s.wanted || coped)) {
-		s.changedAt = Opt[time.Duration]{s.seenAt, s.width > 0}
-		if s.width = width; s.wanted <= width {
-			s.wanted = 0
+// unsure gives the Sizing of a subject that is not seen to run at the size that it is meant to have.
+// Readers that crashed and readers that a person removed look alike. The old number would undo the
+// person's change, and the new one would remove the crashed readers for good, so there is none.
+func (s *sizingTrack) unsure(f *facts) (Sizing, bool) {
+	width, meant := f.width(), s.width.meant
+	_, partitions := f.readers()
+	sizing := Sizing{Current: Some(width)}
+	switch {
+	case f.stopped() && !f.blind():
+		sizing = Sizing{Current: Some(0), Reason: say("Nothing is reading, and that may be on purpose: starting it is left to a person.")}
+	case width == 0 || partitions == 0 || f.blind():
+		sizing.Current.Known = width > 0 && !f.blind()
+		sizing.Reason = say("The readers or their lag cannot be seen.")
+		if f.now.elapsed < s.measuredFrom {
+			return sizing, true
 		}
+	case width < meant:
+		sizing.Reason = say("There were {} and now there are {}, perhaps on purpose. There is no number until they have kept up for a cooldown.", exact(meant), exact(width))
+	case meant > partitions:
+		sizing.Reason = say("There are more readers than the {} partitions, so no number is safe to apply.", exact(partitions))
+	case width == meant && s.wanted > 0 && f.now.elapsed < s.measuredFrom:
+		sizing.Reason = say("The recommendation from before the restart is being checked.")
+		return sizing, true
+	case width == meant:
+		return sizing, false
+	case s.width.arriving(f):
+		sizing.Recommended, sizing.Reason = Some(s.width.asked), say("The new readers are joining.")
+	case s.width.surging(f):
+		sizing.Recommended, sizing.Reason = Some(meant), say("There were {} a moment ago, and a rolling deploy adds members for a while.", exact(meant))
+	default:
+		sizing.Reason = say("There were {} and now there are {}. There is no number until that has lasted for a cooldown.", exact(meant), exact(width))
 	}
+	s.wanted = 0
+	return sizing, true
+}
+
+// pace lets a recommendation change at most once in a cooldown.
+func (s *sizingTrack) pace(f *facts, rules Autoscale, report *Report, want int, reason Text) Sizing {
+	meant := s.width.meant
+	if want > meant {
+		_, partitions := f.readers()
+		want, s.confirmedAt = min(want, partitions), f.now.elapsed
+	}
+	switch {
+	case s.stands(f, rules, report, want):
+		want, reason = s.wanted, s.reason
+	case want != meant && s.cooling(f, rules):
+		until := max(s.changedAt.Value.elapsed+rules.Cooldown, s.measuredFrom)
+		want, reason = meant, say("Cooling down after the last change or the start, until {}.", clock(f.now.wallAt(until)))
+	case want != meant && want != s.wanted:
+		s.changedAt = Some(f.now)
+	}
+	s.wanted, s.reason = 0, reason
+	if want != meant {
+		s.wanted, s.width.asked = want, want
+	} else if !s.cooling(f, rules) {
+		s.width.asked = 0 // Whoever makes that change now makes it of their own accord.
+	}
+	return Sizing{Current: Some(meant), Recommended: Some(want), Resize: want != meant, Reason: reason}
 }
 
 // stands says that a recommendation which has not been carried out outweighs this tick's. It lasts
 // through the restart that applies it, and a rise lasts long enough to be scraped, unless it is refuted.
-func (s *sizingTrack) stands(f *facts, rules Autoscale, verdict Verdict, want int) bool {
-	cooling := s.cooling(f.now.elapsed, rules)
+func (s *sizingTrack) stands(f *facts, rules Autoscale, report *Report, want int) bool {
+	cooling := s.cooling(f, rules)
 	switch {
 	case s.wanted == 0:
 		return false
-	case s.wanted < s.width:
-		return (want < s.width && cooling) || (f.unsettled() && f.behind <= rules.UpAbove && !f.dropped)
+	case s.wanted < s.width.meant:
+		return (want < s.width.meant && cooling) || (f.unsettled() && f.behind <= rules.UpAbove && !f.dropped)
 	case f.unsettled():
 		return true
+	case report.Verdict.Scaling == ScalingWasted, report.Verdict.Cause == CauseConsumerSlowed, report.Plan != nil && report.Plan.Workload.outOfCores():
+		return false
 	default:
 		lately := f.now.since(s.confirmedAt) < rules.Cooldown
-		return lately && (cooling || want <= s.wanted) && verdict.Scaling != ScalingWasted && (f.behind >= rules.DownBelow || !f.whole())
+		return lately && (cooling || want <= s.wanted) && (f.behind >= rules.DownBelow || !f.whole())
 	}
 }
 
-func (s *sizingTrack) cooling(now time.Duration, rules Autoscale) bool {
-	return s.changedAt.Known && now-s.changedAt.Value < rules.Cooldown
+func (s *sizingTrack) cooling(f *facts, rules Autoscale) bool {
+	return f.now.since(s.changedAt.Value.elapsed) < rules.Cooldown || f.now.elapsed < s.measuredFrom
 }
 
 // unsettled says that a rebalance or a restart is under way, or still spoils the rates.
@@ -130,56 +188,66 @@ func (f *facts) unsettled() bool {
 }
 
 // want is the parallelism that this tick's figures call for, or 0 if no number is safe.
-func (s *sizingTrack) want(f *facts, rules Autoscale, verdict Verdict, plan *Plan, scaling *scalingTrack) (int, Text) {
+func (s *sizingTrack) want(f *facts, rules Autoscale, report *Report, scaling *scalingTrack) (int, Text) {
+	meant := s.width.meant
 	switch {
 	case f.unsettled():
-		return s.width, say("Held during a rebalance or restart.")
-	case s.seen < s.width:
-		return s.width, say("Readers have gone missing: there were {}.", exact(s.width))
-	case plan == nil || !f.whole():
-		return s.width, say("Held while lag cannot be judged.")
+		return meant, say("Held during a rebalance or restart.")
+	case s.width.overruled:
+		return meant, say("Someone else has changed the size. It is left to them until it has kept up for a cooldown.")
+	case report.Plan == nil || !f.whole():
+		return meant, say("Held while lag cannot be judged.")
 	case f.behind > rules.UpAbove:
-		return s.up(f, verdict, plan, scaling)
+		return s.up(f, report, scaling)
 	case f.dropped:
-		return s.width, say("Held: input has dropped, and a flood may follow.")
+		return meant, say("Held: input has dropped, and a flood may follow.")
 	case s.calmSince.Known && f.now.since(s.calmSince.Value) >= rules.DownAfter:
-		return s.down(f, plan)
+		return s.down(f, report.Plan)
 	default:
-		return s.width, say("No change is called for.")
+		return meant, say("No change is called for.")
 	}
 }
 
-func (s *sizingTrack) up(f *facts, verdict Verdict, plan *Plan, scaling *scalingTrack) (int, Text) {
+func (s *sizingTrack) up(f *facts, report *Report, scaling *scalingTrack) (int, Text) {
+	meant, verdict, plan := s.width.meant, report.Verdict, report.Plan
 	w := plan.Workload
-	if plan.Parallelism.Value <= w.Parallelism || !plan.AsItIs.OnTarget.Known || verdict.Cause == CauseUnknown {
-		return s.width, plan.Advice
-	}
-	if verdict.Scaling != ScalingHelps && verdict.Scaling != ScalingLikely {
-		return s.width, verdict.Advice
-	}
-	if w.Parallelism != s.width {
+	switch {
+	case plan.Parallelism.Value <= w.Parallelism || !plan.AsItIs.OnTarget.Known || verdict.Cause == CauseUnknown:
+		return meant, plan.Advice
+	case verdict.Scaling != ScalingHelps && verdict.Scaling != ScalingLikely:
+		return meant, verdict.Advice
+	case w.Parallelism != meant:
 		return 0, say("One operator needs a parallelism of its own. {}", plan.Advice)
-	}
-	want := plan.Parallelism.Value
-	if w.Scaling == ScalingHelps {
-		return want, plan.Advice
-	}
-	if scaling.unproven(f) || f.futileScaling.Known {
-		return s.width, say("Held until the last step is seen to have added throughput.")
+	case !slices.ContainsFunc(report.Alerts, Alert.firesOnLag):
+		return meant, say("Held until an alert on lag fires.")
+	case scaling.unproven(f) || f.futileScaling.Known:
+		return meant, say("Held until the last step is seen to have added throughput.")
+	case w.Scaling == ScalingHelps:
+		return plan.Parallelism.Value, plan.Advice
 	}
 	step, _ := w.leastFor(w.capacityAt(likelyStep * w.Parallelism))
-	return min(want, max(step, s.width)), say("Scaling is likely to help, so it goes up a step at a time.")
+	return min(plan.Parallelism.Value, max(step, meant)), say("Scaling is likely to help, so it goes up a step at a time.")
+}
+
+// firesOnLag says that the alert is firing now, and is one that more readers could end.
+func (a Alert) firesOnLag() bool {
+	onLag := []AlertName{AlertBehind, AlertLatency, AlertSlow, AlertOffCourse, AlertExpiry}
+	return a.State == AlertFiring && !a.Unchecked && slices.Contains(onLag, a.Name)
 }
 
 func (s *sizingTrack) down(f *facts, plan *Plan) (int, Text) {
-	w := s.capacity
+	meant, w := s.width.meant, s.capacity
+	if meant <= s.width.least {
+		return meant, say("Someone else raised it to {}, so going lower is left to them.", exact(s.width.least))
+	}
 	if !w.scalable() || !f.rates.Normal.Known {
-		return s.width, say("Going down needs the readers' capacity and a normal input, which are not both known.")
+		return meant, say("Going down needs the readers' capacity and a normal input, which are not both known.")
 	}
 	load, target := max(f.rates.Input.Value, f.rates.Normal.Value), plan.Target.Utilisation
-	if used := load / min(w.capacityAt(s.width), w.Capacity.Value*float64(s.width)/float64(w.Parallelism)); used >= max(target-utilisationBand, target/2) {
-		return s.width, say("Input takes {} of capacity.", percent(used))
+	if used := load / min(w.capacityAt(meant), w.Capacity.Value*float64(meant)/float64(w.Parallelism)); used >= max(target-utilisationBand, target/2) {
+		return meant, say("Input takes {} of capacity.", percent(used))
 	}
-	least, _ := w.leastFor(load / target)
-	return min(max(least, int(math.Ceil(float64(s.width)*(1-deepestCut)))), s.width), say("Input of {} needs fewer readers.", perSecond(load))
+	needed, _ := w.leastFor(load / target)
+	deepest := int(math.Ceil(float64(meant) * (1 - deepestCut)))
+	return min(max(needed, deepest, s.width.least), meant), say("Input of {} needs fewer readers.", perSecond(load))
 }

@@ -15,7 +15,8 @@ import (
 func autoscale(s *sim, d time.Duration) []int {
 	sizes := []int{s.job.parallelism}
 	for end := s.now + d; s.now < end; {
-		if want, ok := s.run(time.Second).Sizing.Recommended.Get(); ok && want != s.job.parallelism {
+		if sizing := s.run(time.Second).Sizing; sizing.Resize {
+			want := sizing.Recommended.Value
 			s.job.restart(s, want)
 			sizes = append(sizes, want)
 		}
@@ -47,12 +48,8 @@ func TestASlowSinkScalesNothing(t *testing.T) {
 
 func TestAStepThatAddsNothingIsTheLast(t *testing.T) {
 	t.Parallel()
-	s := newSim(t)
-	s.settings.Autoscale.Cooldown = 30 * time.Second
-	s.addTopic("orders", 24, time.Hour, steady(2400)).fallBehind(5 * time.Minute)
-	members(s, 300, 300, 300, 300)
-	sizing := s.run(time.Minute).Sizing
-	require.Equal(t, Some(8), sizing.Recommended, sizing.Reason.String())
+	s := outgrownGroup(t)
+	var sizing Sizing
 
 	// They all write to one database, which Kafka cannot show.
 	members(s, slices.Repeat([]float64{150}, 8)...)
@@ -76,25 +73,23 @@ func TestNothingScalesDownWhileInputHasDropped(t *testing.T) {
 	assert.Equal(t, []int{6}, autoscale(s, 4*time.Minute))
 }
 
-func TestADeadConsumerIsStartedAgain(t *testing.T) {
-	s := newSim(t)
-	orders(s)
-	s.run(30 * time.Second)
-	s.deserted = true
-	sizing := s.run(time.Minute).Sizing
-	assert.Equal(t, Some(0), sizing.Current)
-	assert.Equal(t, Some(4), sizing.Recommended)
-
-	s.kafkaDown = true
-	assert.False(t, s.run(time.Minute).Sizing.Recommended.Known)
-}
-
-func outgrownGroup(t *testing.T) *sim {
+// risingInput is four members that did 1,000/s and can do 1,200/s, and input of 2,400/s from the start.
+func risingInput(t *testing.T) *sim {
 	s := newSim(t)
 	s.settings.Autoscale.Cooldown = 90 * time.Second
-	s.addTopic("orders", 24, time.Hour, steady(2400)).fallBehind(5 * time.Minute)
+	s.settings.SLO = 20 * time.Second
+	s.settings.Alerts = AlertRules{AlertBehind: {For: Some(30 * time.Second)}}
+	s.addTopic("orders", 24, time.Hour, between(1000, 2400, 0, forever))
 	members(s, 300, 300, 300, 300)
-	require.Equal(t, Some(8), s.run(time.Minute).Sizing.Recommended)
+	return s
+}
+
+// outgrownGroup has just been recommended eight members.
+func outgrownGroup(t *testing.T) *sim {
+	s := risingInput(t)
+	sizing := s.run(95 * time.Second).Sizing
+	require.Equal(t, Some(8), sizing.Recommended, sizing.Reason.String())
+	require.True(t, sizing.Resize)
 	return s
 }
 

@@ -110,7 +110,7 @@ func (w *watch) evaluate(m *Model) {
 	report := w.figures(m, f, w.updateAlerts(f))
 	w.judge(f, report)
 	report.Plan = f.plan(report.Verdict)
-	report.Sizing = w.sizing.observe(f, report.Verdict, report.Plan, &w.scaling)
+	report.Sizing = w.size(f, report)
 	report.Lag.Shape = w.history.shape(f)
 	report.Notes = append(f.notes(), m.sinkReaders()...)
 	report.Events = w.events(m, f)

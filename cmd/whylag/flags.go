@@ -18,6 +18,8 @@ type watchFlags struct {
 	flinkFlags
 	record   string
 	settings model.Settings
+	// memory is what an earlier serve left, and is nil in other commands.
+	memory *model.Memory
 	// onTick is the Monitor's OnTick.
 	onTick func(*model.Overview)
 }

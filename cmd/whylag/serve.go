@@ -24,7 +24,9 @@ func newServeCommand() *cobra.Command {
 and /healthz. When an alert fires or resolves, or the recommended parallelism changes, log it,
 post it to a webhook and run your command.
 
-It goes on through an outage of Kafka or Flink, also one at its start.`,
+It recommends a change only for a group or job that is named, or has autoscale in the config
+file. It goes on through an outage of Kafka or Flink, also one at its start, and keeps its alerts
+and cooldowns across a restart.`,
 		Example: `  whylag serve -b kafka:9092 --flink http://flink:8081
   whylag serve -b kafka:9092 -g billing -g search --webhook file:/run/secrets/slack
   whylag serve -b kafka:9092 -g billing --run ./scale.sh --run-on resize --dry-run`,
@@ -51,21 +53,31 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }() // The server may have closed it already.
+	state, err := s.openState(focus)
+	if err != nil {
+		return err
+	}
+	defer state.close()
+	s.memory = &state.saved.Memory
 
 	return s.watch(cmd, focus, func(ctx context.Context, l live) error {
+		state.announce(logger, s.settings.Autoscale.Cooldown)
+		actions.Store, actions.State = state.store(), state.saved
 		book := runbook.Start(actions)
 		defer book.Close()
 		metrics := exporter.New(exporter.Config{
 			Cluster: s.cluster, Version: version(), MaxPartitionSeries: s.maxPartitionSeries,
 			StaleAfter: max(30*time.Second, 5*s.settings.Interval), Tallies: book.Tallies, Log: logger,
 		})
-		metrics.Publish(l.Overview())
+		first := l.Overview()
+		book.Observe(first)
+		metrics.Publish(first)
 		ctx, stop := serveHTTP(ctx, listener, metrics.Handler(), logger)
 		health := healthLog{log: logger}
 		l.until(ctx, func() bool {
 			overview := l.Overview()
+			book.Observe(overview) // It saves a recommendation before anyone can scrape it.
 			metrics.Publish(overview)
-			book.Observe(overview)
 			health.observe(overview)
 			return false
 		})

@@ -19,7 +19,7 @@ type serveFlags struct {
 	watchFlags
 	runbookFlags
 	groups, jobs                 []string
-	listen, cluster              string
+	listen, cluster, state       string
 	diagnose, maxPartitionSeries int
 	alertFor, alertClear         []string
 }
@@ -30,6 +30,7 @@ func (s *serveFlags) register(flags *pflag.FlagSet) {
 	repeatable(flags.Lookup("job"), &s.jobs, "Flink job, by `name` or id; may be repeated")
 	flags.StringVar(&s.listen, "listen", "127.0.0.1:9777", "`address` of /metrics and /healthz")
 	flags.StringVar(&s.cluster, "cluster-name", runbook.DefaultCluster, "`name` of the cluster in metrics and events")
+	flags.StringVar(&s.state, "state", "", "`file` that keeps alerts and cooldowns across a restart (default: in $STATE_DIRECTORY, or ~/.local/state/whylag)")
 	flags.Var(whole(&s.diagnose, 50), "diagnose", "with nothing named, how many groups and jobs get a verdict, the worst first")
 	flags.Var(whole(&s.maxPartitionSeries, 50_000), "max-partition-series", "most series with a partition label; 0 leaves them all out")
 	flags.StringSliceVar(&s.alertFor, "alert-for", nil, "how long a condition holds before it fires, as `alert=duration`; a bare duration is for all")
@@ -40,7 +41,7 @@ func (s *serveFlags) register(flags *pflag.FlagSet) {
 	flags.Var(lengthFlag{durationFlag{&a.UpAbove}}, "scale-up-above", "time behind from which more parallelism may be recommended (default: the SLO)")
 	flags.Var(lengthFlag{durationFlag{&a.DownBelow}}, "scale-down-below", "time behind under which less parallelism may be recommended (default: a tenth of --scale-up-above)")
 	flags.Var(lengthFlag{durationFlag{&a.DownAfter}}, "scale-down-after", "how long time behind must stay under --scale-down-below")
-	flags.Var(lengthFlag{durationFlag{&a.Cooldown}}, "scale-cooldown", "least time between two changes of the recommended parallelism")
+	flags.Var(lengthFlag{durationFlag{&a.Cooldown}}, "scale-cooldown", "least time between two changes of the recommended parallelism, and before the first")
 	s.runbookFlags.register(flags)
 }
 

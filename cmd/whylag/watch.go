@@ -37,7 +37,7 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 		return err
 	}
 	defer conn.Close()
-	config := poller.Config{Monitor: monitor.New(), Settings: w.settings, Clock: poller.NewClock()}
+	config := poller.Config{Monitor: monitor.New(), Settings: w.settings, Memory: w.memory, Clock: poller.NewClock()}
 	config.Monitor.OnTick = w.onTick
 	if len(w.bootstrap) > 0 {
 		reader, err := conn.openKafka(config.Clock)

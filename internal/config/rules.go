@@ -161,6 +161,7 @@ func (s *section) addSubject(subject entry, isGroup bool) error {
 	o := model.Override{Group: link.Group, Job: link.Job}
 	keys := append(overrideKeys(&o),
 		key(partnerKey, partner, func(name string) (string, error) { return name, nil }),
+		key("autoscale", &o.Autoscale, optional(units.ParseSwitch)),
 		overrideKey{name: "alerts", read: func(e entry) (err error) {
 			o.Alerts, err = parseAlerts(e)
 			return err

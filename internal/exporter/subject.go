@@ -71,7 +71,10 @@ func (s series) drain(report *model.Report) {
 	s.ifKnown("whylag_drain_eta_earliest_seconds", "The low end of the ETA's range.", seconds(drain.Earliest))
 	s.ifKnown("whylag_drain_eta_latest_seconds", "The high end of the ETA's range.", seconds(drain.Latest))
 	s.ifKnown("whylag_parallelism", "Members, or subtasks of the widest operator.", number(report.Sizing.Current))
-	s.ifKnown("whylag_recommended_parallelism", "A parallelism that is safe to apply.", number(report.Sizing.Recommended))
+	s.ifKnown("whylag_recommended_parallelism", "The parallelism that it should have. Apply it while whylag_resize is 1.", number(report.Sizing.Recommended))
+	if report.Sizing.Recommended.Known {
+		s.gauge("whylag_resize", "1 while the recommended parallelism is a change to apply, and otherwise 0.", oneIf(report.Sizing.Resize))
+	}
 }
 
 func (s series) job(job *model.Job) {

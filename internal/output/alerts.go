@@ -23,6 +23,7 @@ type alertJSON struct {
 type sizingJSON struct {
 	Current     model.Opt[int] `json:"current"`
 	Recommended model.Opt[int] `json:"recommended"`
+	Resize      bool           `json:"resize"`
 	Reason      string         `json:"reason"`
 }
 

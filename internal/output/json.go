@@ -146,7 +146,7 @@ func reportToJSON(r *model.Report, style model.Style) checkJSON {
 			Summary: style.Text(r.Verdict.Summary) + " " + style.Text(r.Verdict.Advice), Actions: sentences(r.Verdict.Actions, style),
 		},
 		Drain:      drainToJSON(r.Drain, r.Time, style),
-		Sizing:     sizingJSON{r.Sizing.Current, r.Sizing.Recommended, style.Text(r.Sizing.Reason)},
+		Sizing:     sizingJSON{r.Sizing.Current, r.Sizing.Recommended, r.Sizing.Resize, style.Text(r.Sizing.Reason)},
 		Alerts:     alertsToJSON(r.Alerts, style),
 		Job:        jobToJSON(r.Job, style),
 		Partitions: partitionsToJSON(r.Partitions, style),

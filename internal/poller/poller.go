@@ -43,6 +43,8 @@ type Config struct {
 	Recorder Recorder
 	Monitor  *monitor.Monitor
 	Settings model.Settings
+	// Memory is what an earlier run left, or nil if none is kept.
+	Memory *model.Memory
 	// Clock is the elapsed clock that the readers stamp with.
 	Clock func() time.Duration
 }
@@ -75,7 +77,7 @@ func New(config Config, focus model.Focus) *Poller {
 	}
 	p.Settings.Kafka, p.Settings.Flink = config.Kafka != nil, config.Flink != nil
 	settings := p.Settings
-	p.deliver(model.Sample{Settings: &settings, Focus: &focus, Tick: true})
+	p.deliver(model.Sample{Settings: &settings, Focus: &focus, Memory: config.Memory, Tick: true})
 	return p
 }
 

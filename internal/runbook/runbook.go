@@ -29,6 +29,9 @@ type Config struct {
 	// Repeat is how long a recommendation may stand undone before the command gets it again.
 	Repeat time.Duration
 	Log    *log.Logger
+	// Store may be nil. State is what it held at the start, and its Memory must go to the model too.
+	Store Store
+	State State
 }
 
 // Runbook is safe for concurrent use.
@@ -38,53 +41,125 @@ type Runbook struct {
 
 	mu      sync.Mutex
 	tracker tracker
+	journal journal
 }
 
-// Start returns a Runbook that must be closed.
+// Start returns a Runbook that must be closed. It takes up what the last run left undone.
 func Start(config Config) *Runbook {
-	r := &Runbook{config: config, tracker: tracker{repeatAfter: config.Repeat}}
+	r := &Runbook{
+		config: config, tracker: tracker{repeatAfter: config.Repeat},
+		journal: journal{store: config.Store, log: config.Log, memory: config.State.Memory},
+	}
 	r.posts, r.runs = startQueue(r.post), startQueue(r.run)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tracker.restore(config.State.Subjects)
+	for _, saved := range config.State.Posts {
+		r.queuePost(saved.restore())
+	}
+	for _, saved := range config.State.Runs {
+		if e := saved.restore(); time.Since(e.Time) < config.Repeat {
+			r.queueRun(e)
+		} else if r.runsFor(e) {
+			config.Log.Printf("the command was not run for an event from before the restart, which is out of date: %s", model.Style{}.Name(e.Message))
+		}
+	}
 	return r
 }
 
-// Observe queues the Events that an Overview brings.
+// Observe queues the Events that an Overview brings. Once it returns, all that the Overview
+// recommends has been saved. The queues wait for the same lock, so they act only on what is saved.
 func (r *Runbook) Observe(overview *model.Overview) {
 	r.mu.Lock()
-	events := r.tracker.observe(overview.Time, subjects.Distinct(overview.Reports))
-	r.mu.Unlock()
+	defer r.mu.Unlock()
+	due := r.journal.remember(overview.Memory)
+	events := r.tracker.observe(overview.Time, subjects.Distinct(overview.Reports), r.journal.sizes)
 	for _, e := range events {
 		e.ID, e.Cluster = rand.Text(), r.config.Cluster
-		runs := r.config.Command != nil && slices.Contains(r.config.RunOn, e.Kind)
-		if runs || !e.repeat {
+		if r.runsFor(e) || !e.repeat {
 			r.config.Log.Print(e.Message)
 		}
 		r.queuePost(e)
-		if runs && !r.runs.add(e) {
-			r.config.Log.Printf("the command was not run for that: %d events are waiting for it", queueLength)
-		}
+		r.queueRun(e)
+	}
+	if due || len(events) > 0 {
+		r.journal.save(&r.tracker)
 	}
 }
 
+func (r *Runbook) runsFor(e Event) bool {
+	return r.config.Command != nil && slices.Contains(r.config.RunOn, e.Kind)
+}
+
+// queuePost needs the lock.
 func (r *Runbook) queuePost(e Event) {
-	if r.config.Webhook != nil && !e.repeat && slices.Contains(r.config.PostOn, e.Kind) && !r.posts.add(e) {
+	switch {
+	case r.config.Webhook == nil || e.repeat || !slices.Contains(r.config.PostOn, e.Kind):
+	case r.posts.add(e):
+		r.journal.posts = append(r.journal.posts, e)
+	default:
 		r.config.Log.Printf("that was not posted: %d events are waiting for the webhook", queueLength)
 	}
 }
 
+// queueRun needs the lock. A Resize is not kept for the next run, which gives it again if it still stands.
+func (r *Runbook) queueRun(e Event) {
+	switch {
+	case !r.runsFor(e):
+	case !r.runs.add(e):
+		r.config.Log.Printf("the command was not run for that: %d events are waiting for it", queueLength)
+	case e.Kind != Resize:
+		r.journal.runs = append(r.journal.runs, e)
+	}
+}
+
+// post strikes an Event off after the webhook has answered, so a kill can repeat a post but not lose one.
 func (r *Runbook) post(ctx context.Context, e Event) Result {
+	r.awaitSave()
+	result := ResultOK
 	if err := r.config.Webhook.post(ctx, e); err != nil {
 		r.config.Log.Printf("the webhook did not take a %s event: %v", e.Kind, err)
-		return ResultFailed
+		if ctx.Err() != nil {
+			return ResultFailed
+		}
+		result = ResultFailed
 	}
-	return ResultOK
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.journal.strike(&r.journal.posts, e) {
+		r.journal.save(&r.tracker)
+	}
+	return result
+}
+
+// awaitSave returns once whoever queued an Event has saved it.
+func (r *Runbook) awaitSave() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+}
+
+// begin strikes an Event off before the command starts, so a kill cannot run it twice. It returns false
+// for a Resize that is out of date.
+func (r *Runbook) begin(e Event) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	current := e.Kind != Resize || r.tracker.claim(e)
+	if r.journal.strike(&r.journal.runs, e) || e.Kind == Resize {
+		r.journal.save(&r.tracker)
+	}
+	return current
+}
+
+func (r *Runbook) postFailure(e Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.queuePost(e)
+	r.journal.save(&r.tracker)
 }
 
 func (r *Runbook) run(ctx context.Context, e Event) Result {
-	r.mu.Lock()
-	stale := e.Kind == Resize && !r.tracker.claim(e)
-	r.mu.Unlock()
 	switch {
-	case stale:
+	case !r.begin(e):
 		r.config.Log.Printf("the command was not run for a resize to %d, which is out of date", e.Recommended.Value)
 		return ResultSkipped
 	case r.config.DryRun:
@@ -97,7 +172,7 @@ func (r *Runbook) run(ctx context.Context, e Event) Result {
 	}
 	if err != nil {
 		r.config.Log.Printf("the command for %s %v%s", e.Kind, err, output)
-		r.queuePost(e.failure(err))
+		r.postFailure(e.failure(err))
 		return ResultFailed
 	}
 	r.config.Log.Printf("the command for %s succeeded%s", e.Kind, output)
@@ -112,4 +187,7 @@ func (r *Runbook) Close() {
 	if dropped := r.runs.close(0) + r.posts.close(lastCall); dropped > 0 {
 		r.config.Log.Printf("stopped with %d posts or commands undone", dropped)
 	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.journal.save(&r.tracker)
 }

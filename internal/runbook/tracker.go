@@ -16,17 +16,18 @@ type tracker struct {
 }
 
 type subject struct {
+	// report has only names, and no Time, until the subject is found again after a restart.
 	report *model.Report
 	// courses are those of the alerts that are pending or firing.
 	courses map[model.AlertName]*course
-	// asked is the last Resize, until it is carried out or goes out of date.
-	asked   resize
-	askedAt time.Time
+	// askedFor is the number in the last Resize, until it is carried out or goes out of date.
+	askedFor int
+	askedAt  time.Time
 	// issued numbers the Resizes. Those up to served were waiting when the command last got one.
 	issued, served int
 }
 
-type resize struct{ from, to int }
+func newSubject() *subject { return &subject{courses: map[model.AlertName]*course{}} }
 
 // course is an alert as last seen, with what a summary needs from before it resolved.
 type course struct {
@@ -37,7 +38,9 @@ type course struct {
 	announced   bool
 }
 
-func (t *tracker) observe(now time.Time, reports []*model.Report) []Event {
+// observe keeps a subject that has no Report for as long as the model remembers it: after a restart
+// it takes a moment to find each one again.
+func (t *tracker) observe(now time.Time, reports []*model.Report, remembered map[model.Subject]model.SizeMemory) []Event {
 	var events []Event
 	gone := t.subjects
 	t.subjects = make(map[model.Subject]*subject, len(reports))
@@ -48,12 +51,17 @@ func (t *tracker) observe(now time.Time, reports []*model.Report) []Event {
 	for _, report := range reports {
 		s := t.subjects[report.Subject]
 		if s == nil {
-			s = newSubject(report, gone)
+			s = newSubject()
 		}
 		t.subjects[report.Subject], s.report = s, report
+		s.takeOver(gone)
 		events = append(append(events, s.alertEvents()...), s.resizeEvents(t.repeatAfter)...)
 	}
-	for _, s := range gone {
+	for key, s := range gone {
+		if _, awaited := remembered[key]; awaited && s.report.Time.IsZero() {
+			t.subjects[key] = s
+			continue
+		}
 		s.report = &model.Report{
 			Time: now, Subject: s.report.Subject, Group: s.report.Group, Job: s.report.Job,
 			Verdict: model.Verdict{Cause: model.CauseUnknown, Scaling: model.ScalingUnknown},
@@ -63,18 +71,19 @@ func (t *tracker) observe(now time.Time, reports []*model.Report) []Event {
 	return events
 }
 
-// newSubject takes over the alerts that go on from a subject that is gone, as when a group outlives its job.
-func newSubject(report *model.Report, gone map[model.Subject]*subject) *subject {
-	s := &subject{courses: map[model.AlertName]*course{}}
+// takeOver takes the alerts that go on from a subject that is gone, as when a group outlives its job.
+func (s *subject) takeOver(gone map[model.Subject]*subject) {
+	if s.report.Group == "" || len(s.report.Alerts) == 0 {
+		return
+	}
 	for _, before := range gone {
 		for name, c := range before.courses {
-			if s.courses[name] == nil && report.Group != "" && before.report.Group == report.Group && c.goesOnIn(report) {
+			if before.report.Group == s.report.Group && c.goesOnIn(s.report) {
 				s.courses[name] = c
 				delete(before.courses, name)
 			}
 		}
 	}
-	return s
 }
 
 func (c *course) goesOnIn(report *model.Report) bool {
@@ -124,27 +133,21 @@ func (c *course) update(alert model.Alert, report *model.Report) {
 	}
 }
 
-// wanted is the change that a Report calls for, if any.
-func wanted(report *model.Report) (resize, bool) {
-	s := report.Sizing
-	return resize{s.Current.Value, s.Recommended.Value}, s.Current.Known && s.Recommended.Known && s.Recommended != s.Current
-}
-
 // resizeEvents says nothing when a recommendation goes back to the present size: a change that is
 // under way must not be undone.
 func (s *subject) resizeEvents(repeatAfter time.Duration) []Event {
-	change, ok := wanted(s.report)
+	sizing := s.report.Sizing
 	due := s.report.Time.Sub(s.askedAt) >= repeatAfter
-	if current := s.report.Sizing.Current; current == model.Some(s.asked.to) || (!ok && due) {
-		s.asked = resize{}
+	if sizing.Current == model.Some(s.askedFor) || (sizing.Recommended.Known && !sizing.Resize && due) {
+		s.askedFor = 0
 	}
-	// Members join one by one, so the same number from another size is no news.
-	if !ok || (change.to == s.asked.to && !due) {
+	repeat := sizing.Recommended.Value == s.askedFor
+	if !sizing.Resize || (repeat && !due) {
 		return nil
 	}
 	e := newEvent(Resize, s.report, resizeText(s.report))
-	e.Recommended, e.repeat = s.report.Sizing.Recommended, change.to == s.asked.to
-	s.asked, s.askedAt = change, s.report.Time
+	e.Recommended, e.repeat = sizing.Recommended, repeat
+	s.askedFor, s.askedAt = sizing.Recommended.Value, s.report.Time
 	s.issued++
 	e.serial = s.issued
 	return []Event{e}
@@ -158,12 +161,12 @@ func (t *tracker) claim(e Event) bool {
 	if s == nil || e.serial <= s.served {
 		return false
 	}
-	if change, ok := wanted(s.report); ok && change.to == e.Recommended.Value && jobID(s.report) == e.JobID {
-		s.served, s.asked, s.askedAt = s.issued, change, s.report.Time
+	if sizing := s.report.Sizing; sizing.Resize && sizing.Recommended == e.Recommended && jobID(s.report) == e.JobID {
+		s.served, s.askedFor, s.askedAt = s.issued, e.Recommended.Value, s.report.Time
 		return true
 	}
-	if s.asked.to == e.Recommended.Value {
-		s.asked = resize{}
+	if s.askedFor == e.Recommended.Value {
+		s.askedFor = 0
 	}
 	return false
 }

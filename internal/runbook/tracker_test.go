@@ -17,7 +17,7 @@ func reportOn(group string, second, current, recommended int, alerts ...model.Al
 	return &model.Report{
 		Time: at(second), Subject: model.Subject{Group: group}, Group: group, Alerts: alerts,
 		Verdict: model.Verdict{Cause: model.CauseSourceSpike, Scaling: model.ScalingLikely, Summary: words("Input is up."), Advice: words("Add readers.")},
-		Sizing:  model.Sizing{Current: known(current), Recommended: known(recommended), Reason: words("It is behind.")},
+		Sizing:  model.Sizing{Current: known(current), Recommended: known(recommended), Resize: recommended > 0 && recommended != current, Reason: words("It is behind.")},
 	}
 }
 
@@ -32,7 +32,7 @@ func behind(state model.AlertState, began int) model.Alert {
 func eventsOf(reports ...*model.Report) (events []Event) {
 	t := tracker{repeatAfter: 5 * time.Minute}
 	for _, report := range reports {
-		events = append(events, t.observe(report.Time, []*model.Report{report})...)
+		events = append(events, t.observe(report.Time, []*model.Report{report}, nil)...)
 	}
 	return events
 }
@@ -96,7 +96,7 @@ func TestWhichSizesAreAskedFor(t *testing.T) {
 		"members join one by one":          {steps: [][3]int{{0, 4, 8}, {5, 5, 8}, {9, 7, 8}, {12, 8, 8}}, want: []int{8}},
 		"an outage asks for nothing":       {steps: [][3]int{{0, 4, 4}, {1, unknown, unknown}, {2, 4, unknown}, {3, 4, 4}}},
 		"not carried out":                  {steps: [][3]int{{0, 3, 6}, {299, 3, 6}, {300, 3, 6}, {301, 3, 6}}, want: []int{6, 6}, repeats: 1},
-		"a consumer dies twice":            {steps: [][3]int{{0, 0, 4}, {30, 4, 4}, {60, 0, 4}}, want: []int{4, 4}},
+		"the same rise in two incidents":   {steps: [][3]int{{0, 2, 4}, {30, 4, 4}, {60, 2, 4}}, want: []int{4, 4}},
 	} {
 		var reports []*model.Report
 		for _, step := range c.steps {
@@ -118,7 +118,7 @@ func TestWhichSizesAreAskedFor(t *testing.T) {
 func (t *tracker) resizing(second int, jobID string) []Event {
 	report := reportOn("billing", second, 3, 6)
 	report.Job = &model.Job{ID: jobID}
-	return t.observe(report.Time, []*model.Report{report})
+	return t.observe(report.Time, []*model.Report{report}, nil)
 }
 
 func TestTheCooldownOfAResizeCountsFromItsTurn(t *testing.T) {
