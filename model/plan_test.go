@@ -106,7 +106,7 @@ func TestApplyingThePlanMeetsItsTarget(t *testing.T) {
 	s.settings.Target = Target{Below: 5000, Within: 10 * time.Minute, Restart: Some(10 * time.Second)}
 	spiking(s)
 	j := s.addJob(4)
-	j.mapRate, j.computing, j.cores = 500, true, 4
+	j.mapRate, j.computing, j.cores, j.reportedCores = 500, true, 4, 32
 	s.skip(10 * time.Minute)
 	r := s.run(time.Minute)
 	require.Equal(t, Some(false), r.Plan.AsItIs.OnTarget)

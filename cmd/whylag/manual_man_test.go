@@ -21,6 +21,9 @@ Sets the flag of that name: WHYLAG_LATENCY_SLO is \-\-latency\-slo.
 .TP
 .I \(ti/.config/whylag/config.yaml
 Settings and named contexts. The folder is $XDG_CONFIG_HOME/whylag, if that is set.
+.TP
+.I \(ti/.local/state/whylag/
+The state files of serve. The folder is $STATE_DIRECTORY or $XDG_STATE_HOME/whylag, if one is set.
 .SH EXIT STATUS
 3 for bad usage, a group or job that does not exist, or no connection.
 Otherwise 0, except as said under check, doctor and wait.

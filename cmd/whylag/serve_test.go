@@ -74,6 +74,7 @@ func TestServeStartsDuringAnOutageAndSaysSo(t *testing.T) {
 	defer stop()
 	logged, stderr := io.Pipe()
 	args := []string{"serve", "-b", hangsUp(t), "-g", "billing", "--listen", "127.0.0.1:0", "--alert-for", "0", "--interval", "100ms"}
+	t.Setenv("STATE_DIRECTORY", t.TempDir())
 	code := make(chan int, 1)
 	go func() {
 		code <- run(ctx, args, io.Discard, stderr)

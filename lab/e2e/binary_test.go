@@ -55,7 +55,7 @@ func buildAndRun(m *testing.M) error {
 // command gives a program the same locale and terminal type on every machine.
 func command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "TERM=xterm-256color", "TZ=UTC", "CI=", "NO_COLOR=")
+	cmd.Env = append(os.Environ(), "LC_ALL=C.UTF-8", "TERM=xterm-256color", "TZ=UTC", "CI=", "NO_COLOR=", "STATE_DIRECTORY="+filepath.Dir(binary))
 	return cmd
 }
 

@@ -80,7 +80,7 @@ func serve(t *testing.T) *served {
 	t.Cleanup(webhook.Close)
 	const script = `cd "$0" && env >>env && printf '%s\0' "$WHYLAG_EVENT_GROUP" >>groups`
 	s.stop = background(t, []string{"WHYLAG_WEBHOOK=" + webhook.URL + "/s3cret"}, filepath.Join(bin, "whylag"),
-		"serve", "-b", s.kafka.Addr(), "--listen", s.address, "--alert-for", "behind=0,no_signal=0", "--alert-clear", "0",
+		"serve", "-b", s.kafka.Addr(), "--listen", s.address, "--state", filepath.Join(t.TempDir(), "state"), "--alert-for", "behind=0,no_signal=0", "--alert-clear", "0",
 		"--run", "sh", "--run=-c", "--run", script, "--run", s.dir)
 	return s
 }

@@ -19,14 +19,14 @@ type Check struct {
 
 // Checks holds the Result against the drill's aims. Times count from the start of the burst.
 func (r Result) Checks() []Check {
-	if len(r.Readings) == 0 || len(r.Sizes) == 0 || r.BurstEnded.IsZero() {
+	if len(r.Readings) == 0 || len(r.Sizes) == 0 || len(r.Starts) == 0 || r.BurstEnded.IsZero() {
 		return []Check{{"the drill ran", "it ended before the burst did", false}}
 	}
 	scaling := r.scaledUpOnce()
 	if r.SlowSink {
 		scaling = r.scaledNothing()
 	}
-	checks := []Check{r.inputDoubled(), r.firedOnce(), scaling, r.drained(), r.summarised()}
+	checks := []Check{r.inputDoubled(), r.restartedTwice(), r.firedOnce(), r.repeatedNoPost(), r.waitedACooldown(), scaling, r.drained(), r.summarised()}
 	if !r.Finished {
 		checks = append(checks, Check{"the drill ran to its end", "it was cut short", false})
 	}
@@ -37,6 +37,39 @@ func (r Result) inputDoubled() Check {
 	from, to := r.reading(r.BurstBegan), r.reading(r.BurstEnded)
 	factor := float64(to.Written-from.Written) / to.At.Sub(from.At).Seconds() / rate
 	return Check{"input doubled", fmt.Sprintf("%.2f× normal for %s", factor, r.into(r.BurstEnded)), math.Abs(factor-2) < 0.1}
+}
+
+func (r Result) restartedTwice() Check {
+	var times []time.Duration
+	for _, start := range r.Starts[1:] {
+		times = append(times, r.into(start))
+	}
+	return Check{"serve was killed twice", fmt.Sprint("at ", times), len(times) == 2}
+}
+
+// repeatedNoPost covers every alert. One that a restart had lost would be withdrawn, or fire again.
+func (r Result) repeatedNoPost() Check {
+	c := Check{What: "no alert was posted twice", Seen: fmt.Sprintf("%d posts in all", len(r.Posts)), OK: true}
+	for _, p := range r.Posts {
+		if n := len(r.posts(p.Event, p.Alert.Name)); p.Event == "withdrawn" || (p.Alert.Name != "" && n > 1) {
+			c.Seen, c.OK = fmt.Sprintf("%s was posted as %s %d times", p.Alert.Name, p.Event, n), false
+		}
+	}
+	return c
+}
+
+func (r Result) waitedACooldown() Check {
+	c := Check{What: "each resize waited a cooldown", Seen: "there was none", OK: true}
+	last := r.Starts[0]
+	var waits []time.Duration
+	for _, p := range r.posts("resize", "") {
+		waits = append(waits, p.At.Sub(last).Round(time.Second))
+		last = p.At
+	}
+	if len(waits) > 0 {
+		c.Seen, c.OK = fmt.Sprint("from serve's first start, ", waits), slices.Min(waits) >= cooldown
+	}
+	return c
 }
 
 func (r Result) firedOnce() Check {

@@ -17,7 +17,7 @@ func posted(at int, event, alert string) Post {
 
 func goodDrill() Result {
 	return Result{
-		Finished: true, BurstBegan: second(0), BurstEnded: second(100),
+		Finished: true, BurstBegan: second(0), BurstEnded: second(100), Starts: []time.Time{second(-10), second(36), second(44)},
 		Posts:    []Post{posted(35, "firing", "behind"), posted(40, "resize", ""), posted(70, "resolved", "behind"), posted(120, "resize", "")},
 		Sizes:    []Size{{second(-10), 3}, {second(43), 6}, {second(123), 4}},
 		Readings: []Reading{{second(0), 0, 300}, {second(45), 18_000, 7000}, {second(80), 32_000, 900}, {second(100), 40_000, 600}},
@@ -30,7 +30,10 @@ func TestEachCheckCanFail(t *testing.T) {
 		"the drill ran":                  func(r *Result) { r.BurstEnded = time.Time{} },
 		"the drill ran to its end":       func(r *Result) { r.Finished = false },
 		"input doubled":                  func(r *Result) { r.Readings[3].Written = 33_000 },
-		"the alert fired once":           func(r *Result) { r.Posts = append(r.Posts, posted(125, "firing", "behind")) },
+		"the alert fired once":           func(r *Result) { r.Posts[0].At = second(50) },
+		"serve was killed twice":         func(r *Result) { r.Starts = r.Starts[:2] },
+		"no alert was posted twice":      func(r *Result) { r.Posts = append(r.Posts, posted(50, "firing", "slow"), posted(60, "firing", "slow")) },
+		"each resize waited a cooldown":  func(r *Result) { r.Starts[0] = second(5) },
 		"one scale-up, at most one down": func(r *Result) { r.Sizes = append(r.Sizes, Size{second(130), 6}) },
 		"nothing was scaled":             func(r *Result) { r.SlowSink = true },
 		"the lag drained":                func(r *Result) { r.Readings[2].Lag = 3000 },

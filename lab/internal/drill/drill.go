@@ -1,5 +1,6 @@
 // Package drill rehearses an incident on the lab's job, with whylag serve as the only one on call:
 // input doubles, an alert fires, the runbook acts or holds still, and the summary is posted.
+// On the way, serve is killed and started again twice.
 package drill
 
 import (
@@ -8,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -21,10 +23,12 @@ const (
 	rate = 200
 	slo  = 8 * time.Second
 	// burstFor outlasts the drain after a scale-up, so that it is the scale-up that drains the lag.
-	burstFor = 115 * time.Second
-	// slowFor is how long a burst runs into the slow sink.
-	slowFor  = 45 * time.Second
+	burstFor = 150 * time.Second
+	// slowFor is how long a burst runs into the slow sink. It leaves a restarted serve the time to resize.
+	slowFor  = 75 * time.Second
 	cooldown = 40 * time.Second
+	// killAfter lets the answer to a post reach serve. A kill before that repeats the post, with the same id.
+	killAfter = time.Second
 	// downLimit is how long a scale-down is waited for, and quietFor how long flapping is after that.
 	downLimit, quietFor = 50 * time.Second, 20 * time.Second
 )
@@ -82,16 +86,17 @@ func Run(ctx context.Context, opts Options) (Result, error) {
 		return Result{}, err
 	}
 	defer d.witness.stop()
-	if d.serve, err = d.startServe(ctx); err != nil {
+	if err = d.startServe(ctx); err != nil {
 		return Result{}, err
 	}
-	err = errors.Join(d.rehearse(ctx), d.serve.stop())
+	err = d.rehearse(ctx)
+	err = errors.Join(err, d.serve.stop())
 	result := d.witness.result()
 	result.SlowSink, result.Finished = d.SlowSink, err == nil
 	return result, err
 }
 
-func (d *drill) startServe(ctx context.Context) (*process, error) {
+func (d *drill) startServe(ctx context.Context) error {
 	args := slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, d.lab.Flags(), settings(),
 		[]string{"--webhook", d.witness.webhook, "--record", d.Record, "--run-on", "resize", "--run-env", "FLINK_URL"})
 	if len(d.Command) == 0 {
@@ -100,7 +105,29 @@ func (d *drill) startServe(ctx context.Context) (*process, error) {
 	for _, arg := range d.Command {
 		args = append(args, "--run="+arg)
 	}
-	return d.programs.start(ctx, d.Log, "whylag", args, "FLINK_URL="+d.lab.Flink.URL)
+	d.witness.serveStarts()
+	serve, err := d.programs.start(ctx, d.Log, "whylag", args, "FLINK_URL="+d.lab.Flink.URL)
+	if err == nil {
+		d.serve = serve
+	}
+	return err
+}
+
+// killServe kills serve shortly after something has been seen, and starts it again.
+func (d *drill) killServe(ctx context.Context, after string, seen func(Result) bool) error {
+	if err := d.until(ctx, after, seen); err != nil {
+		return err
+	}
+	time.Sleep(killAfter)
+	d.Log.Info("killing whylag, after " + after)
+	if err := d.serve.kill(); err != nil {
+		return err
+	}
+	// Each run has a recording of its own.
+	if err := os.Rename(d.Record, fmt.Sprintf("%s.%d", d.Record, len(d.witness.result().Starts))); err != nil {
+		return err
+	}
+	return d.startServe(ctx)
 }
 
 func (d *drill) rehearse(ctx context.Context) error {
@@ -141,11 +168,23 @@ func (d *drill) burst(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer func() { _ = load.stop() }() // It is still running only if the drill has failed.
+	if err := d.killServe(ctx, "the alert", func(r Result) bool { return len(r.posts("firing", "behind")) > 0 }); err != nil {
+		return err
+	}
+	if !d.SlowSink {
+		if err := d.killServe(ctx, "the scale-up", func(r Result) bool { return len(r.Sizes) > 1 }); err != nil {
+			return err
+		}
+	}
 	if err := load.wait(); err != nil {
 		return err
 	}
 	d.witness.burstEnds()
-	return d.lab.Stage(scenario.Healthy)
+	if err := d.lab.Stage(scenario.Healthy); err != nil || !d.SlowSink {
+		return err
+	}
+	return d.killServe(ctx, "the burst", func(Result) bool { return true })
 }
 
 func (d *drill) until(ctx context.Context, what string, holds func(Result) bool) error {

@@ -50,7 +50,7 @@ type process struct {
 func (p *programs) start(ctx context.Context, log *slog.Logger, name string, args []string, env ...string) (*process, error) {
 	cmd := exec.CommandContext(ctx, p.path(name), args...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "WHYLAG_") })
-	cmd.Env = append(append(cmd.Env, "XDG_CONFIG_HOME="+p.Path), env...)
+	cmd.Env = append(append(cmd.Env, "XDG_CONFIG_HOME="+p.Path, "STATE_DIRECTORY="+p.Path), env...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.SysProcAttr, cmd.WaitDelay = endWithLab(), 10*time.Second
 	output, err := cmd.StdoutPipe()
@@ -86,6 +86,13 @@ func (p *process) alive() error {
 	default:
 		return nil
 	}
+}
+
+// kill sends SIGKILL, which leaves the program no time to save anything.
+func (p *process) kill() error {
+	err := p.cmd.Process.Kill()
+	<-p.done
+	return err
 }
 
 func (p *process) stop() error {

@@ -11,7 +11,9 @@ type Result struct {
 	// Finished is false if the drill was interrupted or broke down.
 	Finished               bool
 	BurstBegan, BurstEnded time.Time
-	Posts                  []Post
+	// Starts has each time that serve was started.
+	Starts []time.Time
+	Posts  []Post
 	// Sizes has the job's first parallelism, and then each change.
 	Sizes    []Size
 	Readings []Reading

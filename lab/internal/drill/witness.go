@@ -87,6 +87,7 @@ func sum(offsets []int64) (total int64) {
 	return total
 }
 
+func (w *witness) serveStarts() { w.note(func(r *Result) { r.Starts = append(r.Starts, time.Now()) }) }
 func (w *witness) burstBegins() { w.note(func(r *Result) { r.BurstBegan = time.Now() }) }
 func (w *witness) burstEnds()   { w.note(func(r *Result) { r.BurstEnded = time.Now() }) }
 
@@ -101,5 +102,6 @@ func (w *witness) result() Result {
 	defer w.mu.Unlock()
 	r := w.seen
 	r.Posts, r.Sizes, r.Readings = slices.Clone(r.Posts), slices.Clone(r.Sizes), slices.Clone(r.Readings)
+	r.Starts = slices.Clone(r.Starts)
 	return r
 }
