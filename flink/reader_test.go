@@ -3,6 +3,7 @@ package flink
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -153,4 +154,24 @@ func TestNewRefusesABadConfig(t *testing.T) {
 	require.EqualError(t, err, "the Flink URL is empty")
 	_, err = New(Config{URL: "flink:8081", Timeout: -1})
 	require.EqualError(t, err, "the Flink timeout is negative")
+}
+
+func TestEveryJobOfManyIsReadInTurn(t *testing.T) {
+	h := newHarness(t, ordersJob(1)...)
+	ids := make([]string, 100)
+	for i := range ids {
+		ids[i] = fmt.Sprintf("job-%03d", i)
+	}
+	for range 3 {
+		var read []string
+		for range 5 {
+			jobs := h.reader.Poll(t.Context(), ids).Jobs
+			assert.LessOrEqual(t, len(jobs), jobsPerPoll)
+			for _, job := range jobs {
+				read = append(read, job.ID)
+			}
+			h.wait(time.Second)
+		}
+		assert.Subset(t, read, ids)
+	}
 }

@@ -67,10 +67,27 @@ func incidents() []incident {
 				members(s, 500, 500, 500, 500)
 				s.addTopic("orders", 4, time.Hour, between(1200, 4000, 0, forever))
 			}},
-		{name: "too few members", cause: CauseUndersized, scaling: ScalingLikely,
+		{name: "input has outgrown the members", cause: CauseUndersized, scaling: ScalingLikely,
+			stage: func(s *sim) {
+				s.addTopic("orders", 12, 2*time.Hour, between(1000, 1300, 0, forever))
+				members(s, 275, 275, 275, 275)
+			}},
+		{name: "input has outgrown 4 members with 6 partitions", cause: CauseUndersized, scaling: ScalingLikely,
+			stage: func(s *sim) {
+				s.addTopic("orders", 6, time.Hour, between(1000, 1400, 0, forever))
+				members(s, 340, 340, 340, 340)
+			}},
+		{name: "the members have slowed", cause: CauseConsumerSlowed, scaling: ScalingUnknown, mentions: "since about 14:32",
 			stage: func(s *sim) { orders(s); members(s, 150, 150, 150, 150) }},
-		{name: "6 partitions on 4 members", cause: CauseUndersized, scaling: ScalingLikely,
+		{name: "4 members with 6 partitions have slowed", cause: CauseConsumerSlowed, scaling: ScalingUnknown,
 			stage: func(s *sim) { s.addTopic("orders", 6, time.Hour, steady(1200)); members(s, 250, 250, 250, 250) }},
+		{name: "the members have slowed while input rose a little", cause: CauseConsumerSlowed, scaling: ScalingUnknown,
+			stage: func(s *sim) {
+				s.addTopic("orders", 12, 2*time.Hour, between(1000, 1300, 0, forever))
+				members(s, 150, 150, 150, 150)
+			}},
+		{name: "a spike into members that have slowed", cause: CauseSourceSpike, scaling: ScalingUnknown, reds: source, also: []Cause{CauseConsumerSlowed},
+			stage: func(s *sim) { spiking(s); members(s, 150, 150, 150, 150) }},
 		{name: "the producer has stopped", cause: CauseSourceDrop, scaling: ScalingNotNeeded,
 			stage: func(s *sim) { s.addTopic("orders", 12, 2*time.Hour, between(1200, 0, 0, forever)) }},
 
@@ -174,7 +191,7 @@ func TestAFaultThatComesAndGoesShowsNoOtherCauseOnTheWay(t *testing.T) {
 			s.run(90 * time.Second)
 			j.sinkRate, j.hotShare, j.mapRate, j.computing, j.cores, s.topics[0].rate = 1e7, 0, 600, false, 0.1, steady(1200)
 			r := s.run(8 * time.Minute)
-			assert.Equal(t, []Cause{CauseHealthy, cause, CauseDraining, CauseHealthy}, s.causes(), "phase %s", phase)
+			assert.Equal(t, []Cause{CauseHealthy, CauseUnknown, cause, CauseDraining, CauseHealthy}, s.causes(), "phase %s", phase)
 			assert.Empty(t, reds(r))
 		}
 	}
@@ -187,6 +204,10 @@ func TestQuietWhenAllIsWell(t *testing.T) {
 			return 3000
 		}
 		return 600
+	}
+	// The first burst, and the first wait for a commit, could as well be the start of a fault.
+	learnedAfter := map[string]time.Duration{
+		"bursts that are absorbed": 75 * time.Second, "a job on bursts that are absorbed": 75 * time.Second, "a memberless sawtooth": 225 * time.Second,
 	}
 	for name, stage := range map[string]func(*sim){
 		"an idle topic":                     func(s *sim) { s.addTopic("orders", 6, time.Hour, steady(0)) },
@@ -206,11 +227,15 @@ func TestQuietWhenAllIsWell(t *testing.T) {
 			stage(s)
 			s.skip(17 * time.Second)
 			r := s.run(10 * time.Minute)
-			assert.Equal(t, []Cause{CauseHealthy}, s.causes())
+			assert.Equal(t, []Cause{CauseHealthy}, s.namedCauses())
 			assert.Equal(t, StatusOK, r.Status)
 			for _, r := range s.reports {
 				require.Contains(t, []Status{StatusOK, StatusUnknown}, r.Status, r.Time)
 			}
+			if s.reports = s.reports[learnedAfter[name]/time.Second:]; learnedAfter[name] > 0 {
+				assert.Equal(t, CauseHealthy, s.reports[0].Verdict.Cause)
+			}
+			assert.Equal(t, []Cause{CauseHealthy}, s.causes())
 		})
 	}
 }
@@ -245,13 +270,13 @@ func TestRepeatedRebalancesAreAFaultAndOneIsNot(t *testing.T) {
 	}
 	s.run(time.Minute)
 	rebalance()
-	s.run(6 * time.Minute)
-	assert.Equal(t, []Cause{CauseHealthy}, s.causes())
+	assert.Equal(t, StatusOK, s.run(6*time.Minute).Status)
+	assert.Equal(t, []Cause{CauseHealthy}, s.namedCauses())
+	assert.False(t, slices.ContainsFunc(s.reports, func(r *Report) bool { return r.Status > StatusOK }))
 	for range 5 {
 		rebalance()
 	}
-	named := slices.DeleteFunc(s.causes(), func(c Cause) bool { return c == CauseUnknown })
-	assert.Equal(t, []Cause{CauseHealthy, CauseRebalancing}, named, "no other cause is blamed while they add up")
+	assert.Equal(t, []Cause{CauseHealthy, CauseRebalancing}, s.namedCauses(), "no other cause is blamed while they add up")
 }
 
 func TestAScaleUpThatAddedNothingMakesTheNextOneWasted(t *testing.T) {

@@ -151,7 +151,7 @@ func (w *watch) gather(m *Model, room []partitionFacts) *facts {
 	if f.group != nil {
 		f.rest = f.group.rest
 		f.cadence = f.group.cadence(f.flink.checkpointInterval(), f.poll())
-		if f.flink.halted() {
+		if f.flink.halted() || f.endedJobs != nil {
 			f.cadence.every, f.cadence.learned = 0, true // No commit is on its way.
 		}
 	}

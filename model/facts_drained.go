@@ -60,7 +60,7 @@ func (f *facts) doubtOnConsumer() Text {
 		return say("some partitions are not being read")
 	case f.trend == trendGrowing:
 		return say("lag is growing")
-	case f.trend == trendUnknown:
+	case f.trend == trendUnknown, !empty && f.job == nil && !f.group.committedTwice():
 		return say("it is too early to say that lag is not growing")
 	default:
 		return nil

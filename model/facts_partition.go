@@ -236,6 +236,14 @@ func (p *partitionFacts) parked() bool {
 	return p.HeldBack.Value > 0 && p.Lag.Value-p.HeldBack.Value <= p.markers
 }
 
+// justReleased says that its lag is within the SLO, and no older than a long transaction that has
+// only just been committed.
+func (f *facts) justReleased(p *partitionFacts) bool {
+	held := p.log.blockPace
+	return held > shortWindow && f.now.since(p.log.blockedSince) < rateWindow &&
+		p.atLeast >= f.floor() && p.atLeast <= min(held+f.floor(), f.settings.SLO)
+}
+
 const inputLately = 10 * time.Minute
 
 // hasInput says that records have arrived within inputLately.

@@ -163,7 +163,7 @@ func (f *facts) groupByOwner() {
 				f.allowForRest(p)
 				p.atLeast = max(p.atLeast, certain)
 			}
-			p.lagging = p.atLeast >= f.floor() && p.Lag.Value > p.markers && !p.parked()
+			p.lagging = p.atLeast >= f.floor() && p.Lag.Value > p.markers && !p.parked() && !f.justReleased(p)
 			owner.lagging = owner.lagging || p.lagging
 		}
 		owner.flow = sumFlow(owner.partitions)

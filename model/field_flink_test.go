@@ -48,7 +48,7 @@ func TestRatesAndLagShowNeitherCheckpointsNorTheMetricCache(t *testing.T) {
 	}
 }
 
-func TestATenMinuteSawtoothIsHealthyWithoutFlinkOnceACommitIsSeen(t *testing.T) {
+func TestATenMinuteSawtoothIsHealthyWithoutFlinkOnceItsPaceIsKnown(t *testing.T) {
 	t.Parallel()
 	s := newSim(t)
 	orders(s)
@@ -60,7 +60,11 @@ func TestATenMinuteSawtoothIsHealthyWithoutFlinkOnceACommitIsSeen(t *testing.T) 
 	assert.Contains(t, r.Verdict.Advice.String(), "--flink")
 
 	s.run(40 * time.Minute)
-	for _, r := range s.reports[180:] {
+	const secondCommit = 13 * 60
+	for _, r := range s.reports[:secondCommit] {
+		require.LessOrEqual(t, r.Status, StatusOK, r.Time)
+	}
+	for _, r := range s.reports[secondCommit:] {
 		require.Equal(t, CauseHealthy, r.Verdict.Cause, r.Time)
 		require.Equal(t, StatusOK, r.Status, r.Time)
 	}
@@ -163,7 +167,7 @@ func TestAHotKeyBehindALegacySource(t *testing.T) {
 	s.skip(time.Minute)
 	r := s.run(30 * time.Second)
 	assert.Equal(t, CauseHotKey, r.Verdict.Cause)
-	assert.Equal(t, "Enrich subtask 0 is 100% busy with 10.0× the records of its siblings.", r.Verdict.Summary.String())
+	assert.Equal(t, "Enrich subtask 0 is 100% busy with 10.0× the records of its siblings. Lag grows by 2.3k/s, and will pass the SLO in about 14s.", r.Verdict.Summary.String())
 	assert.False(t, r.Job.Operators[0].Busy.Known)
 	assert.False(t, r.Job.Operators[0].Idle.Known)
 }

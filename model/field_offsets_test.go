@@ -155,7 +155,7 @@ func TestLagBehindAnOpenTransactionIsHeldBack(t *testing.T) {
 	assert.Equal(t, Some[int64](9000), r.Lag.HeldBack)
 	assert.NotEqual(t, CauseOpenTransaction, r.Verdict.Cause)
 	s.run(time.Minute)
-	assert.Equal(t, []Cause{CauseHealthy, CauseOpenTransaction}, s.causes())
+	assert.Equal(t, []Cause{CauseHealthy, CauseUnknown, CauseOpenTransaction}, s.causes())
 }
 
 func TestCompactedLagIsAnUpperBound(t *testing.T) {
@@ -242,12 +242,12 @@ func TestAnOldTopicIsAbandonedUntilItHasInput(t *testing.T) {
 		s.settings.IgnoreTopics = ignore
 		old := still(s, "orders-v1", 1, 0, 0, 7_000_000)
 		old.parts[0].owner = -1
-		still(s, "orders-v2", 10, 0, 98, 100)
+		still(s, "orders-v2", 10, 0, 99, 100)
 		return s, old
 	}
 	s, old := stage()
 	r := s.run(30 * time.Second)
-	assert.Equal(t, Some[int64](20), r.Lag.Records)
+	assert.Equal(t, Some[int64](10), r.Lag.Records)
 	assert.Equal(t, PartitionAbandoned, r.Partitions[0].State)
 	assert.Contains(t, words(r.Notes), "orders-v1 is abandoned: its lag of 7.0M")
 	assert.Equal(t, StatusOK, r.Status, r.Verdict.Summary.String())

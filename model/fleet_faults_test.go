@@ -99,3 +99,39 @@ func TestLookupsThatFailHoldNoOthersUp(t *testing.T) {
 	}
 	assert.InEpsilon(t, 30*time.Minute, lineOf(s.run(time.Minute), last.name).Behind.Value, 0.05)
 }
+
+func TestInputGoneFiresForAGroupThatIsNotAmongThoseDiagnosed(t *testing.T) {
+	t.Parallel()
+	s := newFleetSim(51, 10, Focus{Fleet: true, Diagnose: 5})
+	g := s.groups[49]
+	s.run(2 * time.Minute)
+	last := fleetEnd(s.now)
+	s.alter = func(sample *Sample) {
+		stop := func(topics []TopicOffsets) {
+			for _, topic := range topics {
+				for i := range topic.Partitions {
+					if topic.Topic == g.topics[0] {
+						topic.Partitions[i].Offset = min(topic.Partitions[i].Offset, last)
+					}
+				}
+			}
+		}
+		for _, reading := range sample.Offsets {
+			stop(reading.Topics)
+		}
+		for _, commits := range sample.Commits {
+			stop(commits.Topics)
+		}
+		for i, reply := range sample.Lookups {
+			if reply.Topic == g.topics[0] && reply.Offset.Value >= last {
+				sample.Lookups[i] = LookupReply{Lookup: reply.Lookup}
+			}
+		}
+	}
+	overview := s.run(7 * time.Minute)
+	require.Len(t, overview.Reports, 51)
+	for _, r := range overview.Reports {
+		assert.Equal(t, r.Group == g.name, isFiring(r, AlertInputGone), r.Group)
+	}
+	assert.Equal(t, StatusWarn, lineOf(overview, g.name).Status)
+}

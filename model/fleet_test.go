@@ -34,13 +34,20 @@ func TestTheListGivesTimeBehindAndETA(t *testing.T) {
 	assert.Less(t, s.rounds, 25, "a list needs few look-ups")
 }
 
-func TestTheListMakesNoLookupsForGroupsThatKeepUp(t *testing.T) {
+func TestTheListLooksUpOnePartitionOnceForAGroupThatKeepsUp(t *testing.T) {
 	s := newSim(t)
 	s.fleet = true
 	orders(s)
 	s.run(time.Minute)
 	assert.Equal(t, StatusOK, onlyLine(t, s).Status)
-	assert.Zero(t, s.rounds)
+	s.run(10 * time.Minute)
+	var asked []int32
+	for _, sample := range s.samples {
+		for _, reply := range sample.Lookups {
+			asked = append(asked, reply.Partition)
+		}
+	}
+	assert.Equal(t, []int32{0, 0, 0, 0, 0}, asked)
 }
 
 func TestTheListJoinsAJobWithItsGroup(t *testing.T) {

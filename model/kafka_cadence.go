@@ -27,6 +27,16 @@ func (g *group) committerID(id partitionID) string {
 	return ""
 }
 
+// committedTwice says that there are two commits to measure a rate between.
+func (g *group) committedTwice() bool {
+	for _, c := range g.committers {
+		if last, _ := c.times.Last(); last.Value >= 2 {
+			return true
+		}
+	}
+	return false
+}
+
 // timeCommitters follows a poll in which some commits moved forward.
 func (g *group) timeCommitters(at time.Duration) {
 	for id, track := range g.commits {

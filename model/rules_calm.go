@@ -90,11 +90,11 @@ func watermarkStalled(f *facts) *finding {
 }
 
 func healthy(f *facts) *finding {
-	waitsForProducer := f.parkedOnly() && f.lag.HeldBack.Value > 0 && !f.overSLO()
+	waitsForProducer := f.waitsForProducer()
 	if !f.judged || !f.rates.Input.Known || f.pastAwaited || (!waitsForProducer && (f.lagMatters() || f.mayBeFallingBehind())) {
 		return nil
 	}
-	if f.jobInDoubt() || f.awaited && (f.job == nil || f.watermarkLate()) {
+	if (f.firstCommitAwaited() && !waitsForProducer) || f.jobInDoubt() || f.awaited && (f.job == nil || f.watermarkLate()) {
 		return nil
 	}
 	found := &finding{
@@ -127,6 +127,22 @@ func healthy(f *facts) *finding {
 		found.advice = say("The job has room for about {}, or {} this input.", perSecond(capacity), times(capacity/f.rates.Input.Value))
 	}
 	return found
+}
+
+// waitsForProducer says that the lag is within the SLO, and is that of a producer's transaction: one
+// that is open, or a long one that has only just been committed.
+func (f *facts) waitsForProducer() bool {
+	return !f.overSLO() && f.parkedOnly() && (f.lag.HeldBack.Value > 0 || slices.ContainsFunc(f.live, f.justReleased))
+}
+
+// firstCommitAwaited says that records arrive and wait, and that nothing yet shows the consumer to be alive.
+func (f *facts) firstCommitAwaited() bool {
+	return f.job == nil && f.group != nil && !f.group.lastMove.Known && f.rates.Input.Value > 0 && !f.rates.Processing.Known
+}
+
+// nothingMoves says that lag matters, and that every position has stood for longer than commits explain.
+func (f *facts) nothingMoves() bool {
+	return f.rates.Processing == Some(0.0) && f.job == nil && f.lagMatters() && !f.waitsForProducer()
 }
 
 // mayBeFallingBehind says that lag which does not matter yet may be the start of trouble.
@@ -185,13 +201,15 @@ func undecided(f *facts) (found *finding, pending bool) {
 			found.advice = say("{}: pass --flink URL to see it at once.", found.advice)
 		}
 		found.actions, pending = []Text{passFlink}, !f.rates.Processing.Known
-	case f.rates.Processing == Some(0.0) && f.job == nil && f.lagMatters():
+	case f.nothingMoves():
 		found.summary = say("No position moves, although records wait.")
 		found.advice = say("The readers are blocked or have stopped; Kafka cannot show why.")
 		found.actions = []Text{say("Take a thread dump of a reader, and look at what it writes to or calls."), passFlink}
 	case f.paceAssumed && !f.judged && f.lag.Behind.Value > f.settings.SLO && !f.rates.Processing.Known:
 		found.summary, pending = say("The committed record is {} old: the consumer has stopped, is behind, or commits seldom.", lasting(f.lag.Behind.Value)), true
 		found.advice = say("Its next commits will tell.")
+	case f.firstCommitAwaited() && !f.overSLO():
+		found.summary, pending = say("Measuring: the group has not been seen to commit yet."), true
 	case f.caughtUp() && f.flink.checkpointsFailedInARow() >= failedInARow-1:
 		found.summary, pending = say("The job keeps up, but its last {} checkpoints have failed.", exact(f.flink.checkpointsFailedInARow())), true
 	case f.pastAwaited && f.caughtUp():

@@ -394,6 +394,11 @@ func (s *sim) causes() (causes []Cause) {
 	return slices.Compact(causes)
 }
 
+// namedCauses leaves out the unknown that stands between two causes.
+func (s *sim) namedCauses() []Cause {
+	return slices.Compact(slices.DeleteFunc(s.causes(), func(c Cause) bool { return c == CauseUnknown }))
+}
+
 func reds(r *Report) (ids []string) {
 	for i, q := range []Question{r.Questions.Source, r.Questions.Sink, r.Questions.Skew, r.Questions.Resources} {
 		if q.Answer == AnswerRed {

@@ -13,7 +13,7 @@ func (f *facts) status(cause Cause, alerts []Alert) Status {
 		return StatusWarn
 	case f.blind():
 		return StatusUnknown
-	case firing || f.lag.Lost.Value > 0:
+	case firing || f.lag.Lost.Value > 0 || f.nothingMoves():
 		return StatusWarn
 	case cause == CauseUnknown || !f.judged || f.unreadSource != nil:
 		return StatusUnknown

@@ -139,6 +139,9 @@ func (f *facts) growthSentence() Text {
 	if f.trend != trendGrowing || !f.judged || f.overSLO() || f.behind < f.floor()/2 {
 		return nil
 	}
+	if f.waitsForProducer() || (f.absorbed > 0 && !f.lagMatters()) {
+		return nil // Such lag is not expected to go on growing.
+	}
 	growing := sumFlow(f.live)
 	if skewed := f.skewedLag(); skewed != nil {
 		growing = sumFlow(skewed)
