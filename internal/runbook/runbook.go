@@ -117,7 +117,11 @@ func (r *Runbook) queueRun(e Event) {
 func (r *Runbook) post(ctx context.Context, e Event) Result {
 	r.awaitSave()
 	result := ResultOK
-	if err := r.config.Webhook.post(ctx, e); err != nil {
+	err := r.config.Webhook.deliver(ctx, e, func(err error) {
+		r.config.Log.Printf("the webhook is down (%v): its events wait, and are tried again", err)
+		r.posts.count(ResultFailed)
+	})
+	if err != nil {
 		r.config.Log.Printf("the webhook did not take a %s event: %v", e.Kind, err)
 		if ctx.Err() != nil {
 			return ResultFailed

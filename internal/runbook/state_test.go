@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -97,6 +98,52 @@ func TestAPostThatAKillCutShortIsSentAgainUnchanged(t *testing.T) {
 	r.Close()
 	require.Len(t, bodies, 2)
 	assert.Equal(t, <-bodies, <-bodies)
+}
+
+func TestPostsOutlastAnOutageOfTheWebhookAndARestart(t *testing.T) {
+	var down atomic.Bool
+	down.Store(true)
+	bodies := make(chan string, 10)
+	webhook, _ := hook(t, func(reply http.ResponseWriter, request *http.Request) {
+		if body, _ := io.ReadAll(request.Body); down.Load() {
+			reply.WriteHeader(http.StatusServiceUnavailable)
+		} else {
+			bodies <- string(body)
+		}
+	})
+	store := &disk{}
+	r, logged := start(Config{Webhook: webhook, Store: store})
+	observe(r, reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0)))
+	observe(r, reportOn("billing", 600, 4, 4, behind(model.AlertResolved, 0)))
+	require.Eventually(t, func() bool {
+		posts, _ := r.Tallies()
+		return posts.Results[ResultFailed] >= 3
+	}, time.Minute, time.Millisecond)
+	r.Close()
+	assert.Contains(t, logged.String(), "the webhook is down (it answered 503")
+
+	r, _ = start(Config{Webhook: webhook, Store: store, State: store.latest(t)})
+	down.Store(false)
+	awaitPosts(t, r, 2)
+	r.Close()
+	assert.Contains(t, <-bodies, "FIRING behind")
+	assert.Contains(t, <-bodies, "RESOLVED behind")
+}
+
+func TestAnEventThatTheWebhookRefusesHoldsUpNoOther(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusInternalServerError} {
+		webhook, _ := hook(t, func(reply http.ResponseWriter, request *http.Request) {
+			if body, _ := io.ReadAll(request.Body); strings.Contains(string(body), "FIRING") {
+				reply.WriteHeader(status)
+			}
+		})
+		r, logged := start(Config{Webhook: webhook})
+		observe(r, reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0)))
+		observe(r, reportOn("billing", 600, 4, 4, behind(model.AlertResolved, 0)))
+		awaitPosts(t, r, 1)
+		r.Close()
+		assert.Contains(t, logged.String(), "the webhook did not take a firing event")
+	}
 }
 
 func TestAResizeIsRunOnceWhereverTheKillFalls(t *testing.T) {

@@ -16,12 +16,15 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-// The waits between attempts double from a second up to a minute, so a post is tried for about five.
+// The waits between attempts double from a second up to a minute, so a round of them takes about five.
 const (
 	retries                = 10
 	firstWait, longestWait = time.Second, time.Minute
 	attemptLimit           = 10 * time.Second
 )
+
+// outage is a failure that is not about the Event, so no other would get through either.
+type outage struct{ error }
 
 // Webhook is an address to post to. All of it is a secret, so no error repeats any of it.
 type Webhook struct {
@@ -47,6 +50,7 @@ func NewWebhook(address string) (*Webhook, error) {
 	return &Webhook{address, client}, nil
 }
 
+// post makes one round of attempts.
 func (w *Webhook) post(ctx context.Context, e Event) error {
 	body, err := json.Marshal(newPost(e))
 	if err != nil {
@@ -60,13 +64,35 @@ func (w *Webhook) post(ctx context.Context, e Event) error {
 	request.Header.Set("User-Agent", "whylag")
 	response, err := w.client.Do(request)
 	if response == nil {
-		return errors.New(nameless(err))
+		return outage{errors.New(nameless(err))}
 	}
 	_ = response.Body.Close() // Only the status matters.
-	if response.StatusCode/100 != 2 {
-		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	if response.StatusCode/100 == 2 {
+		return nil
 	}
-	return nil
+	err = fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	switch response.StatusCode {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return outage{err}
+	default:
+		return err
+	}
+}
+
+// deliver posts until the webhook takes or refuses the Event, however long an outage lasts. It
+// reports each round that fails and is followed by another.
+func (w *Webhook) deliver(ctx context.Context, e Event, retrying func(error)) error {
+	for {
+		err := w.post(ctx, e)
+		if _, down := errors.AsType[outage](err); !down || ctx.Err() != nil {
+			return err
+		}
+		retrying(err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(w.client.RetryWaitMax):
+		}
+	}
 }
 
 // nameless says why a request failed without saying where to.
