@@ -30,6 +30,13 @@ func recommendations(s *sim, from int) (numbers []int) {
 	return slices.Compact(numbers)
 }
 
+// eager takes away the first cooldown and the alert's hold time, either of which would hide a wrong size.
+func eager(s *sim) *sim {
+	s.settings.Autoscale.Cooldown = 10 * time.Second
+	s.settings.Alerts = AlertRules{AlertBehind: {For: Some(time.Duration(0))}}
+	return s
+}
+
 // batches is a mean rate that arrives in the first seconds of each period.
 func batches(mean float64, period, length time.Duration) func(time.Duration) float64 {
 	return func(at time.Duration) float64 {
@@ -54,13 +61,11 @@ func TestACrashedMemberDoesNotLowerTheRecommendation(t *testing.T) {
 }
 
 func TestNoRescaleIsRecommendedThatEndsTheDrainLater(t *testing.T) {
-	s := newSim(t)
+	s := eager(newSim(t))
 	s.settings.Target = Target{Within: 4 * time.Minute}
 	s.addTopic("orders", 48, 2*time.Hour, steady(1200)).fallBehind(5 * time.Minute)
 	job := s.addJob(4)
 	job.mapRate, job.computing = 630, true
-	s.settings.Autoscale.Cooldown = 10 * time.Second
-	s.settings.Alerts = AlertRules{AlertBehind: {For: Some(time.Duration(0))}}
 	s.run(3 * time.Minute)
 	for _, r := range s.reports {
 		if n := r.Sizing.Recommended.Value; n > 4 && r.Drain.ETA.Known {
@@ -70,7 +75,7 @@ func TestNoRescaleIsRecommendedThatEndsTheDrainLater(t *testing.T) {
 }
 
 func TestTheVerdictAndTheRecommendationAgreeOnADrain(t *testing.T) {
-	s := newSim(t)
+	s := eager(newSim(t))
 	orders(s).fallBehind(time.Hour)
 	members(s, 600, 600, 600, 600)
 	r := s.run(time.Minute)
@@ -91,7 +96,7 @@ func TestAFutileStepIsRememberedThroughAMembersRestart(t *testing.T) {
 }
 
 func TestARecommendationHoldsStillUnderBatchedInput(t *testing.T) {
-	s := newSim(t)
+	s := eager(newSim(t))
 	s.addTopic("orders", 24, 2*time.Hour, batches(1200, time.Minute, 20*time.Second)).fallBehind(5 * time.Minute)
 	resize(s, 4, 600) // Twice the mean input: drained in 5 min.
 	s.run(6 * time.Minute)
@@ -101,11 +106,33 @@ func TestARecommendationHoldsStillUnderBatchedInput(t *testing.T) {
 func TestARecommendationThatIsNotAppliedYetStaysWhileBehind(t *testing.T) {
 	s := newSim(t)
 	s.addTopic("orders", 24, 2*time.Hour, func(at time.Duration) float64 {
-		return 1200 * (1 + 0.15*[]float64{1, -1}[(at/(30*time.Second)%2+2)%2])
-	}).fallBehind(20 * time.Minute)
+		if at < 0 {
+			return 1000
+		}
+		return 1500 * (1 + 0.15*[]float64{1, -1}[at/(30*time.Second)%2])
+	})
 	resize(s, 4, 280)
-	s.run(12 * time.Minute)
+	r := s.run(15 * time.Minute)
+	require.True(t, r.Sizing.Resize, r.Sizing.Reason.String())
 	assert.True(t, slices.IsSorted(recommendations(s, 0)), "%v", recommendations(s, 0))
+}
+
+func TestConsumersThatHaveSlowedGetNoLargerSize(t *testing.T) {
+	for name, watchedFirst := range map[string]bool{"from a cold start": false, "while watched": true} {
+		s := eager(newSim(t))
+		topic := s.addTopic("orders", 24, 2*time.Hour, steady(1200))
+		if watchedFirst {
+			resize(s, 4, 600)
+			s.run(time.Minute)
+		} else {
+			topic.fallBehind(5 * time.Minute)
+		}
+		resize(s, 4, 150)
+		r := s.run(5 * time.Minute)
+		require.Equal(t, CauseConsumerSlowed, r.Verdict.Cause, name)
+		require.True(t, isFiring(r, AlertBehind), name)
+		assert.Equal(t, []int{4}, recommendations(s, 0), name)
+	}
 }
 
 func TestANarrowBottleneckIsNotReportedAsNothingToChange(t *testing.T) {

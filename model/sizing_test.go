@@ -66,7 +66,7 @@ func TestAStepThatAddsNothingIsTheLast(t *testing.T) {
 
 func TestNothingScalesDownWhileInputHasDropped(t *testing.T) {
 	t.Parallel()
-	s := newSim(t)
+	s := eager(newSim(t))
 	s.settings.Autoscale.DownAfter = time.Minute
 	s.addTopic("orders", 12, 2*time.Hour, between(1200, 100, 0, forever))
 	s.addJob(6).mapRate = 250
