@@ -82,6 +82,16 @@ func TestWhatIsUnknownIsAbsent(t *testing.T) {
 	assert.Len(t, lines(e, "kafka_consumergroup_group_lag{"), 1)
 }
 
+func TestLagOverSomePartitionsIsOnlyALowerBound(t *testing.T) {
+	for unknown, totals := range map[int]int{0: 1, 1: 0} {
+		report := group("billing", "orders", 2)
+		report.Lag.Records, report.Lag.UnknownPartitions = model.Some[int64](7), unknown
+		e, _ := exporting(100, report)
+		assert.Len(t, lines(e, "whylag_lag_records"), totals)
+		assert.Len(t, lines(e, "whylag_lag_at_least_records"), 1)
+	}
+}
+
 func TestTheCapKeepsWholeGroupsInTroubleAndSaysSoOnce(t *testing.T) {
 	troubled := group("z", "t", 4)
 	troubled.Status = model.StatusCritical

@@ -21,7 +21,10 @@ func (s *scrape) subject(report *model.Report) {
 func (s series) figures(report *model.Report) {
 	lag, rates := report.Lag, report.Rates
 	s.gauge("whylag_slo_seconds", "The time behind above which the status is critical.", report.SLO.Seconds())
-	s.ifKnown("whylag_lag_records", "Lag over the partitions that are known.", number(lag.Records))
+	if lag.UnknownPartitions == 0 {
+		s.ifKnown("whylag_lag_records", "Lag over all partitions.", number(lag.Records))
+	}
+	s.ifKnown("whylag_lag_at_least_records", "Lag over the partitions that are known.", number(lag.Records))
 	if len(report.Partitions) > 0 {
 		s.gauge("whylag_unknown_partitions", "Partitions that the totals leave out.", float64(lag.UnknownPartitions))
 	}

@@ -165,7 +165,7 @@ func TestServeFeedsTheExamplesAndOutlastsAnOutage(t *testing.T) {
 	s.awaitPost(t, "firing", "behind", hostile)
 	require.NoError(t, s.kafka.Freeze(1))
 	s.prometheus.await(t, `whylag_source_up == 0 and on () up == 1 and on () whylag_status{group="billing", status="unknown"} == 1
-		unless on () {__name__=~"kafka_.+|whylag_lag_records|whylag_recommended_parallelism"}`)
+		unless on () {__name__=~"kafka_.+|whylag_lag_.*records|whylag_recommended_parallelism"}`)
 	s.awaitPost(t, "firing", "no_signal", "billing")
 	_, err := get(t.Context(), "http://"+s.address+"/healthz")
 	assert.NoError(t, err)
