@@ -16,7 +16,7 @@ func (g *gate) isForAnotherCluster(offer config.Offer) bool {
 	var address string
 	var isLogin bool
 	switch offer.Flag {
-	case "command-config", "run", "webhook": // A runbook acts on one cluster, as a login opens one.
+	case "command-config", "run", "webhook", "state": // A runbook acts on and remembers one cluster, as a login opens one.
 		address, isLogin = "bootstrap-server", true
 	case "flink-user", "flink-password", "flink-token", "flink-header", "flink-cert", "flink-key", "flink-ca":
 		address, isLogin = "flink", true

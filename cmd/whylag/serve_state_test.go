@@ -97,3 +97,9 @@ func TestTheConfigFileOptsGroupsInAndPlacesTheStateFile(t *testing.T) {
 		{Group: "billing-*", Autoscale: model.Some(true)}, {Group: "billing-audit", Autoscale: model.Some(false)},
 	}, got.settings.Overrides)
 }
+
+func TestAnotherClusterDoesNotGetTheStateFileOfTheConfigFile(t *testing.T) {
+	const file = "{bootstrap-server: prod.invalid, state: serve.json}"
+	assert.Equal(t, "DIR/serve.json", mustConfigure(t, file, "serve", "-b", "prod.invalid").flags["state"])
+	assert.NotContains(t, mustConfigure(t, file, "serve", "-b", "staging.invalid").flags, "state")
+}
