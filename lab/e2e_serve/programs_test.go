@@ -29,11 +29,17 @@ func needPrometheus(t *testing.T) {
 	if testing.Short() {
 		t.Skip("runs Prometheus or promtool, which -short leaves out")
 	}
-	for _, program := range []string{"prometheus", "promtool"} {
+	need(t, "prometheus", "prometheus", "promtool")
+}
+
+// need skips a test whose programs are missing, except in CI.
+func need(t *testing.T, debianPackage string, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") != "" {
 			t.Fatal(err)
 		} else if err != nil {
-			t.Skipf("%s is not on the PATH: it is in Debian's package prometheus", program)
+			t.Skipf("%s is not on the PATH: it is in Debian's package %s", program, debianPackage)
 		}
 	}
 }
