@@ -25,8 +25,9 @@ and /healthz. When an alert fires or resolves, or the recommended parallelism ch
 post it to a webhook and run your command.
 
 It recommends a change only for a group or job that is named, or has autoscale in the config
-file. It goes on through an outage of Kafka or Flink, also one at its start, and keeps its alerts
-and cooldowns across a restart.`,
+file, and more parallelism only while an alert on lag fires. It never starts what was stopped or
+undoes a person's change. It goes on through an outage of Kafka or Flink, also one at its start,
+and keeps its alerts and cooldowns across a restart, in a state file.`,
 		Example: `  whylag serve -b kafka:9092 --flink http://flink:8081
   whylag serve -b kafka:9092 -g billing -g search --webhook file:/run/secrets/slack
   whylag serve -b kafka:9092 -g billing --run ./scale.sh --run-on resize --dry-run`,

@@ -1,5 +1,11 @@
 # Keeps the Deployment billing at the parallelism that whylag recommends for the group billing.
 # It assumes one consumer in each pod. Change the names, the address and maxReplicaCount.
+# whylag must be given the group by name, as in kubernetes.yaml, or have autoscale on for it.
+#
+# KEDA owns the replica count, and puts back a change made with `kubectl scale` before whylag can see
+# it. To cut or stop the consumers, pause it at the size that you want:
+#
+#   kubectl annotate scaledobject billing autoscaling.keda.sh/paused-replicas=4
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:

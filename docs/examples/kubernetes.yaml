@@ -1,0 +1,75 @@
+# Runs `whylag serve` for the group billing. Change the image, the brokers and the group.
+#
+# A StatefulSet gives the state file a volume that outlasts the pod, and stops the old pod before it
+# starts the new one, so that two never act at once.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: whylag
+spec:
+  replicas: 1
+  serviceName: whylag
+  selector:
+    matchLabels: {app: whylag}
+  template:
+    metadata:
+      labels: {app: whylag}
+    spec:
+      automountServiceAccountToken: false # A command that calls kubectl needs it.
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        fsGroup: 65532
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: whylag
+          image: registry.example.com/whylag:latest # Any image with the static binary on its PATH.
+          command: [whylag, serve]
+          args:
+            - --bootstrap-server=kafka:9092
+            - --group=billing
+            - --listen=:9777
+            - --state=/var/lib/whylag/state.json
+          ports:
+            - {name: metrics, containerPort: 9777}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: state, mountPath: /var/lib/whylag}
+  volumeClaimTemplates:
+    - metadata:
+        name: state
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests: {storage: 1Gi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: whylag
+spec:
+  clusterIP: None
+  selector: {app: whylag}
+  ports:
+    - {name: metrics, port: 9777}
+---
+# /metrics has no login and shows the names of groups, topics and hosts, so only Prometheus may reach it.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: whylag
+spec:
+  podSelector:
+    matchLabels: {app: whylag}
+  policyTypes: [Ingress]
+  ingress:
+    - from:
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: monitoring}
+      ports:
+        - port: metrics
