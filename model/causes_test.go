@@ -99,7 +99,7 @@ func incidents() []incident {
 			stage: func(s *sim) { spiking(s); j := s.addJob(4); j.mapRate, j.computing, j.cores = 500, true, 4 }},
 		{name: "a spike into a waiting operator", cause: CauseSourceSpike, scaling: ScalingLikely, reds: source,
 			stage: func(s *sim) { spiking(s); s.addJob(4).mapRate = 500 }},
-		{name: "a spike into a slow sink", cause: CauseSourceSpike, scaling: ScalingWasted, reds: []string{"source", "sink"}, also: []Cause{CauseSlowSink},
+		{name: "a spike into a slow sink", cause: CauseSourceSpike, scaling: ScalingUnlikely, reds: []string{"source", "sink"}, also: []Cause{CauseSlowSink},
 			stage: func(s *sim) { spiking(s); s.addJob(4).sinkRate = 2000 }},
 		{name: "a spike into a dying service", cause: CauseSourceSpike, scaling: ScalingUnknown, reds: []string{"source", "sink"}, also: []Cause{CauseSlowDependency},
 			stage: func(s *sim) { spiking(s); s.addJob(4).mapRate = 100 }},
@@ -117,11 +117,11 @@ func incidents() []incident {
 				j := s.addJob(8)
 				j.mapRate, j.computing, j.cores, j.reportedCores = 75, true, 1.98, 64
 			}},
-		{name: "a slow sink", cause: CauseSlowSink, scaling: ScalingWasted, reds: sink,
+		{name: "a slow sink", cause: CauseSlowSink, scaling: ScalingUnlikely, reds: sink,
 			stage: func(s *sim) { orders(s); s.addJob(4).sinkRate = 600 }},
 		{name: "a sink that has stopped", cause: CauseSlowSink, scaling: ScalingWasted, reds: sink,
 			stage: func(s *sim) { orders(s); s.addJob(4).sinkRate = 0 }},
-		{name: "a slow sink in one chained task", cause: CauseSlowSink, scaling: ScalingWasted, reds: sink,
+		{name: "a slow sink in one chained task", cause: CauseSlowSink, scaling: ScalingUnlikely, reds: sink,
 			stage: func(s *sim) { orders(s); j := s.addJob(4); j.sinkRate, j.chained = 600, true }},
 		{name: "a slow service in one chained task", cause: CauseSlowDependency, scaling: ScalingUnknown, reds: sink,
 			stage: func(s *sim) { orders(s); j := s.addJob(4); j.mapRate, j.chained = 150, true }},
@@ -288,6 +288,20 @@ func TestAScaleUpThatAddedNothingMakesTheNextOneWasted(t *testing.T) {
 		j.mapRate = 500
 		require.Equal(t, ScalingLikely, s.run(2*time.Minute).Verdict.Scaling)
 		j.mapRate = rateEach
+		j.restart(s, 8)
+		assert.Equal(t, want, s.run(2*time.Minute).Verdict.Scaling)
+	}
+}
+
+func TestScalingIntoASlowSinkIsWastedOnlyOnceAStepHasShownIt(t *testing.T) {
+	t.Parallel()
+	for rateAfter, want := range map[float64]Scaling{400: ScalingWasted, 800: ScalingUnlikely} {
+		s := newSim(t)
+		orders(s)
+		j := s.addJob(4)
+		j.sinkRate = 400
+		require.Equal(t, ScalingUnlikely, s.run(2*time.Minute).Verdict.Scaling)
+		j.sinkRate = rateAfter
 		j.restart(s, 8)
 		assert.Equal(t, want, s.run(2*time.Minute).Verdict.Scaling)
 	}

@@ -66,6 +66,8 @@ func (f *facts) scalingForPlan(verdict Verdict) (Scaling, Text) {
 		return scaling, say("This holds only if the sink and the readers' resources have room, which Kafka cannot show.")
 	case scaling == ScalingWasted:
 		return scaling, say("Scaling is wasted. {}", reason)
+	case scaling == ScalingUnlikely:
+		return scaling, say("Scaling is unlikely to help. {}", reason)
 	default:
 		return scaling, reason
 	}

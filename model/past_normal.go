@@ -104,8 +104,8 @@ func (f *facts) findNormal(history []levels.Segment, keptUp time.Duration) {
 }
 
 // normalOnEarlierDays is the median input at this time on days of the same kind, weekday or weekend.
-// A daily peak or lull that comes a
-// few minutes early or late is normal too, so the slots on either side may stand in.
+// A daily peak or lull that comes a few minutes early or late is normal too, so the slots on either
+// side may stand in. So may the same weekday a week ago, since the producers' weekend need not be UTC's.
 func (f *facts) normalOnEarlierDays() (float64, bool) {
 	reaches := f.reaches()
 	if reaches == nil || f.settings.NoBackfill {
@@ -113,6 +113,7 @@ func (f *facts) normalOnEarlierDays() (float64, bool) {
 	}
 	weekend := func(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
 	var slots, otherKind [3][]float64
+	var weekAgo []float64
 	for daysAgo := 1; daysAgo <= earlierDays; daysAgo++ {
 		edges, kind := slotEdges(f.now, daysAgo), &slots
 		if weekend(f.now.wall.AddDate(0, 0, -daysAgo)) != weekend(f.now.wall) {
@@ -121,7 +122,10 @@ func (f *facts) normalOnEarlierDays() (float64, bool) {
 		for i := range slots {
 			from, hasFrom := f.totalAt(edges[i], reaches)
 			if to, hasTo := f.totalAt(edges[i+1], reaches); hasFrom && hasTo && to >= from {
-				kind[i] = append(kind[i], float64(to-from)/daySlot.Seconds())
+				rate := float64(to-from) / daySlot.Seconds()
+				if kind[i] = append(kind[i], rate); daysAgo == 7 && i == 1 {
+					weekAgo = []float64{rate}
+				}
 			}
 		}
 	}
@@ -134,7 +138,7 @@ func (f *facts) normalOnEarlierDays() (float64, bool) {
 	}
 	normal, input := stats.Median(slots[1]), f.rates.Input.Value
 	if input >= spikeRatio*normal || input < dropShare*normal {
-		for _, slot := range slots {
+		for _, slot := range append(slots[:], weekAgo) {
 			if rate := stats.Median(slot); len(slot) > 0 && math.Abs(rate-input) < math.Abs(normal-input)/2 {
 				normal = rate
 			}

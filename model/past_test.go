@@ -234,3 +234,20 @@ func TestASteadyWatchAsksForFewLookups(t *testing.T) {
 	s.run(30 * time.Minute)
 	assert.LessOrEqual(t, s.rounds-before, 3*30)
 }
+
+func TestAWeekendInAnotherTimeZoneIsNormal(t *testing.T) {
+	t.Parallel()
+	california := time.FixedZone("PST", -8*60*60)
+	week := func(at time.Duration) float64 {
+		if day := simStart.Add(at).In(california).Weekday(); day == time.Saturday || day == time.Sunday {
+			return 100
+		}
+		return 1200
+	}
+	s := newSim(t)
+	s.now = time.Date(2026, 12, 27, 19, 0, 7, 0, california).Sub(simStart) // Sunday evening, and Monday in UTC.
+	s.addTopic("orders", 2, 8*24*time.Hour, week)
+	r := s.run(time.Minute)
+	assert.InDelta(t, 100, r.Rates.Normal.Value, 1)
+	assert.Equal(t, []Cause{CauseHealthy}, s.causes())
+}

@@ -118,14 +118,14 @@ func TestApplyingThePlanMeetsItsTarget(t *testing.T) {
 	assert.Less(t, untilDrained(s), r.Plan.Target.Within)
 }
 
-func TestAPlanGivesNoNumberWhereScalingIsWasted(t *testing.T) {
+func TestAPlanGivesNoNumberForASlowSink(t *testing.T) {
 	s := newSim(t)
 	orders(s)
 	s.addJob(4).sinkRate = 600
 	p := s.run(2 * time.Minute).Plan
 	assert.False(t, p.Parallelism.Known)
 	assert.Equal(t, Outcome{}, p.At(8))
-	assert.Contains(t, p.Advice.String(), "same sink")
+	assert.Contains(t, p.Advice.String(), "add to the sink's load")
 }
 
 func TestADrainThatMissesItsTargetCallsForScaling(t *testing.T) {

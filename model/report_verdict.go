@@ -57,9 +57,10 @@ type Scaling string
 
 // The kinds of scaling advice.
 const (
-	ScalingHelps     Scaling = "helps"  // The bottleneck is seen to be computing.
-	ScalingLikely    Scaling = "likely" // The bottleneck is unseen, or waits but has not slowed.
-	ScalingCapped    Scaling = "capped" // It would help, but readers already equal partitions.
+	ScalingHelps     Scaling = "helps"    // The bottleneck is seen to be computing.
+	ScalingLikely    Scaling = "likely"   // The bottleneck is unseen, or waits but has not slowed.
+	ScalingCapped    Scaling = "capped"   // It would help, but readers already equal partitions.
+	ScalingUnlikely  Scaling = "unlikely" // The bottleneck waits on a sink, whose limit may be shared or per connection.
 	ScalingWasted    Scaling = "wasted"
 	ScalingNotNeeded Scaling = "not_needed"
 	ScalingUnknown   Scaling = "unknown"

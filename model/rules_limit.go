@@ -121,14 +121,15 @@ func slowSink(f *facts) *finding {
 		return nil
 	}
 	b := f.bottleneck
-	return &finding{
+	found := &finding{
 		summary: say("{} is {} busy writing, and holds the job to {}.", b.sinkName(), percent(b.hottest.Busy.Value), perSecond(b.op.Records.Value)),
-		scaling: ScalingWasted, advice: say("More subtasks would only wait on the same sink."),
 		actions: []Text{
 			say("Look at the system that {} writes to, and scale that{}.", b.sinkName(), b.timeGoes()),
 			say("Write in larger batches, or asynchronously."),
 		},
 	}
+	found.scaling, found.advice = f.scalingIntoSink()
+	return found
 }
 
 // waitsMidJob says that an operator other than the sink spends its busy time waiting.

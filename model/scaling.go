@@ -16,11 +16,11 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 		}
 	}
 	if tried, ok := f.futileScaling.Get(); ok {
-		return ScalingWasted, say("Going from {} to {} added no throughput.", exact(tried.from), exact(tried.to))
+		return ScalingWasted, tried.addedNothing()
 	}
 	b := f.bottleneck
 	if f.writesAtItsLimit() {
-		return ScalingWasted, say("More subtasks would only wait on the same sink.")
+		return f.scalingIntoSink()
 	}
 	if b != nil && b.uneven() && !f.dealtUnevenly() {
 		return ScalingUnknown, say("One subtask of {} has more work than the rest, and more subtasks may not spread it.", named(b.op.Name))
@@ -53,6 +53,23 @@ func (f *facts) scalingByBottleneck() (Scaling, Text) {
 	default:
 		return ScalingUnknown, say("{} is the limit, and what it spends its time on cannot be seen.", named(b.op.Name))
 	}
+}
+
+// scalingIntoSink is the advice for a job that waits for its sink. One steady reading cannot tell a
+// limit that all connections share from a delay on each.
+func (f *facts) scalingIntoSink() (Scaling, Text) {
+	switch tried, futile := f.futileScaling.Get(); {
+	case futile:
+		return ScalingWasted, tried.addedNothing()
+	case f.bottleneck.op.Records == Some(0.0):
+		return ScalingWasted, say("More subtasks would only wait on the same sink.")
+	default:
+		return ScalingUnlikely, say("More subtasks add to the sink's load, and help only if its limit is per connection.")
+	}
+}
+
+func (s scaleUp) addedNothing() Text {
+	return say("Going from {} to {} added no throughput.", exact(s.from), exact(s.to))
 }
 
 // shortfall is how many times its present rate the job needs to keep up.

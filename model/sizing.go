@@ -170,7 +170,8 @@ func (s *sizingTrack) stands(f *facts, rules Autoscale, report *Report, want int
 		return (want < s.width.meant && cooling) || (f.unsettled() && f.behind <= rules.UpAbove && !f.dropped)
 	case f.unsettled():
 		return true
-	case report.Verdict.Scaling == ScalingWasted, report.Verdict.Cause == CauseConsumerSlowed, report.Plan != nil && report.Plan.Workload.outOfCores():
+	case report.Verdict.Scaling == ScalingWasted, report.Verdict.Scaling == ScalingUnlikely, report.Verdict.Cause == CauseConsumerSlowed,
+		report.Plan != nil && report.Plan.Workload.outOfCores():
 		return false
 	default:
 		lately := f.now.since(s.confirmedAt) < rules.Cooldown

@@ -28,7 +28,8 @@ func (s series) figures(report *model.Report) {
 	if len(report.Partitions) > 0 {
 		s.gauge("whylag_unknown_partitions", "Partitions that the totals leave out.", float64(lag.UnknownPartitions))
 	}
-	s.ifKnown("whylag_lost_records", "Offsets that were deleted unread.", number(lag.Lost))
+	s.ifKnown("whylag_lost_records", "Offsets that were deleted unread, counted since whylag started.", number(lag.Lost))
+	s.ifKnown("whylag_loss_rate", "Offsets deleted unread a second, while retention overtakes the consumer.", lag.LossRate)
 	s.ifKnown("whylag_behind_seconds", "Age of the oldest unread record.", seconds(lag.Behind))
 	s.ifKnown("whylag_behind_at_least_seconds", "A lower bound on the age of the oldest unread record, where that is not known.", seconds(lag.BehindAtLeast))
 	s.ifKnown("whylag_wait_seconds", "How long a record written now will wait.", seconds(lag.Wait))

@@ -96,7 +96,7 @@ const wellOverPeak = 1.2
 
 // needs leaves out the cost of a rescale where none is in question.
 func (f figures) needs(plan *model.Plan) string {
-	if plan.Workload.Scaling == model.ScalingWasted {
+	if scaling := plan.Workload.Scaling; scaling == model.ScalingWasted || scaling == model.ScalingUnlikely {
 		return f.Rate(plan.RequiredRate)
 	}
 	return fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s",

@@ -87,7 +87,11 @@ func ReportText(w io.Writer, r *model.Report, style model.Style) error {
 		row("Also", strings.Join(also, ", "))
 	}
 	row("Scaling", string(r.Verdict.Scaling)+": "+f.Text(r.Verdict.Advice))
-	row("Behind", fmt.Sprintf("%s (SLO %s), wait %s", f.behind(r.Lag), f.Duration(r.SLO), f.duration(r.Lag.Wait)))
+	behind := fmt.Sprintf("%s (SLO %s), wait %s", f.behind(r.Lag), f.Duration(r.SLO), f.duration(r.Lag.Wait))
+	if began, ok := r.Lag.Began.Get(); ok {
+		behind += "; the lag began about " + f.Duration(r.Time.Sub(began).Round(time.Second)) + " ago"
+	}
+	row("Behind", behind)
 	row("Lag", f.lag(r.Lag))
 	row("Rates", fmt.Sprintf("in %s, out %s, normal %s", f.rate(r.Rates.Input), f.rate(r.Rates.Processing), f.rate(r.Rates.Normal)))
 	row("Drain", f.drainInFull(r.Drain, r.Time))

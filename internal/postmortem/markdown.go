@@ -134,6 +134,9 @@ func (n *Incident) writeTimeline(p *page) {
 	entries := []entry{{n.first.Time, "recording begins"}}
 	events := slices.Clone(n.events)
 	if r := n.mainFault(); r != nil {
+		if began, ok := r.Lag.Began.Get(); ok {
+			entries = append(entries, entry{began, "the lag begins, by estimate"})
+		}
 		events = append(events, slices.DeleteFunc(slices.Clone(r.Events), func(e model.Event) bool { return e.Kind != model.EventOnset })...)
 	}
 	for _, e := range events {

@@ -42,7 +42,7 @@ func testFaults(t *testing.T, version cluster.Version) {
 	t.Run("slow_sink", func(t *testing.T) {
 		screen := openTerminal(t, 80, 24, binary, append(lab.Flags(), "--record", newRecordingPath(t))...)
 		stage(t, lab, "slow_sink")
-		assertDiagnosis(t, lab, "slow_sink", "wasted", "sink")
+		assertDiagnosis(t, lab, "slow_sink", "unlikely", "sink")
 		// Lifting the fault takes half a minute, and the screen is the same for every Flink.
 		if version == cluster.Flink22 {
 			testScreen(screen, func() { require.NoError(t, lab.Stage(scenario.Healthy)) })

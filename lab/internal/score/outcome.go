@@ -162,6 +162,9 @@ func (o Outcome) scalingRight() bool {
 	if o.Label.ScalingHidden {
 		return said == model.ScalingUnknown
 	}
+	if said == model.ScalingUnlikely {
+		return o.scalingWasted() // No reading shows that a sink's limit is shared.
+	}
 	return said == o.Label.Scaling || o.Label.Scaling == model.ScalingUnknown || (o.scalingHelps() && advisesScaling(said))
 }
 

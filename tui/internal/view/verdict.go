@@ -218,6 +218,8 @@ func (s scene) scaling() ink.Line {
 		return ink.Key.Say("SCALING LIKELY HELPS")
 	case model.ScalingCapped:
 		return ink.StrongWarn.Say("SCALING CAPPED")
+	case model.ScalingUnlikely:
+		return ink.StrongWarn.Say("SCALING UNLIKELY TO HELP")
 	case model.ScalingWasted:
 		return ink.StrongWarn.Say("SCALING WASTED")
 	case model.ScalingNotNeeded:
