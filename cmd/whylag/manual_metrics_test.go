@@ -24,7 +24,7 @@ func knowingAll() *model.Overview {
 	r := &model.Report{Group: "g", Job: &model.Job{Name: "j", WatermarkDelay: length, LatencyP95: length}}
 	r.Job.Checkpoints.Age = length
 	r.Partitions = []model.Partition{{Topic: "t", State: model.PartitionLive, Start: count, End: count, Position: count, Lag: count, Behind: length}}
-	r.Lag.Records, r.Lag.Lost = count, count
+	r.Lag.Records, r.Lag.Lost, r.Lag.LossRate = count, count, model.Some(1.0)
 	r.Lag.Behind, r.Lag.BehindAtLeast, r.Lag.Wait, r.Lag.UntilLoss = length, length, length, length
 	r.Rates.Input, r.Rates.Processing, r.Rates.Normal, r.Rates.Capacity = rate, rate, rate, rate
 	r.Questions.Skew.Answer, r.Verdict.Also = model.AnswerRed, []model.Cause{model.CauseSlowSink}
