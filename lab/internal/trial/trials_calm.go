@@ -34,7 +34,7 @@ func calmTrials() []Trial {
 		},
 	}, {
 		"delay-crew", "the members do the same, as on a retry topic",
-		label(model.CauseStaticLatency, model.ScalingWasted),
+		label(model.CauseStaticLatency, model.ScalingWasted).hideCause(), // Kafka shows the same of members that are just at their limit.
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.Behind = d.seconds(120, 280)

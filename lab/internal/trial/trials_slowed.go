@@ -80,8 +80,9 @@ func slowedTrials() []Trial {
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.setCapacity(d.between(0.3, 0.45))
-			p.Retention = d.seconds(100, 160)
-			// The log keeps nothing of the time when the lag began.
+			// The log shows that input has been level for a good while, but keeps nothing of the time when
+			// the lag began. In a log of a few minutes, a spike would look the same.
+			p.Retention = d.seconds(780, 960)
 			p.Input.History, p.Input.Onset, p.Behind = p.Retention+2*segmentSpan, p.Retention+segmentSpan, p.Retention
 			p.Window = 2 * segmentSpan
 			p.expect(inputNear(1), processingUnder(0.6), losesRecords())
