@@ -53,3 +53,12 @@ func (c *Cluster) Grant(ctx context.Context, user string, rights Rights) error {
 		return err
 	})
 }
+
+// LogDenials is the Java flag that makes a broker log each denial, as Kafka's own logging setup does.
+const LogDenials = "-Dorg.slf4j.simpleLogger.log.kafka.authorizer.logger=info"
+
+// Denials counts those in broker 1's log, which needs LogDenials.
+func (c *Cluster) Denials() (int, error) {
+	log, err := c.nodes[0].process.Log()
+	return strings.Count(log, " is Denied "), err
+}

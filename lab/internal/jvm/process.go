@@ -135,6 +135,11 @@ func (p *Process) Output(ctx context.Context) (string, error) {
 	if p.exitErr != nil {
 		return "", p.Alive()
 	}
+	return p.Log()
+}
+
+// Log returns all that the process has printed so far.
+func (p *Process) Log() (string, error) {
 	out, err := os.ReadFile(p.logPath)
 	return string(out), err
 }
