@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -43,7 +44,7 @@ connection.`,
 	flags.screenFlags.register(cmd.Flags())
 	cmd.Flags().Var(durationFlag{&flags.watchFor}, "for", "watch for exactly this long")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print one JSON object")
-	cmd.Flags().StringVar(&flags.replay, "replay", "", "give the last verdict of this recording `file`")
+	cmd.Flags().StringVar(&flags.replay, "replay", "", "give the last verdict of this recording `file`; of several subjects, the worst")
 	return cmd
 }
 
@@ -99,7 +100,7 @@ func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *model.Report, e
 	replayed := monitor.New()
 	summary, err := recording.ReadFile(c.replay, func(sample model.Sample) error {
 		if latest := replayed.Apply(sample); latest != nil {
-			report = latest
+			report = worstOf(latest, replayed.Overview().Reports)
 		}
 		return cmd.Context().Err()
 	})
@@ -111,4 +112,15 @@ func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *model.Report, e
 	}
 	warnIfCutShort(cmd, c.replay, summary)
 	return report, nil
+}
+
+// worstOf keeps one subject that is well from passing a recording in which serve watched several.
+func worstOf(worst *model.Report, reports []*model.Report) *model.Report {
+	order := []model.Status{model.StatusOK, model.StatusUnknown, model.StatusWarn, model.StatusCritical}
+	for _, report := range reports {
+		if slices.Index(order, report.Status) > slices.Index(order, worst.Status) {
+			worst = report
+		}
+	}
+	return worst
 }

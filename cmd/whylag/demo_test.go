@@ -24,7 +24,8 @@ func TestTheDemoRunsFromHealthyThroughRedToDrained(t *testing.T) {
 	code, stdout, stderr := whylag("demo")
 	require.Zero(t, code, stderr)
 	assert.Contains(t, stdout, "REPLAY")
-	assert.Equal(t, []string{"healthy", "slow_sink", "draining", "healthy"}, causesTold(stdout))
+	// It stops saying healthy as soon as lag grows, before the cause is confirmed.
+	assert.Equal(t, []string{"healthy", "unknown", "slow_sink", "draining", "healthy"}, causesTold(stdout))
 }
 
 func TestEachDemoShowsTheFaultThatWasStaged(t *testing.T) {

@@ -94,3 +94,35 @@ func (w wholeFlag[N]) Set(text string) error {
 	}
 	return nil
 }
+
+// sizeFlag is a number of bytes within a range, which help puts into words.
+type sizeFlag struct {
+	value       *int64
+	least, most float64
+	help        string
+}
+
+func (s sizeFlag) Type() string { return "size" }
+
+func (s sizeFlag) String() string {
+	return strings.ReplaceAll(model.Style{}.Bytes(float64(*s.value)), " ", "")
+}
+
+func (s sizeFlag) Set(text string) error {
+	digits, scale := strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(text, " ", "")), "b"), 1.0
+	for _, unit := range []struct {
+		suffix string
+		bytes  float64
+	}{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"ki", 1 << 10}, {"mi", 1 << 20}, {"gi", 1 << 30}} {
+		if rest, found := strings.CutSuffix(digits, unit.suffix); found {
+			digits, scale = rest, unit.bytes
+			break
+		}
+	}
+	number, err := units.ParseQuantity(digits)
+	if size := number * scale; err != nil || size < s.least || size > s.most {
+		return fmt.Errorf("write a size %s", s.help)
+	}
+	*s.value = int64(number * scale)
+	return nil
+}

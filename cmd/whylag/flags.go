@@ -18,6 +18,8 @@ type watchFlags struct {
 	flinkFlags
 	record   string
 	settings model.Settings
+	// recordLimit is the bytes that serve's recordings may take in all. It is 0 in other commands, which do not rotate.
+	recordLimit int64
 	// memory is what an earlier serve left, and is nil in other commands.
 	memory *model.Memory
 	// onTick is the Monitor's OnTick.

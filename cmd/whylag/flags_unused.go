@@ -51,6 +51,7 @@ func dependencies() []dependency {
 		{"flink-cert", []string{"flink-key-password"}},
 		{"ssh", []string{"ssh-config"}},
 		{"socks5", []string{"socks5-password"}},
+		{"record", []string{"record-limit"}},
 		{"webhook", []string{"webhook-on"}},
 		{"run", []string{"run-on", "run-env", "run-timeout"}},
 	}

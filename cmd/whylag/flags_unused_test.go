@@ -70,7 +70,7 @@ func TestNoCommandDropsAnArgument(t *testing.T) {
 func TestATypedFlagThatWouldDoNothingIsRefused(t *testing.T) {
 	for _, d := range dependencies() {
 		for _, name := range d.flags {
-			value := map[string]string{"cpu-limit": "2", "run-timeout": "2s", "command-config": "/dev/null"}[name]
+			value := map[string]string{"cpu-limit": "2", "run-timeout": "2s", "record-limit": "1GB", "command-config": "/dev/null"}[name]
 			args := []string{"serve", "--" + name, value}
 			if strings.HasPrefix(d.on, "flink-") {
 				args = append(args, "--flink", "unused.invalid")

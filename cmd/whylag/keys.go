@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/internal/units"
 	"github.com/whylag/whylag/model"
 )
 
@@ -47,7 +45,7 @@ This is the only command that reads records, so it needs Read on the topic. It j
 	set.BoolVar(&flags.allPartitions, "all-partitions", false, "with -g, sample all of the group's topics")
 	set.StringVar(&flags.query.Field, "field", "", "count this `path` in JSON values, such as customer.id, in place of the key")
 	set.Var(whole(&flags.query.Top, model.DefaultTopKeys), "top", "`number` of keys to list")
-	set.Var(sizeFlag{&flags.query.MaxBytes}, "max-bytes", "most to download")
+	set.Var(maxBytesFlag(&flags.query.MaxBytes), "max-bytes", "most to download")
 	set.BoolVar(&flags.json, "json", false, "print one JSON object")
 	return cmd
 }
@@ -141,31 +139,6 @@ func (l live) SampleKeys(ctx context.Context, query model.KeyQuery) (model.KeySa
 	return l.kafka.SampleKeys(ctx, query)
 }
 
-// sizeFlag is a number of bytes.
-type sizeFlag struct{ value *int64 }
-
-func (s sizeFlag) Type() string { return "size" }
-
-func (s sizeFlag) String() string {
-	return strings.ReplaceAll(model.Style{}.Bytes(float64(*s.value)), " ", "")
-}
-
-func (s sizeFlag) Set(text string) error {
-	const least, most = 1e3, 1 << 30
-	digits, scale := strings.TrimSuffix(strings.ToLower(strings.ReplaceAll(text, " ", "")), "b"), 1.0
-	for _, unit := range []struct {
-		suffix string
-		bytes  float64
-	}{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"ki", 1 << 10}, {"mi", 1 << 20}, {"gi", 1 << 30}} {
-		if rest, found := strings.CutSuffix(digits, unit.suffix); found {
-			digits, scale = rest, unit.bytes
-			break
-		}
-	}
-	number, err := units.ParseQuantity(digits)
-	if size := number * scale; err != nil || size < least || size > most {
-		return errors.New("write a size from 1kB to 1GB, such as 500kB or 8MB")
-	}
-	*s.value = int64(number * scale)
-	return nil
+func maxBytesFlag(value *int64) sizeFlag {
+	return sizeFlag{value: value, least: 1e3, most: 1 << 30, help: "from 1kB to 1GB, such as 500kB or 8MB"}
 }

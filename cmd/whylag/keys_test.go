@@ -70,13 +70,13 @@ func TestKeysCommand(t *testing.T) {
 func FuzzSizeFlag(f *testing.F) {
 	for text, want := range map[string]int64{"8MB": 8e6, "1.5 mb": 15e5, "64KiB": 65536, "2,000": 2000, "1g": 1e9} {
 		var size int64
-		require.NoError(f, sizeFlag{&size}.Set(text))
+		require.NoError(f, maxBytesFlag(&size).Set(text))
 		assert.Equal(f, want, size)
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		var size int64
-		err := sizeFlag{&size}.Set(text)
+		err := maxBytesFlag(&size).Set(text)
 		assert.Equal(t, err == nil, size >= 1000 && size <= 1<<30)
 	})
 }

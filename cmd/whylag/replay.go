@@ -84,6 +84,7 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJS
 	if err != nil {
 		return summary, err
 	}
+	pace.skip += summary.Start
 	source := newPlayer(pace)
 	screen.mask.masker.Consult(source)
 	if asJSON || !onTerminal(cmd.OutOrStdout()) {

@@ -31,6 +31,10 @@ func (s *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&s.listen, "listen", "127.0.0.1:9777", "`address` of /metrics and /healthz")
 	flags.StringVar(&s.cluster, "cluster-name", runbook.DefaultCluster, "`name` of the cluster in metrics and events")
 	flags.StringVar(&s.state, "state", "", "`file` that keeps alerts and cooldowns across a restart (default: in $STATE_DIRECTORY, or ~/.local/state/whylag)")
+	flags.Lookup("record").Usage = "also write every reading to this `file`; full files and those of earlier runs move aside"
+	s.recordLimit = 500e6
+	flags.Var(sizeFlag{value: &s.recordLimit, least: 10e6, most: 1e12, help: "from 10MB to 1000GB, such as 500MB or 2GB"},
+		"record-limit", "most that the files of --record take in all; the oldest are deleted")
 	flags.Var(whole(&s.diagnose, 50), "diagnose", "with nothing named, how many groups and jobs are diagnosed, the worst first; all get a status and alerts")
 	flags.Var(whole(&s.maxPartitionSeries, 50_000), "max-partition-series", "most series with a partition label; 0 leaves them all out")
 	flags.StringSliceVar(&s.alertFor, "alert-for", nil, "how long a condition holds before it fires, as `alert=duration`; a bare duration is for all")

@@ -22,6 +22,8 @@ type live struct {
 	*monitor.Monitor
 	poller *poller.Poller
 	kafka  *kafka.Reader // Nil without -b.
+	// recorder is nil without --record.
+	recorder *recording.Writer
 }
 
 func (l live) Focus(focus model.Focus) { l.poller.Focus(focus) }
@@ -55,9 +57,9 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 		defer reader.Close()
 		config.Flink = reader
 	}
+	var recorder *recording.Writer
 	if w.record != "" {
-		recorder, err := recording.Create(w.record)
-		if err != nil {
+		if recorder, err = w.startRecording(cmd); err != nil {
 			return err
 		}
 		defer func() {
@@ -69,7 +71,7 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 	}
 
 	brokers, _ := config.Kafka.(*kafka.Reader)
-	l := live{config.Monitor, poller.New(config, focus), brokers}
+	l := live{config.Monitor, poller.New(config, focus), brokers, recorder}
 	ctx, stop := context.WithCancel(cmd.Context())
 	polled := make(chan error, 1)
 	go func() {
@@ -82,6 +84,17 @@ func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(conte
 		return broke
 	}
 	return err
+}
+
+func (w *watchFlags) startRecording(cmd *cobra.Command) (*recording.Writer, error) {
+	if w.recordLimit == 0 {
+		return recording.Create(w.record)
+	}
+	recorder, setAside, err := recording.CreateRotated(w.record, w.recordLimit)
+	if setAside != "" {
+		cmd.PrintErrf("whylag: the earlier recording %q is now %q\n", w.record, setAside)
+	}
+	return recorder, err
 }
 
 // until waits for a condition, which it tests at every tick. It returns false if ctx ends first.
@@ -109,8 +122,18 @@ type missingError string
 func (e missingError) Error() string { return string(e) }
 
 // connect waits until the start has gone well or has failed: no source answers, or the subject
-// does not exist.
+// does not exist. Only a start that has gone well leaves a recording, so that the corrected command
+// finds its name free.
 func (l live) connect(ctx context.Context, style model.Style) error {
+	err := l.awaitStart(ctx, style)
+	// After an interrupt there is no error, whether or not anything has answered.
+	if err == nil && l.recorder != nil && noAnswer(l.Overview().Sources, style) == nil {
+		l.recorder.Keep()
+	}
+	return err
+}
+
+func (l live) awaitStart(ctx context.Context, style model.Style) error {
 	limited, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	var err error

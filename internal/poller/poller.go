@@ -31,9 +31,12 @@ type Flink interface {
 	Dump(ctx context.Context, workerID string) model.Sample
 }
 
-// Recorder stores Samples without blocking. It returns a Failure once, when it has had to stop.
+// Recorder stores Samples without blocking.
 type Recorder interface {
+	// Record returns a Failure once, when it has had to stop.
 	Record(model.Sample) *model.Failure
+	// Rotate says that it has ended a file, so that the next Sample goes into a new one.
+	Rotate(next model.Sample) bool
 }
 
 // Config is a poller's parts. Kafka, Flink and Recorder may each be nil.
@@ -67,6 +70,10 @@ type Poller struct {
 	mu                    sync.Mutex
 	wants                 model.Wants
 	lastTick, lastRefocus time.Duration
+	// opening is the latest of what is seldom read or said, for the next file of the recording.
+	opening model.Sample
+	// rehearsal is nil except in the first minutes of a file that follows another.
+	rehearsal *rehearsal
 }
 
 // New returns a Poller that starts out on a Focus.
@@ -134,7 +141,7 @@ func (p *Poller) apply(sample model.Sample) {
 		p.watching, p.lastRefocus = *sample.Focus, sample.Elapsed
 	}
 	if p.Recorder != nil {
-		sample.RecordingFailure = p.Recorder.Record(sample)
+		sample.RecordingFailure = p.record(sample)
 	}
 	p.Monitor.Apply(sample)
 }
@@ -145,6 +152,9 @@ func (p *Poller) replan() {
 	defer p.mu.Unlock()
 	before := p.wants
 	p.wants = p.Monitor.Wants()
+	if p.rehearsal != nil && !p.rehearsal.addWants(&p.wants, p.Clock()) {
+		p.rehearsal = nil
+	}
 	// The topics that a fleet names change often, and are being polled anyway.
 	p.pollBell.ringIf(!sameScope(before.Kafka, p.wants.Kafka) && (!before.Fleet || !p.wants.Fleet))
 	p.flinkBell.ringIf(!slices.Equal(before.Jobs, p.wants.Jobs))

@@ -74,9 +74,13 @@ func (b *brokers) LookUp(_ context.Context, round []model.Lookup) model.Sample {
 
 // start polls until stop is called. It must run in a synctest bubble, where time is simulated.
 func start(b *brokers, recorder poller.Recorder) (m *monitor.Monitor, stop func() error) {
+	return startFrom(b, recorder, nil)
+}
+
+func startFrom(b *brokers, recorder poller.Recorder, memory *model.Memory) (m *monitor.Monitor, stop func() error) {
 	b.clock, b.began, m = poller.NewClock(), time.Now(), monitor.New()
 	p := poller.New(poller.Config{
-		Kafka: b, Recorder: recorder, Monitor: m, Clock: b.clock, Settings: model.Settings{Interval: time.Second},
+		Kafka: b, Recorder: recorder, Monitor: m, Memory: memory, Clock: b.clock, Settings: model.Settings{Interval: time.Second},
 	}, model.Focus{Watched: []model.Subject{{Group: "g"}}})
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
@@ -164,6 +168,7 @@ func TestAReplayGivesExactlyTheReportsOfTheLiveRun(t *testing.T) {
 		afterY2K()
 		writer, err := recording.Create(path)
 		require.NoError(t, err)
+		writer.Keep()
 		b, live := &brokers{}, &witness{Recorder: writer}
 		m, stop := start(b, live)
 		live.monitor.Store(m)

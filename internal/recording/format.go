@@ -25,6 +25,8 @@ const (
 type header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
+	// Rotated marks a file of a rotated recording. No other file is ever deleted to make room.
+	Rotated bool `json:"rotated,omitempty"`
 }
 
 var errOversized = errors.New("one reading is larger than a recording allows")

@@ -23,6 +23,8 @@ func TestFrozenRecordingsOpenWhole(t *testing.T) {
 	for name, sum := range map[string]string{
 		// A real Flink job behind a slow sink.
 		"version1.whylag": "31765cb0ac2e4bcfbc803aa02678dcd8d455f764f3ff9aa9e11a4b55895248ca",
+		// serve with 65 named groups on a fake broker, by a whylag that could not read it back.
+		"version1-65-groups.whylag": "8f71740e4206915c09738a39028adaec04f3366081654f78d180371348872617",
 		// One made-up Sample with every field set.
 		"version1-fields.whylag": "83262a5b2e594b0917ddc2586e35aa8c43abf32996861267117be159c7db05c5",
 	} {

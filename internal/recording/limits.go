@@ -11,10 +11,25 @@ import (
 
 const tooLarge refusal = "holds more than whylag can have recorded, and is not opened"
 
-// plausible refuses what no poller writes, and the model need not be ready for.
+var errTooMany = errors.New("it would name more partitions, commits and subtasks than one file may")
+
+// check takes in the next Sample of a file. The reader and the writer both go by it, so that no file
+// is written that cannot be read.
+func (l *limits) check(sample model.Sample) error {
+	if err := plausible(sample, l.elapsed); err != nil {
+		return err
+	}
+	if !l.admit(sample) {
+		return errTooMany
+	}
+	l.elapsed = sample.Elapsed
+	return nil
+}
+
+// plausible refuses what the model need not be ready for. A machine whose clock was never set is in 1970.
 func plausible(sample model.Sample, before time.Duration) error {
 	const longestRun = 10 * 365 * 24 * time.Hour
-	if sample.Elapsed < before || sample.Elapsed > longestRun || sample.Wall.Year() < 2000 || sample.Wall.Year() > 2200 {
+	if sample.Elapsed < before || sample.Elapsed > longestRun || sample.Wall.Year() < 1970 || sample.Wall.Year() > 2200 {
 		return errors.New("its clock is impossible")
 	}
 	var topics []model.TopicOffsets
@@ -39,6 +54,8 @@ type limits struct {
 	seen map[uint64]struct{}
 	// nameBytes is the length of all distinct names.
 	nameBytes int
+	// elapsed is that of the last Sample that passed.
+	elapsed time.Duration
 }
 
 // These allow for 100,000 partitions with several groups on each.
@@ -46,7 +63,7 @@ const (
 	maxThings    = 1 << 20
 	maxNameBytes = 128 << 20
 	maxSubtasks  = 1 << 18
-	maxWatched   = 64
+	maxWatched   = 10_000
 )
 
 func newLimits() *limits { return &limits{seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}} }

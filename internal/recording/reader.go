@@ -17,7 +17,9 @@ import (
 
 // Summary describes a recording that has been read to its end.
 type Summary struct {
-	Length time.Duration
+	// Start is the first Sample's Elapsed, which is far from 0 in a later file of a rotated recording.
+	// Length counts from it.
+	Start, Length time.Duration
 	// CutShort says that the file ends in the middle, as after kill -9 or on a full disk.
 	CutShort bool
 }
@@ -41,20 +43,20 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-const notARecording refusal = "is not a whylag recording; make one with --record FILE"
+const (
+	notARecording   refusal = "is not a whylag recording; make one with --record FILE"
+	nothingRecorded refusal = "is empty, or was cut short before its first reading"
+)
 
 // Read hands each Sample to visit, in order, and stops at visit's first error. It holds one Sample
 // at a time. A checksum covers a minute, so damage can come to light after visit has seen it.
 func Read(file io.Reader, visit func(model.Sample) error) (Summary, error) {
-	unpacker, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
+	lines, release, err := unpackLines(file)
 	if err != nil {
 		return Summary{}, err
 	}
-	defer unpacker.Close()
-	lines := bufio.NewScanner(unpacker)
-	lines.Buffer(nil, maxLineBytes+1)
-	lines.Split(wholeLines)
-	if err := readHeader(lines); err != nil {
+	defer release()
+	if _, err := readHeader(lines); err != nil {
 		return Summary{}, err
 	}
 
@@ -63,7 +65,7 @@ func Read(file io.Reader, visit func(model.Sample) error) (Summary, error) {
 	damaged := func(why error) error {
 		return refusal(fmt.Sprintf("is damaged after %s (%v); use another copy", summary.Length.Round(time.Second), why))
 	}
-	for lines.Scan() {
+	for first := true; lines.Scan(); first = false {
 		if oversized(lines.Bytes()) {
 			return summary, tooLarge
 		}
@@ -71,13 +73,15 @@ func Read(file io.Reader, visit func(model.Sample) error) (Summary, error) {
 		if json.Unmarshal(lines.Bytes(), &sample) != nil {
 			return summary, damaged(errors.New("a line is not a reading"))
 		}
-		if err := plausible(sample, summary.Length); err != nil {
+		if err := limits.check(sample); errors.Is(err, errTooMany) {
+			return summary, tooLarge
+		} else if err != nil {
 			return summary, damaged(err)
 		}
-		if !limits.admit(sample) {
-			return summary, tooLarge
+		if first {
+			summary.Start = sample.Elapsed
 		}
-		summary.Length = sample.Elapsed
+		summary.Length = sample.Elapsed - summary.Start
 		if err := visit(sample); err != nil {
 			return summary, err
 		}
@@ -93,6 +97,17 @@ func Read(file io.Reader, visit func(model.Sample) error) (Summary, error) {
 	return summary, nil
 }
 
+func unpackLines(file io.Reader) (lines *bufio.Scanner, release func(), err error) {
+	unpacker, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderLowmem(true))
+	if err != nil {
+		return nil, nil, err
+	}
+	lines = bufio.NewScanner(unpacker)
+	lines.Buffer(nil, maxLineBytes+1)
+	lines.Split(wholeLines)
+	return lines, unpacker.Close, nil
+}
+
 // wholeLines drops a last line that has no end: it was being written when the file was cut.
 func wholeLines(data []byte, _ bool) (advance int, line []byte, err error) {
 	if i := bytes.IndexByte(data, '\n'); i >= 0 {
@@ -101,19 +116,19 @@ func wholeLines(data []byte, _ bool) (advance int, line []byte, err error) {
 	return 0, nil, nil
 }
 
-func readHeader(lines *bufio.Scanner) error {
+func readHeader(lines *bufio.Scanner) (header, error) {
+	var h header
 	if !lines.Scan() {
 		if err := lines.Err(); err == nil || errors.Is(err, io.ErrUnexpectedEOF) {
-			return refusal("is empty, or was cut short before its first reading")
+			return h, nothingRecorded
 		}
-		return notARecording
+		return h, notARecording
 	}
-	var h header
 	switch err := json.Unmarshal(lines.Bytes(), &h); {
 	case err != nil || h.Format != formatName || h.Version < 1:
-		return notARecording
+		return h, notARecording
 	case h.Version > version:
-		return refusal(fmt.Sprintf("has format version %d, and this whylag reads up to %d; upgrade whylag", h.Version, version))
+		return h, refusal(fmt.Sprintf("has format version %d, and this whylag reads up to %d; upgrade whylag", h.Version, version))
 	}
-	return nil
+	return h, nil
 }

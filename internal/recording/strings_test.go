@@ -19,11 +19,13 @@ var storedStrings = map[string]string{
 		Membership.Group Membership.Assignor Member.ID Member.ClientID Member.Host Assignment.Topic Commits.Group
 		TopicOffsets.Topic Lookup.Topic TopicConfig.Topic PartitionSize.Topic JobEntry.ID JobEntry.Name JobReading.ID
 		Vertex.ID Vertex.Name VertexInput.ID CheckpointPause.Vertex JobException.Task VertexMetrics.ID SubtaskReading.Worker
-		SubtaskReading.Host SourceReading.Operator SourcePartition.Topic WorkerReading.ID ThreadDump.Worker TaskThread.Task`,
+		SubtaskReading.Host SourceReading.Operator SourcePartition.Topic WorkerReading.ID ThreadDump.Worker TaskThread.Task
+		SubjectMemory.Group SubjectMemory.JobID`,
 	"the name of a class or method": `JobException.Class TaskThread.Frames`,
 	"one of the server's few words": `Membership.State Membership.ProtocolType TopicConfig.CleanupPolicy TopicConfig.TimestampType
 		JobEntry.State JobReading.State VertexInput.Strategy SubtaskReading.Status TaskThread.State`,
-	"words that are in whylag's source": `Failure.Kind Failure.Detail LogOffsets.Kind Checkpoint.FailureMessage`,
+	"words that are in whylag's source":                  `Failure.Kind Failure.Detail LogOffsets.Kind Checkpoint.FailureMessage AlertMemory.Name`,
+	"one of whylag's sentences, made of the other kinds": `AlertMemory.Evidence`,
 }
 
 func TestEveryStringInASampleIsOfAKindThatMayBeStored(t *testing.T) {

@@ -1,22 +1,16 @@
 package recording
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
+	"sync"
 	"time"
-
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/whylag/whylag/model"
 )
 
 const (
-	// frameLength is how often a frame ends, and with it the stretch that a checksum covers.
-	frameLength = time.Minute
 	// backlog is how many Samples may wait for a slow disk.
 	backlog = 1024
 	// closeTimeout is how long Close waits for a disk that hangs.
@@ -24,31 +18,78 @@ const (
 )
 
 // Writer appends Samples to a recording. It writes on a goroutine of its own, so a slow or full
-// disk stops the recording and nothing else. Record and Close must not run at the same time.
+// disk stops the recording and nothing else. Only Keep may run at the same time as another method.
+//
+// It puts every Sample to the reader's own checks, and stops short of one that would fail them.
 type Writer struct {
-	queue chan model.Sample
+	queue chan entry
 	done  chan error
-	// failure is set once the recording has stopped.
+	// kept is closed once there is something to keep. Until then Samples wait in memory.
+	kept     chan struct{}
+	keepOnce sync.Once
+	// limits has seen the Samples of the current file.
+	limits *limits
+	// series is nil unless the recording is rotated, and startsFile is set between two of its files.
+	series     *series
+	startsFile bool
+	// failure is set once the recording has stopped. ended says that the goroutine has, too.
 	failure error
+	ended   bool
 }
 
-// Create starts a recording in a new file that only its owner can read.
+type entry struct {
+	sample     model.Sample
+	startsFile bool
+}
+
+// Create prepares a recording in a new file that only its owner can read. It fails at once if the
+// file could not be made, but makes it only after Keep.
 func Create(path string) (*Writer, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	switch {
-	case errors.Is(err, fs.ErrExist):
-		return nil, fmt.Errorf("%q exists already and is left as it is; record to another name", path)
-	case err != nil:
-		return nil, fmt.Errorf("cannot record to %q: %w", path, pathless(err))
+	if err := checkNew(path); err != nil {
+		return nil, err
 	}
-	return NewWriter(file), nil
+	return startWriter(func() (io.WriteCloser, error) { return createNew(path) }, nil), nil
 }
 
 // NewWriter starts a recording on a file, which it closes in the end.
 func NewWriter(file io.WriteCloser) *Writer {
-	w := &Writer{queue: make(chan model.Sample, backlog), done: make(chan error, 1)}
-	go func() { w.done <- pathless(errors.Join(write(file, w.queue), file.Close())) }()
+	w := startWriter(func() (io.WriteCloser, error) { return file, nil }, nil)
+	w.Keep()
 	return w
+}
+
+// CreateRotated starts a recording whose files together stay within a limit, in bytes. The newest is
+// at path. A recording that is there already moves aside, and setAside is then its new path.
+func CreateRotated(path string, limit int64) (w *Writer, setAside string, err error) {
+	s := &series{path: path, limit: limit}
+	if setAside, err = s.begin(); err != nil {
+		return nil, setAside, err
+	}
+	w = startWriter(s.next, s)
+	w.Keep()
+	return w, setAside, nil
+}
+
+func startWriter(nextFile func() (io.WriteCloser, error), s *series) *Writer {
+	w := &Writer{queue: make(chan entry, backlog), done: make(chan error, 1), kept: make(chan struct{}), limits: newLimits(), series: s}
+	go func() { w.done <- pathless(w.write(nextFile)) }()
+	return w
+}
+
+// Keep has the file made, with every Sample so far. Without it, Close leaves no file.
+func (w *Writer) Keep() { w.keepOnce.Do(func() { close(w.kept) }) }
+
+// Rotate ends the current file of a rotated recording if it has no room for the next Sample, and says
+// whether it did. The caller must then record what a new file opens with.
+func (w *Writer) Rotate(next model.Sample) bool {
+	if w.series == nil || w.failure != nil {
+		return false
+	}
+	if !w.series.full.Swap(false) && w.limits.admit(next) {
+		return false
+	}
+	w.limits, w.startsFile = newLimits(), true
+	return true
 }
 
 // Record queues a Sample. It returns a Failure once, when it finds that the recording has stopped.
@@ -56,71 +97,89 @@ func (w *Writer) Record(sample model.Sample) *model.Failure {
 	if w.failure != nil {
 		return nil
 	}
-	select {
-	case w.failure = <-w.done:
-	default:
-		select {
-		case w.queue <- sample:
-			return nil
-		default:
-			w.failure = errors.New("the disk does not keep up")
-		}
+	if w.failure = w.enqueue(sample); w.failure == nil {
+		return nil
 	}
 	return &model.Failure{Kind: model.FailureOther, Detail: w.failure.Error()}
+}
+
+func (w *Writer) enqueue(sample model.Sample) error {
+	select {
+	case err := <-w.done:
+		w.ended = true
+		return err
+	default:
+	}
+	if err := w.limits.check(sample); err != nil {
+		return err
+	}
+	select {
+	case w.queue <- entry{sample, w.startsFile}:
+		w.startsFile = false
+		return nil
+	default:
+		return errors.New("the disk does not keep up")
+	}
 }
 
 // Close writes what is queued and closes the file. It returns what stopped the recording, if anything did.
 func (w *Writer) Close() error {
 	close(w.queue)
-	if w.failure != nil {
+	if w.ended {
 		return w.failure
 	}
 	select {
 	case err := <-w.done:
-		return err
+		return cmp.Or(w.failure, err)
 	case <-time.After(closeTimeout):
-		return errors.New("the disk does not answer")
+		return cmp.Or(w.failure, errors.New("the disk does not answer"))
 	}
 }
 
-func write(file io.Writer, samples <-chan model.Sample) error {
-	packer, err := zstd.NewWriter(file, zstd.WithWindowSize(window), zstd.WithEncoderConcurrency(1),
-		zstd.WithEncoderLevel(zstd.SpeedBetterCompression), zstd.WithLowerEncoderMem(true))
+// write returns nil only after Close.
+func (w *Writer) write(nextFile func() (io.WriteCloser, error)) error {
+	held, keep := w.holdUntilKept()
+	if !keep {
+		return nil
+	}
+	out, err := newEncoder(nextFile, w.series != nil)
 	if err != nil {
 		return err
 	}
-	if err := json.NewEncoder(packer).Encode(header{formatName, version}); err != nil {
-		return err
-	}
-	var frameStart time.Duration
-	for sample := range samples {
-		line, err := json.Marshal(sample)
-		if err == nil && oversized(line) {
-			err = errors.Join(errOversized, packer.Close())
-		}
-		if err == nil {
-			_, err = packer.Write(append(line, '\n'))
-		}
-		// All up to the last tick is in the file, whatever happens to the process.
-		switch {
-		case err != nil || !sample.Tick:
-		case sample.Elapsed-frameStart < frameLength:
-			err = packer.Flush()
-		default:
-			err, frameStart = packer.Close(), sample.Elapsed
-			packer.Reset(file)
-		}
-		if err != nil {
+	err = w.drain(held, out)
+	return cmp.Or(err, out.close())
+}
+
+func (w *Writer) drain(held []entry, out *encoder) error {
+	for _, e := range held {
+		if err := out.add(e); err != nil {
 			return err
 		}
 	}
-	return packer.Close()
+	for e := range w.queue {
+		if err := out.add(e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// pathless drops the operation and path from a file error, since the caller names the file.
-func pathless(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
+func (w *Writer) holdUntilKept() (held []entry, keep bool) {
+	for {
+		select {
+		case <-w.kept:
+			return held, true
+		case e, open := <-w.queue:
+			if open {
+				held = append(held, e)
+				continue
+			}
+			select {
+			case <-w.kept:
+				return held, true
+			default:
+				return nil, false
+			}
+		}
 	}
-	return err
 }

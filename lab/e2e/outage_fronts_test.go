@@ -154,7 +154,7 @@ func newFlinkFront(t *testing.T, flinkURL string) *flinkFront {
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	f := &flinkFront{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch f.note(r.Method + " " + r.URL.Path) {
+		switch f.note(r.Method + " " + r.URL.RequestURI()) {
 		case passOn:
 			proxy.ServeHTTP(w, r)
 		case hangUp:

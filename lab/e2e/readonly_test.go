@@ -166,12 +166,13 @@ func testOnlyGETsReachFlink(t *testing.T, s servers) {
 	job := labtest.Job(t, s.flink, spec)
 	f.produce(jobRate)
 	flink, kafka := newFlinkFront(t, s.flink.URL), newKafkaFront(t, s.kafka)
-	flags := append([]string{"-b", f.Addr, "--flink", flink.url, "--job", job.ID}, kafka.flags...)
+	subject := append([]string{"-b", f.Addr, "--job", job.ID}, kafka.flags...)
+	flags := append([]string{"--flink", flink.url}, subject...)
 
 	w := watch(t, flags...)
 	for _, command := range [][]string{{"check", "--for", "3s"}, {"plan", "--for", "3s"}, {"wait", "--within", "3s"}} {
 		own := newFlinkFront(t, s.flink.URL)
-		run(t, slices.Concat(command, flags, []string{"--flink", own.url})...)
+		run(t, slices.Concat(command, subject, []string{"--flink", own.url})...)
 		assert.NotEmpty(t, own.seen(), command)
 		assertOnlyGETs(t, own)
 	}

@@ -38,7 +38,7 @@ func assertNoSecretRecorded(t *testing.T, path string) {
 	t.Helper()
 	packed, err := os.ReadFile(path)
 	if os.IsNotExist(err) {
-		return // The settings were refused.
+		return // The start has failed.
 	}
 	decoder, _ := zstd.NewReader(nil)
 	defer decoder.Close()

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -121,10 +120,6 @@ func (d *drill) killServe(ctx context.Context, after string, seen func(Result) b
 	time.Sleep(killAfter)
 	d.Log.Info("killing whylag, after " + after)
 	if err := d.serve.kill(); err != nil {
-		return err
-	}
-	// Each run has a recording of its own.
-	if err := os.Rename(d.Record, fmt.Sprintf("%s.%d", d.Record, len(d.witness.result().Starts))); err != nil {
 		return err
 	}
 	return d.startServe(ctx)
