@@ -170,13 +170,20 @@ func (s *sizingTrack) stands(f *facts, rules Autoscale, report *Report, want int
 		return (want < s.width.meant && cooling) || (f.unsettled() && f.behind <= rules.UpAbove && !f.dropped)
 	case f.unsettled():
 		return true
-	case report.Verdict.Scaling == ScalingWasted, report.Verdict.Scaling == ScalingUnlikely, report.Verdict.Cause == CauseConsumerSlowed,
-		report.Plan != nil && report.Plan.Workload.outOfCores():
+	case refutesARise(report):
 		return false
 	default:
 		lately := f.now.since(s.confirmedAt) < rules.Cooldown
 		return lately && (cooling || want <= s.wanted) && (f.behind >= rules.DownBelow || !f.whole())
 	}
+}
+
+// refutesARise says that more readers would add nothing, or might only add to the load on what they share.
+func refutesARise(report *Report) bool {
+	verdict := report.Verdict
+	slowed := verdict.Cause == CauseConsumerSlowed || slices.Contains(verdict.Also, CauseConsumerSlowed)
+	outOfCores := report.Plan != nil && report.Plan.Workload.outOfCores()
+	return verdict.Scaling == ScalingWasted || verdict.Scaling == ScalingUnlikely || slowed || outOfCores
 }
 
 func (s *sizingTrack) cooling(f *facts, rules Autoscale) bool {

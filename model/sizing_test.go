@@ -110,3 +110,13 @@ func TestARiseIsTakenBackOnceTheLagIsGone(t *testing.T) {
 	copy(s.capacity, slices.Repeat([]float64{1e6}, 4))
 	assert.Equal(t, Some(4), s.run(15*time.Second).Sizing.Recommended)
 }
+
+func TestARiseIsTakenBackWhenTheConsumersSlowDuringTheSpike(t *testing.T) {
+	t.Parallel()
+	s := outgrownGroup(t)
+	resize(s, 4, 100)
+	r := s.run(45 * time.Second)
+	require.Equal(t, CauseSourceSpike, r.Verdict.Cause)
+	require.Contains(t, r.Verdict.Also, CauseConsumerSlowed)
+	assert.Equal(t, Some(4), r.Sizing.Recommended, r.Sizing.Reason.String())
+}
