@@ -26,12 +26,16 @@ tests:
             exp_annotations: {summary: "whylag's skew alert is firing"}
       - {eval_time: 5m, alertname: WhylagPage}
 
-  - name: a slow sink needs a person, and a burst does not
+  - name: a slow sink or a hot key needs a person, and a burst does not
     interval: 1m
     input_series:
       - series: whylag_alert{cluster_name="prod", group="billing", alert="behind", state="firing"}
         values: 1x5
-      - series: whylag_scaling{cluster_name="prod", group="billing", scaling="wasted"}
+      - series: whylag_scaling{cluster_name="prod", group="billing", scaling="unlikely"}
+        values: 1x5
+      - series: whylag_alert{cluster_name="prod", group="orders", alert="behind", state="firing"}
+        values: 1x5
+      - series: whylag_scaling{cluster_name="prod", group="orders", scaling="wasted"}
         values: 1x5
       - series: whylag_alert{cluster_name="prod", group="search", alert="behind", state="firing"}
         values: 1x5
@@ -43,6 +47,8 @@ tests:
         alertname: WhylagScalingCannotHelp
         exp_alerts:
           - exp_labels: {severity: page, cluster_name: prod, group: billing}
+            exp_annotations: {summary: "Behind, and no autoscaler will mend it; whylag_cause names the cause"}
+          - exp_labels: {severity: page, cluster_name: prod, group: orders}
             exp_annotations: {summary: "Behind, and no autoscaler will mend it; whylag_cause names the cause"}
 
   - name: a rise that nobody applies

@@ -26,7 +26,7 @@ groups:
       - alert: WhylagScalingCannotHelp
         expr: >-
           max by (cluster_name, group, flink_job) (whylag_alert{state="firing", alert="behind"})
-          and on (cluster_name, group, flink_job) whylag_scaling{scaling=~"wasted|capped"}
+          and on (cluster_name, group, flink_job) whylag_scaling{scaling=~"wasted|unlikely|capped"}
         for: 2m
         labels:
           severity: page
