@@ -140,7 +140,7 @@ func (p *partitionFacts) setGrowth(rate Opt[float64]) {
 
 // measureRates sets one window's growth from two positions, whose times may each be off by jitter.
 func (p *partitionFacts) measureRates(window int, from, to series.Point, jitter time.Duration) {
-	if to.At-from.At < minRateSpan/2 {
+	if to.At-from.At < minRateSpan/2 || p.losses.mayHaveSkipped() {
 		return
 	}
 	read := series.Point{At: to.At, Value: to.Value - p.losses.skippedBetween(from, to)}

@@ -85,6 +85,24 @@ func TestOffsetsThatRetentionSkipsAreLossAndNotThroughput(t *testing.T) {
 	}
 }
 
+func TestAFirstCommitThatRetentionPushedOnIsNoThroughput(t *testing.T) {
+	t.Parallel()
+	s := newSim(t)
+	members(s, 10)
+	s.commitEvery = 2 * time.Second
+	p := s.addTopic("orders", 1, time.Hour, steady(30)).parts[0]
+	s.topics[0].fallBehind(15 * time.Minute)
+	p.start = p.position - 5
+	s.run(2 * time.Second)
+	p.start += 300
+	p.position = p.start
+	s.run(30 * time.Second)
+	for _, r := range s.reports {
+		require.Less(t, r.Rates.Processing.Value, 15.0, r.Time)
+	}
+	assert.InDelta(t, 10, s.last().Rates.Processing.Value, 1)
+}
+
 func TestLossIsInTheSummaryWhateverTheCause(t *testing.T) {
 	t.Parallel()
 	for cause, stop := range map[Cause]func(*sim){

@@ -38,6 +38,9 @@ type move struct {
 
 func (m move) step() int64 { return m.to.Value - m.from.Value }
 
+// nearStart says that the position was in the older half of the log.
+func (m move) nearStart() bool { return m.from.Value-m.start < m.end-m.from.Value }
+
 // A step is a jump if it is this many times the usual one: a little more where the log start was
 // seen to be ahead of it, and much more otherwise.
 const overtakenJump, unseenJump = 1.25, 3
@@ -136,10 +139,15 @@ func (t *lossTrack) skippedBetween(from, to series.Point) (skipped int64) {
 		}
 	}
 	for _, m := range t.unchecked {
-		nearStart := m.from.Value-m.start < m.end-m.from.Value
-		if usual := t.usual(); within(m.to.At) && nearStart && usual > 0 && m.step() > unseenJump*usual {
+		if usual := t.usual(); within(m.to.At) && m.nearStart() && usual > 0 && m.step() > unseenJump*usual {
 			skipped += m.step() - usual
 		}
 	}
 	return min(skipped, to.Value-from.Value)
+}
+
+// mayHaveSkipped says that the first moves were near the start of a log that retention cuts, and
+// that the log start has not been read since. There is no usual step yet to tell a jump by.
+func (t *lossTrack) mayHaveSkipped() bool {
+	return t != nil && t.usual() == 0 && slices.ContainsFunc(t.unchecked, func(m move) bool { return m.start > 0 && m.nearStart() })
 }

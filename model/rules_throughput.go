@@ -44,12 +44,12 @@ func consumerSlowed(f *facts) *finding {
 	}
 	found := &finding{summary: f.slowdown(), actions: []Text{
 		say("Look at what the consumers write to or call, at their CPU and GC, and for a broker quota."),
-		say("If those have room, add consumers as a test: throughput rises in step unless they share a limit."),
+		say("If those have room, add consumers as a test, and see whether throughput rises."),
 	}}
 	if f.group.members().Value == 0 {
 		found.actions = append(found.actions, f.flinkWouldShow())
 	} else if !f.settings.Flink {
-		found.actions = append(found.actions, say("whylag sees inside Flink jobs only, with --flink. Take a thread dump of a consumer."))
+		found.actions = append(found.actions, say("Take a thread dump of a consumer. For a Flink job, --flink shows its limit."))
 	}
 	found.scaling, found.advice = f.scalingByBottleneck()
 	return found

@@ -135,6 +135,8 @@ func (s scene) growth() ink.Line {
 	switch {
 	case !known || speed == unknown || s.Drain.State == model.DrainCaughtUp:
 		return nil
+	case s.Lag.LossRate.Known:
+		return ink.StrongBad.Say("losing " + s.rate(s.Lag.LossRate))
 	case growth >= 0.05:
 		return ink.Plain.Say("growing " + speed)
 	case growth <= -0.05:
