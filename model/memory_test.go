@@ -200,3 +200,14 @@ func TestARunThatBeganWithAMemoryReplaysExactly(t *testing.T) {
 	assert.Equal(t, live.Sizing, replay.Report(s.subject).Sizing)
 	assert.Equal(t, s.model.Overview().Memory, replay.Overview().Memory)
 }
+
+func TestTheDeadlineOfADrainTargetSurvivesARestart(t *testing.T) {
+	t.Parallel()
+	s := startingFrom(newSim(t), &Memory{})
+	s.settings.Target = Target{Within: 15 * time.Minute}
+	orders(s).fallBehind(time.Hour)
+	members(s, 600, 600, 600, 600)
+	s.run(5 * time.Minute)
+	restartAfter(s, 10*time.Second)
+	assert.InDelta(t, 9*60+20, s.run(30*time.Second).Plan.Target.Within.Seconds(), 5)
+}

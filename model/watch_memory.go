@@ -68,7 +68,7 @@ func (m *Model) recall(w *watch) {
 	w.scaling.restore(saved.Step, saved.Size.Futile, m.now)
 	w.droppedFrom = saved.DroppedFrom
 	if !saved.BacklogBegan.IsZero() {
-		w.backlog.began = Some(m.now.past(saved.BacklogBegan).elapsed)
+		w.backlog.noticed = Some(m.now.past(saved.BacklogBegan).elapsed)
 	}
 }
 
@@ -117,8 +117,8 @@ func (memory *Memory) add(w *watch, m *Model) {
 	} else if len(saved.Alerts) == 0 {
 		return
 	}
-	if began, ok := w.backlog.began.Get(); ok {
-		saved.BacklogBegan = m.now.wallAt(began)
+	if noticed, ok := w.backlog.noticed.Get(); ok {
+		saved.BacklogBegan = m.now.wallAt(noticed)
 	}
 	memory.Subjects = append(memory.Subjects, saved)
 }

@@ -32,13 +32,14 @@ func TestWhatTheSmallScreenSays(t *testing.T) {
 		"a rough ETA": {func(r *model.Report) {
 			r.Drain = model.Drain{State: model.DrainClosing, ETA: model.Some(5 * time.Hour), Rough: true}
 		}, "DRAINING ETA about 5h"},
-		"falling lag":       {func(r *model.Report) { r.Lag.Growth = model.Some(-4375.0) }, "falling 4.4k/s"},
-		"lost records":      {func(r *model.Report) { r.Lag.Lost = model.Some[int64](1200) }, "lost: 1.2k records"},
-		"a missing group":   {func(r *model.Report) { r.Missing = incident.Words("No such group.") }, "NOT FOUND  No such group."},
-		"stale Flink data":  {func(r *model.Report) { r.Job.Stale, r.Job.Age = true, model.Some(45*time.Second) }, "STALE: 45s old"},
-		"a late checkpoint": {func(r *model.Report) { r.Job.Checkpoints.Overdue = true }, "checkpoint overdue"},
-		"a stopped subtask": {func(r *model.Report) { r.Job.Operators[1].Subtasks[1].Running = false }, "▇ ✗ ▇ ▇"},
-		"an unknown age":    {func(r *model.Report) { r.Partitions[3].Behind = noTime }, "lag in records"},
+		"falling lag":         {func(r *model.Report) { r.Lag.Growth = model.Some(-4375.0) }, "falling 4.4k/s"},
+		"lost records":        {func(r *model.Report) { r.Lag.Lost = model.Some[int64](1200) }, "lost: 1.2k records"},
+		"a loss that goes on": {func(r *model.Report) { r.Lag.LossRate = model.Some(57.0) }, "losing 57/s"},
+		"a missing group":     {func(r *model.Report) { r.Missing = incident.Words("No such group.") }, "NOT FOUND  No such group."},
+		"stale Flink data":    {func(r *model.Report) { r.Job.Stale, r.Job.Age = true, model.Some(45*time.Second) }, "STALE: 45s old"},
+		"a late checkpoint":   {func(r *model.Report) { r.Job.Checkpoints.Overdue = true }, "checkpoint overdue"},
+		"a stopped subtask":   {func(r *model.Report) { r.Job.Operators[1].Subtasks[1].Running = false }, "▇ ✗ ▇ ▇"},
+		"an unknown age":      {func(r *model.Report) { r.Partitions[3].Behind = noTime }, "lag in records"},
 		"every source down": {func(r *model.Report) {
 			r.Sources.Kafka.State, r.Sources.Flink.State = model.SourceDown, model.SourceDown
 		}, "STALE BEHIND 1h30m"},
