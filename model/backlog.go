@@ -16,8 +16,9 @@ type backlogTrack struct {
 	settled bool
 	// inputBefore is the input that the consumers kept up with until then.
 	inputBefore Opt[float64]
-	// fastest is the highest throughput that has been measured since.
-	fastest float64
+	// fastest is the highest throughput that has been measured, at fastestAt, in this backlog or a recent one.
+	fastest   float64
+	fastestAt time.Duration
 
 	peak   int64
 	peakAt time.Duration
@@ -57,7 +58,11 @@ func (b *backlogTrack) restart(f *facts) {
 	if f.trend != trendGrowing || !began.Known {
 		began = Some(f.measuredAt() - f.behind)
 	}
-	*b = backlogTrack{began: began, settled: true}
+	const fastestLasts = 30 * time.Minute
+	if f.now.since(b.fastestAt) > fastestLasts {
+		b.fastest = 0
+	}
+	*b = backlogTrack{began: began, settled: true, fastest: b.fastest, fastestAt: b.fastestAt}
 }
 
 // measuredAt is the time that the subject's positions are true for: that of the oldest commit or
@@ -78,7 +83,9 @@ func (b *backlogTrack) date(f *facts, history []levels.Segment) {
 		return
 	}
 	if f.trend != trendUnknown && !f.awaited && !f.cycle.Known {
-		b.fastest = max(b.fastest, f.lastMinute.processing.Value)
+		if rate := f.lastMinute.processing.Value; rate >= b.fastest {
+			b.fastest, b.fastestAt = rate, f.now.elapsed
+		}
 	}
 	if !b.settled && f.rebuilt {
 		b.estimate(f, history)
@@ -102,8 +109,7 @@ func (b *backlogTrack) estimate(f *facts, history []levels.Segment) {
 	if f.trend != trendGrowing || f.awaited || !f.rates.Processing.Known || f.flinkAlone {
 		return
 	}
-	// Partitions that keep up add nothing to the lag, so the total's growth is the measure of all.
-	throughput := f.rates.Input.Value - f.lag.Growth.Value
+	throughput := f.rates.Processing.Value
 	all := sumFlow(f.live)
 	lag := float64(all.trueLag.Or(all.lag)+f.lag.Lost.Value) + f.lag.Growth.Value*f.now.since(f.measuredAt()).Seconds()
 	from, explained := levels.Backlog(history, throughput, lag)
@@ -131,5 +137,12 @@ func (f *facts) inputBefore(history []levels.Segment, at time.Duration) Opt[floa
 	if f.cycle.Known || slices.ContainsFunc(before, func(s levels.Segment) bool { return s.Rate < mean/2 }) {
 		return Some(mean)
 	}
-	return Some(levels.Median(before))
+	// They had caught up by then, so they managed at least the mean of any stretch that ends there.
+	// The older the date, the rougher it is, so these end a little before it.
+	at -= f.now.since(at) / 5
+	level := max(levels.Median(before), levels.Median(levels.Between(history, at-slowWindow, at)))
+	for _, long := range []time.Duration{10 * time.Minute, 30 * time.Minute} {
+		level = max(level, levels.Recent(levels.Between(history, at-long, at), long))
+	}
+	return Some(level)
 }

@@ -12,6 +12,8 @@ func (f *facts) awaits() Text {
 		return say("the lag of {} partitions is unknown", exact(f.lag.UnknownPartitions))
 	case f.lag.Lost.Value > 0:
 		return say("{} records were deleted unread", count(f.lag.Lost.Value))
+	case slices.ContainsFunc(f.live, func(p *partitionFacts) bool { return p.losses.jumpUnchecked() }):
+		return say("a position has jumped, and the log start has not been read since")
 	case below > 0 && f.lagWithoutSawtooth() >= below:
 		return say("lag is not under {}", count(below))
 	case below <= 0 && f.drain.State != DrainCaughtUp:
@@ -60,7 +62,7 @@ func (f *facts) doubtOnConsumer() Text {
 		return say("some partitions are not being read")
 	case f.trend == trendGrowing:
 		return say("lag is growing")
-	case f.trend == trendUnknown, !empty && f.job == nil && !f.group.committedTwice():
+	case f.trend == trendUnknown, f.trend == trendLevel && f.mayBeFallingBehind(), !empty && f.job == nil && !f.group.committedTwice():
 		return say("it is too early to say that lag is not growing")
 	default:
 		return nil

@@ -109,6 +109,9 @@ func (p *partitionFacts) measureBetweenCommits(owner *committer, latest, now tim
 		p.trueLag, p.trueAt = Some(max(then-to.Value, 0)), Some(to.At)
 	}
 	for i, window := range growthWindows {
+		if window == slowWindow {
+			window = max(window, 15*poll) // A commit's time is off by up to a poll, which must be a small part of it.
+		}
 		start, ok := owner.times.Start(latest-2*poll, max(window-poll, 1))
 		if !ok {
 			start, ok = owner.times.Start(latest, window)

@@ -51,7 +51,7 @@ func (b *baseline) inDoubt(f *facts) bool {
 // wantsTurn says that the line's status may depend on a past that it has not read, or not lately.
 func (b *baseline) wantsTurn(f *facts) bool {
 	highest, _ := f.highestInput()
-	pressed := f.behind >= f.floor() && !f.critical()
+	pressed := (f.behind >= f.floor() || (f.trend == trendGrowing && f.behind >= f.floor()/4)) && !f.critical()
 	switch age := f.now.since(b.checkedAt.Value); {
 	case !b.checkedAt.Known:
 		return pressed || f.farUnder(max(highest, b.seen.Rate))

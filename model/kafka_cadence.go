@@ -48,7 +48,7 @@ func (g *group) timeCommitters(at time.Duration) {
 			c.times.AddToLast(g.keptCommits(), series.Point{At: at, Value: last.Value + 1})
 			c.every = 0
 		}
-		if longest := slices.Max(track.gaps[:]); longest > 0 && track.step > markerOffsets {
+		if longest := track.pace(); longest > 0 && track.step > markerOffsets {
 			c.every = min(longest, cmp.Or(c.every, longest))
 		}
 	}
@@ -104,7 +104,7 @@ func (g *group) usualGap() (time.Duration, bool) {
 	gaps := make([]weighted, 0, len(g.commits))
 	var timed, untimed int64
 	for _, track := range g.commits {
-		if longest := slices.Max(track.gaps[:]); longest > 0 {
+		if longest := track.pace(); longest > 0 {
 			gaps, timed = append(gaps, weighted{longest, track.step}), timed+track.step
 		} else {
 			untimed += track.step

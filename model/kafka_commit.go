@@ -127,6 +127,15 @@ func (c *commitTrack) skips(to series.Point, l *partitionLog, deserted bool) boo
 	return (clears || deserted) && series.Rate(last, to) > skipSpeed*pace
 }
 
+// pace is the longest recent wait for a commit, but for a single one far beyond the others: that was an outage.
+func (c *commitTrack) pace() time.Duration {
+	gaps := c.gaps
+	if slices.Sort(gaps[:]); gaps[1] > 0 && gaps[2] > 2*gaps[1]+shortWindow {
+		return gaps[1]
+	}
+	return gaps[2]
+}
+
 func (c *commitTrack) forgetMoves() {
 	c.trimmed = false
 	c.moves, c.sawStart, c.found = series.Counter{}, false, series.Point{At: c.listedAt, Value: c.offset.Value}

@@ -66,7 +66,7 @@ func (l *lossLedger) follow(f *facts, p *partitionFacts, source *sourceTrack) {
 		l.deletedAt = Some(max(l.deletedAt.Value, rose))
 	}
 	t.skips = slices.DeleteFunc(t.skips, func(s series.Point) bool { return f.now.since(s.At) > 2*slowWindow })
-	if !f.wasBehind && t.lost == 0 && position.Value >= start {
+	if !f.wasBehind && t.lost == 0 && position.Value >= start && !t.jumpUnchecked() {
 		delete(l.partitions, p.id())
 	}
 }

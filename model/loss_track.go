@@ -124,9 +124,14 @@ func (t *lossTrack) judge(m move, start int64, overtaken bool, p *partitionFacts
 	}
 }
 
+// jumpUnchecked says that a move may be a loss, which the next reading of the log start will show.
+func (t *lossTrack) jumpUnchecked() bool {
+	return t != nil && t.usual() > 0 && slices.ContainsFunc(t.unchecked, func(m move) bool { return m.step() > unseenJump*t.usual()+markerOffsets })
+}
+
 func (t *lossTrack) usual() int64 { return max(t.read[0], t.read[1]) }
 
-// skippedBetween counts the offsets that were not read between two positions. Near the log start, a
+// skippedBetween counts the offsets that were not read between two positions. A
 // jump that has not been checked yet is no throughput either.
 func (t *lossTrack) skippedBetween(from, to series.Point) (skipped int64) {
 	if t == nil {
@@ -139,7 +144,7 @@ func (t *lossTrack) skippedBetween(from, to series.Point) (skipped int64) {
 		}
 	}
 	for _, m := range t.unchecked {
-		if usual := t.usual(); within(m.to.At) && m.nearStart() && usual > 0 && m.step() > unseenJump*usual {
+		if usual := t.usual(); within(m.to.At) && usual > 0 && m.step() > unseenJump*usual {
 			skipped += m.step() - usual
 		}
 	}

@@ -142,7 +142,8 @@ func (f *facts) firstCommitAwaited() bool {
 
 // nothingMoves says that lag matters, and that every position has stood for longer than commits explain.
 func (f *facts) nothingMoves() bool {
-	return f.rates.Processing == Some(0.0) && f.job == nil && f.lagMatters() && !f.waitsForProducer()
+	measured := f.overSLO() || !f.paceAssumed
+	return f.rates.Processing == Some(0.0) && f.job == nil && f.lagMatters() && measured && !f.waitsForProducer()
 }
 
 // mayBeFallingBehind says that lag which does not matter yet may be the start of trouble.
@@ -153,11 +154,17 @@ func (f *facts) mayBeFallingBehind() bool {
 		return (f.behind >= f.floor()/4 && slowed && f.absorbed == 0) || f.standsStill()
 	case f.behind < f.floor()/2:
 		return false
-	case f.trend == trendLevel && f.behind >= f.floor() && f.trendBrief && f.absorbed == 0:
+	case f.trend == trendLevel && f.behind >= f.floor() && (f.trendBrief || f.grewLately()) && f.absorbed == 0:
 		return true
 	default:
 		return f.trend == trendUnknown || f.standsStill()
 	}
+}
+
+// grewLately says that lag has grown over slowWindow, whatever it does just now.
+func (f *facts) grewLately() bool {
+	slow := sumFlow(f.live).growth[2]
+	return slow.rate.Value > slow.noise
 }
 
 // onlyTurning says that lag is too low to matter and has no trend for a moment, as around each burst.
@@ -247,6 +254,8 @@ func (f *facts) unexplained() Text {
 		return say("Only {} falls behind, and neither input, owner nor broker explains it.", partitionNames(f.skewedLag()))
 	case f.trend == trendLevel:
 		return say("Lag is level at {} behind: the readers are at their limit, or wait by design.", lasting(f.behind))
+	case f.paceAssumed:
+		return say("The committed record is {} old: the consumer has stopped, is behind, or commits seldom.", lasting(f.lag.Behind.Or(f.behind)))
 	case !f.rates.Normal.Known:
 		return say("Lag grows; without a normal rate a spike and a slowdown look alike. Pass --normal-rate.")
 	default:

@@ -202,8 +202,9 @@ func (f *facts) movesSmoothly(p *partitionFacts) bool {
 	return !p.fromFlink && p.commit != nil && p.commit.neverSkipped(f.cadence)
 }
 
+// stalled needs the pace of commits to have been measured.
 func (p *partitionFacts) stalled() bool {
-	return p.lagging && !p.unread && p.Processing.Known && p.overdue
+	return p.lagging && !p.unread && p.Processing.Known && p.overdue && (p.fromFlink || p.cadence.learned)
 }
 
 // heldUpDownstream says that back-pressure, not the partitions, decides which sources get on: a

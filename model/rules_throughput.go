@@ -17,7 +17,7 @@ func (f *facts) keptUpWith() Opt[float64] {
 // small beside the rise in input is an error of measurement.
 func (f *facts) throughputFell() bool {
 	processing, before := f.rates.Processing.Value, f.keptUpWith().Value
-	tolerated := min(0.07*before, 0.15*math.Abs(f.rates.Input.Value-processing))
+	tolerated := min(0.07*before, max(0.015*before, 0.15*math.Abs(f.rates.Input.Value-processing)))
 	return f.rates.Processing.Known && (before-processing > tolerated || processing < 0.75*f.fastest)
 }
 
@@ -26,12 +26,12 @@ func (f *facts) outgrown() bool {
 	before, known := f.keptUpWith().Get()
 	// Counts vary by about their square root.
 	chance := 2 * math.Sqrt(before/rateWindow.Seconds())
-	return known && f.rates.Processing.Known && !f.throughputFell() && f.rates.Input.Value > before+max(0.03*before, chance)
+	return known && f.rates.Processing.Known && !f.throughputFell() && f.rates.Input.Value > min(before, f.rates.Processing.Value)+chance
 }
 
 // limitUnseen says that the consumers fall behind together, and that only Kafka's figures are to be had.
 func (f *facts) limitUnseen() bool {
-	if !f.notKeepingUp() || f.trend != trendGrowing || f.loaded || f.awaited || f.parkedOnly() || f.rates.Processing.Value == 0 {
+	if !f.notKeepingUp() || f.trend != trendGrowing || f.loaded || f.awaited || f.parkedOnly() || f.rates.Processing.Value == 0 || f.paceAssumed {
 		return false
 	}
 	behind := f.skewedLag()
