@@ -121,10 +121,12 @@ func testStandingCommit(t *testing.T, kafka *broker.Cluster) {
 // testReset does as an operator must: it stops the consumer, moves the offset and starts it again.
 func testReset(t *testing.T, kafka *broker.Cluster, to int64) {
 	const pace = 50
+	// Were commits as frequent as polls, two could fall into one poll and read as twice the pace.
+	reader := traffic.ConsumerOptions{Pace: pace, CommitEvery: 1500 * time.Millisecond}
 	f := newFeed(t, kafka, 1)
 	require.NoError(t, traffic.WriteAt(t.Context(), f.Target, time.Now().Add(-time.Hour), []int{25_000}))
 	f.commit(5000)
-	consumer := f.consume(traffic.ConsumerOptions{Pace: pace})
+	consumer := f.consume(reader)
 	w := watch(t, f.flags()...)
 	// The group also reads as empty before its member has joined.
 	w.until("the member at work", func(r *model.Report) bool { return r.GroupState == "Stable" && r.Rates.Processing.Value > pace/2 })
@@ -133,7 +135,7 @@ func testReset(t *testing.T, kafka *broker.Cluster, to int64) {
 	w.until("the group to be empty", func(r *model.Report) bool { return r.GroupState == "Empty" })
 	f.commit(to)
 	w.until("the new position", func(r *model.Report) bool { return r.Lag.Records == exactly(25_000-to) })
-	f.consume(traffic.ConsumerOptions{Pace: pace})
+	f.consume(reader)
 	after := w.during(10 * time.Second)
 	assert.True(t, hasEvent(model.EventReset)(after[len(after)-1]), "the reset is on the timeline")
 	w.assertRatesUpTo(2 * pace)
@@ -200,10 +202,21 @@ func testMemberless(t *testing.T, kafka *broker.Cluster) {
 	f.consume(traffic.ConsumerOptions{Protocol: traffic.Memberless, CommitEvery: commitEvery})
 
 	w := watch(t, f.flags()...)
-	r := w.until("a processing rate", func(r *model.Report) bool { return r.Rates.Processing.Value > 0 })
+	// One commit does not show how often they come, so only the second has to give a rate that lasts.
+	r := w.until("a processing rate after the second commit", func(r *model.Report) bool {
+		var committed int64
+		for _, p := range r.Partitions {
+			committed += p.Position.Value
+		}
+		return float64(committed) > 1.5*rate*commitEvery.Seconds() && r.Rates.Processing.Value > 0
+	})
 	t.Logf("consuming %.1f/s, known after %s", r.Rates.Processing.Value, age(r))
+	assert.Less(t, age(r), 3*commitEvery)
 	w.assertEvery(w.during(commitEvery), func(r *model.Report) bool {
 		return assertNear(t, rate, r.Rates.Processing, 0.15, "processing")
+	})
+	w.assertEvery(w.all(), func(r *model.Report) bool {
+		return !r.Rates.Processing.Known || assertNear(t, rate, r.Rates.Processing, 0.15, "processing")
 	})
 	w.assertEvery(w.all(), func(r *model.Report) bool {
 		return assert.Contains(t, []model.Cause{model.CauseUnknown, model.CauseHealthy}, r.Verdict.Cause)

@@ -39,12 +39,17 @@ func TestInputHistory(t *testing.T) {
 
 	sideBySide(t, spike, map[string]func(*testing.T, incident){
 		"spike":                    func(t *testing.T, i incident) { assertSeenAtOnce(t, i, i.flags()) },
-		"describe_only":            func(t *testing.T, i incident) { assertSeenAtOnce(t, i, i.in(t).describeOnlyFlags()) },
+		"describe_only":            testSeenWithDescribeOnly,
 		"no_backfill":              testNoBackfill,
 		"normal_rate":              func(t *testing.T, i incident) { assertNormal(t, i.flags("--normal-rate", fmt.Sprint(spikeRate))) },
 		"daily_peak":               func(t *testing.T, _ incident) { assertNormal(t, dailyPeak.flags()) },
 		"daily_peak_describe_only": func(t *testing.T, _ incident) { assertNormal(t, dailyPeak.in(t).describeOnlyFlags()) },
 	})
+}
+
+func testSeenWithDescribeOnly(t *testing.T, i incident) {
+	unchecked := "The expiry alert is unchecked: the retention of " + i.Topic + " needs the DescribeConfigs right."
+	assertSeenAtOnce(t, i, i.in(t).describeOnlyFlags(), unchecked)
 }
 
 // testSpikeUnlikeYesterday has a log long enough for normal to come from the day before.
@@ -98,7 +103,7 @@ func coldStart(t *testing.T, flags []string) checked {
 	return c
 }
 
-func assertSeenAtOnce(t *testing.T, i incident, flags []string) {
+func assertSeenAtOnce(t *testing.T, i incident, flags []string, problems ...string) {
 	c := coldStart(t, flags)
 	assert.Equal(t, "red", c.Questions["source"].Answer)
 	assertNear(t, normalRate, c.Rates.Normal, 0.1, "normal input")
@@ -106,7 +111,7 @@ func assertSeenAtOnce(t *testing.T, i incident, flags []string) {
 	trueAge := i.in(t).oldestUnread(c)
 	assertNear(t, trueAge.Seconds(), c.Lag.Behind, 0.02, "time behind")
 	assert.Equal(t, exitCritical, c.exit)
-	assert.Empty(t, c.Problems)
+	assert.ElementsMatch(t, problems, c.Problems)
 	assertReplaysExactly(t, c)
 	t.Logf("normal %.3f/s for %v/s; onset off by %s; behind %.0f s for %.0f s", c.Rates.Normal.Value, normalRate,
 		c.Rates.Onset.Value.Sub(i.onset).Round(time.Second), c.Lag.Behind.Value, trueAge.Seconds())

@@ -102,11 +102,22 @@ type groupRow struct {
 func snapshot(t *testing.T, group string, flags ...string) groupRow {
 	t.Helper()
 	result := run(t, append([]string{"snapshot", "--json"}, flags...)...)
-	require.Equal(t, exitOK, result.exit, result.stderr)
-	var document struct{ Groups []groupRow }
-	require.NoError(t, json.Unmarshal([]byte(result.stdout), &document))
+	var document struct {
+		Complete bool
+		Problems []string
+		Groups   []groupRow
+	}
+	require.NoError(t, json.Unmarshal([]byte(result.stdout), &document), result.stderr)
+	wantExit := exitOK
+	// A list of every group has those of the tests beside this one, which may have deleted their topics.
+	if !document.Complete && !slices.Contains(flags, "-g") {
+		t.Logf("the snapshot is not complete: %v", document.Problems)
+		wantExit = exitWarn
+	}
+	require.Equal(t, wantExit, result.exit, result.stderr)
 	index := slices.IndexFunc(document.Groups, func(g groupRow) bool { return g.Group == group })
 	require.NotEqual(t, -1, index, "%s is not listed in %s", group, result.stdout)
+	require.True(t, document.Groups[index].Lag.Known, "the lag of %s is unknown in %s", group, result.stdout)
 	return document.Groups[index]
 }
 

@@ -155,7 +155,9 @@ func testCreatesNoTopic(t *testing.T, kafka *broker.Cluster) {
 
 	require.NoError(t, kafka.DeleteTopic(t.Context(), f.Topic))
 	w.until("the topic to be missed", func(r *model.Report) bool { return !r.Lag.Records.Known })
-	snapshot(t, f.group, f.flags()...)
+	listing := run(t, append([]string{"snapshot"}, f.flags()...)...)
+	assert.Equal(t, exitWarn, listing.exit, "a snapshot with a lag missing is not complete")
+	assert.Contains(t, listing.stdout, f.group)
 	w.during(20 * time.Second)
 	for _, topic := range []string{f.Topic, neverMade} {
 		exists, err := kafka.HasTopic(t.Context(), topic)
