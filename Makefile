@@ -8,7 +8,7 @@ LAB_FLAGS = -race -p 1 -parallel 8 -count 1
 # These match the release build, and so share its cache.
 STATIC = -trimpath -buildvcs=auto
 
-.PHONY: build completions dist docs lint notices test test-short test-long
+.PHONY: build completions dist docs lint notices ticks test test-short test-long
 
 build:
 	CGO_ENABLED=0 go build $(STATIC) -o whylag ./cmd/whylag
@@ -28,6 +28,13 @@ dist: build
 # Rewrites the man page and the generated parts of docs/reference.md.
 docs:
 	go test ./cmd/whylag -count 1 -run TestTheManualIsCurrent -update
+
+# Logs every tick of every recording and simulated timeline into the folder OUT. Two builds behave
+# alike if diff -r finds their folders the same. With FULL=1 the logs hold values in place of digests,
+# which takes much room, so choose some tests with RUN.
+ticks:
+	mkdir -p $(OUT)
+	WHYLAG_TICKS=$(abspath $(OUT)) WHYLAG_TICKS_FULL=$(FULL) go test -count 1 -timeout 30m -run '$(RUN)' -skip Allocates ./model ./internal/ticklog
 
 lint:
 	golangci-lint run ./...

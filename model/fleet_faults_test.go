@@ -15,7 +15,7 @@ import (
 func justRead(t *testing.T, focus Focus) (*fleetSim, *fleetGroup) {
 	t.Helper()
 	t.Parallel()
-	s := newFleetSim(125, 100, focus)
+	s := newFleetSim(t, 125, 100, focus)
 	g := s.groups[51]
 	for s.run(65 * time.Second); g.polledAt != s.now-time.Second; {
 		s.run(time.Second)
@@ -84,7 +84,7 @@ func TestAFailedTurnLeavesNoFigures(t *testing.T) {
 }
 
 func TestLookupsThatFailHoldNoOthersUp(t *testing.T) {
-	s := newFleetSim(11, 100, Focus{Fleet: true})
+	s := newFleetSim(t, 11, 100, Focus{Fleet: true})
 	for _, g := range s.groups {
 		g.behind = fallingBehind(forever, 3*time.Hour)
 	}
@@ -102,7 +102,7 @@ func TestLookupsThatFailHoldNoOthersUp(t *testing.T) {
 
 func TestInputGoneFiresForAGroupThatIsNotAmongThoseDiagnosed(t *testing.T) {
 	t.Parallel()
-	s := newFleetSim(51, 10, Focus{Fleet: true, Diagnose: 5})
+	s := newFleetSim(t, 51, 10, Focus{Fleet: true, Diagnose: 5})
 	g := s.groups[49]
 	s.run(2 * time.Minute)
 	last := fleetEnd(s.now)

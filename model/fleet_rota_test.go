@@ -11,17 +11,17 @@ import (
 )
 
 // largeFleet is over the budget for a poll.
-func largeFleet() *fleetSim { return newFleetSim(160, 100, Focus{Fleet: true}) }
+func largeFleet(t *testing.T) *fleetSim { return newFleetSim(t, 160, 100, Focus{Fleet: true}) }
 
 func TestASmallFleetIsReadWholeAtEveryPoll(t *testing.T) {
-	s := newFleetSim(20, 100, Focus{Fleet: true})
+	s := newFleetSim(t, 20, 100, Focus{Fleet: true})
 	s.run(30 * time.Second)
 	assert.Equal(t, 30*20*100, s.polled)
 }
 
 func TestALargeFleetReadsWhatLagsOftenAndNothingSeldom(t *testing.T) {
 	t.Parallel()
-	s := largeFleet()
+	s := largeFleet(t)
 	s.run(45 * time.Second)
 	for range 25 {
 		before := s.polled
@@ -47,7 +47,7 @@ func TestALargeFleetReadsWhatLagsOftenAndNothingSeldom(t *testing.T) {
 
 func TestNoRateIsFarOffWhileTheRotaSettles(t *testing.T) {
 	t.Parallel()
-	s := largeFleet()
+	s := largeFleet(t)
 	for range 70 {
 		for _, line := range s.run(time.Second).Subjects {
 			if rate, known := line.Processing.Get(); known && line.Status == StatusOK {
@@ -59,7 +59,7 @@ func TestNoRateIsFarOffWhileTheRotaSettles(t *testing.T) {
 
 func TestAGroupAtRestIsReadOftenOnceItIsOnShowOrInTrouble(t *testing.T) {
 	t.Parallel()
-	s := largeFleet()
+	s := largeFleet(t)
 	s.run(45 * time.Second)
 	shown, troubled := s.groups[1], s.groups[2]
 	troubled.behind = fallingBehind(s.now, 0)
@@ -79,7 +79,7 @@ func TestAGroupAtRestIsReadOftenOnceItIsOnShowOrInTrouble(t *testing.T) {
 
 func TestARestIsNotTakenForTimeBehind(t *testing.T) {
 	t.Parallel()
-	s := largeFleet()
+	s := largeFleet(t)
 	s.apply(Sample{Settings: &Settings{Kafka: true, SLO: 15 * time.Second}})
 	for _, g := range s.groups {
 		g.commitEvery, g.behind = 30*time.Second, fallingBehind(forever, 0)
@@ -93,7 +93,7 @@ func TestARestIsNotTakenForTimeBehind(t *testing.T) {
 
 func TestGroupsAtRestGoUnknownInAnOutage(t *testing.T) {
 	t.Parallel()
-	s := largeFleet()
+	s := largeFleet(t)
 	s.run(45 * time.Second)
 	s.down = true
 	for _, line := range s.run(31 * time.Second).Subjects {
@@ -104,7 +104,7 @@ func TestGroupsAtRestGoUnknownInAnOutage(t *testing.T) {
 
 func TestWhenAllLagTheBudgetStillHolds(t *testing.T) {
 	t.Parallel()
-	s := newFleetSim(200, 100, Focus{Fleet: true})
+	s := newFleetSim(t, 200, 100, Focus{Fleet: true})
 	for _, g := range s.groups {
 		g.behind = fallingBehind(0, 5*time.Minute)
 	}
@@ -119,7 +119,7 @@ func TestWhenAllLagTheBudgetStillHolds(t *testing.T) {
 }
 
 func TestASlowClusterSaysThatTheIntervalIsStretched(t *testing.T) {
-	s := newFleetSim(1, 10, Focus{Fleet: true})
+	s := newFleetSim(t, 1, 10, Focus{Fleet: true})
 	assert.Empty(t, s.run(10*time.Second).Problems)
 	for range 4 {
 		s.now += 2 * time.Second

@@ -12,7 +12,7 @@ import (
 
 func TestForbiddenGroupsAreOneProblemAndNeverOK(t *testing.T) {
 	t.Parallel()
-	s := newFleetSim(50, 10, Focus{Fleet: true, Diagnose: 10})
+	s := newFleetSim(t, 50, 10, Focus{Fleet: true, Diagnose: 10})
 	s.run(time.Minute)
 	s.alter = func(sample *Sample) {
 		for i, commits := range sample.Commits {

@@ -30,7 +30,7 @@ func BenchmarkSecond(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			before := liveBytes()
-			s := newFleetSim(c.groups, c.partitions, c.focus)
+			s := newFleetSim(b, c.groups, c.partitions, c.focus)
 			s.run(5 * time.Minute)
 			b.ReportAllocs()
 			for b.Loop() {
@@ -63,7 +63,7 @@ func TestWhatASecondAllocatesAndWhatStays(t *testing.T) {
 		{"a wide job", 1, 1000, Focus{Watched: []Subject{{Group: "group-0000"}}}, 2500, 8500},
 	} {
 		before, partitions := liveBytes(), float64(c.groups*c.partitions)
-		s := newFleetSim(c.groups, c.partitions, c.focus)
+		s := newFleetSim(t, c.groups, c.partitions, c.focus)
 		s.run(100 * time.Second)
 		assert.Less(t, allocated(func() { s.run(20 * time.Second) })/20/partitions, c.perSecond, c.name)
 		assert.Less(t, (liveBytes()-before)/partitions, c.live, c.name)

@@ -3,14 +3,17 @@ package model_test
 import (
 	"fmt"
 	"slices"
+	"testing"
 	"time"
 
+	"github.com/whylag/whylag/internal/ticklog"
 	. "github.com/whylag/whylag/model"
 )
 
 // fleetSim is many groups whose offsets are functions of time. It reads only what the model wants.
 type fleetSim struct {
 	model  *Model
+	log    *ticklog.Log
 	now    time.Duration
 	groups []*fleetGroup
 	topics map[string]*fleetGroup
@@ -50,8 +53,8 @@ func fallingBehind(from, by time.Duration) func(time.Duration) time.Duration {
 }
 
 // newFleetSim has every tenth group five minutes behind, and falling further.
-func newFleetSim(groups, partitions int, focus Focus) *fleetSim {
-	s := &fleetSim{model: New(), topics: map[string]*fleetGroup{}}
+func newFleetSim(t testing.TB, groups, partitions int, focus Focus) *fleetSim {
+	s := &fleetSim{model: New(), log: ticklog.New(t), topics: map[string]*fleetGroup{}}
 	for i := range groups {
 		g := &fleetGroup{
 			name: fmt.Sprintf("group-%04d", i), commitEvery: 5 * time.Second, phase: time.Duration(i) * 137 * time.Millisecond,
@@ -60,9 +63,9 @@ func newFleetSim(groups, partitions int, focus Focus) *fleetSim {
 		if i%10 == 0 {
 			g.behind = fallingBehind(0, 5*time.Minute)
 		}
-		for t := range partitions / 10 {
-			g.topics = append(g.topics, fmt.Sprintf("topic-%04d-%03d", i, t))
-			s.topics[g.topics[t]] = g
+		for n := range partitions / 10 {
+			g.topics = append(g.topics, fmt.Sprintf("topic-%04d-%03d", i, n))
+			s.topics[g.topics[n]] = g
 		}
 		s.groups = append(s.groups, g)
 	}
@@ -75,7 +78,9 @@ func (s *fleetSim) apply(sample Sample) {
 	if s.alter != nil {
 		s.alter(&sample)
 	}
-	s.model.Apply(sample)
+	if s.model.Apply(sample); sample.Tick {
+		s.log.Add(s.model)
+	}
 }
 
 func (s *fleetSim) run(d time.Duration) *Overview {

@@ -5,17 +5,18 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-
+	"github.com/whylag/whylag/internal/ticklog"
 	. "github.com/whylag/whylag/model"
 )
 
 // sim is a small queue simulator: topics, a group and perhaps a Flink job, polled once a second.
 // It answers the model's Wants as the poller would. Tests change its fields between runs.
 type sim struct {
-	t        require.TestingT
+	t        testing.TB
+	log      *ticklog.Log
 	model    *Model
 	subject  Subject
 	settings Settings
@@ -91,9 +92,9 @@ func between(normal, other float64, from, to time.Duration) func(time.Duration) 
 const forever = 1000 * time.Hour
 
 // newSim has a group of four members that commit every 5 s, and no topic yet.
-func newSim(t require.TestingT) *sim {
+func newSim(t testing.TB) *sim {
 	return &sim{
-		t: t, subject: Subject{Group: "g"}, settings: Settings{Kafka: true}, state: "Stable",
+		t: t, log: ticklog.New(t), subject: Subject{Group: "g"}, settings: Settings{Kafka: true}, state: "Stable",
 		capacity: []float64{1e6, 1e6, 1e6, 1e6}, commitEvery: 5 * time.Second, earliest: math.MaxInt64,
 	}
 }
@@ -227,6 +228,7 @@ func (s *sim) apply(sample Sample) {
 	s.model.Apply(sample)
 	if s.samples = append(s.samples, sample); sample.Tick {
 		s.ticks = append(s.ticks, s.model.Report(s.subject))
+		s.log.Add(s.model)
 	}
 }
 

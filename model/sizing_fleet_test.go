@@ -13,8 +13,8 @@ import (
 )
 
 // outgrownFleet is groups that keep up until a time, when the input of each triples and they read as before.
-func outgrownFleet(groups int, from time.Duration, overrides ...Override) *fleetSim {
-	s := newFleetSim(groups, 10, Focus{Fleet: true, Diagnose: 50})
+func outgrownFleet(t *testing.T, groups int, from time.Duration, overrides ...Override) *fleetSim {
+	s := newFleetSim(t, groups, 10, Focus{Fleet: true, Diagnose: 50})
 	for _, g := range s.groups {
 		g.behind = fallingBehind(forever, 0)
 	}
@@ -51,7 +51,7 @@ func resizedGroups(s *fleetSim, d time.Duration) []string {
 
 func TestOfFiveHundredGroupsOnlyThoseOptedInAreResized(t *testing.T) {
 	t.Parallel()
-	s := outgrownFleet(500, 10*time.Second)
+	s := outgrownFleet(t, 500, 10*time.Second)
 	assert.Empty(t, resizedGroups(s, 2*time.Minute))
 	reports := s.model.Overview().Reports
 	require.Len(t, reports, 500)
@@ -59,7 +59,7 @@ func TestOfFiveHundredGroupsOnlyThoseOptedInAreResized(t *testing.T) {
 		require.True(t, isFiring(r, AlertBehind), r.Group)
 	}
 
-	resized := resizedGroups(outgrownFleet(500, 10*time.Second, Override{Group: "*8", Autoscale: Some(true)}), 2*time.Minute)
+	resized := resizedGroups(outgrownFleet(t, 500, 10*time.Second, Override{Group: "*8", Autoscale: Some(true)}), 2*time.Minute)
 	require.NotEmpty(t, resized)
 	for _, group := range resized {
 		assert.Regexp(t, "8$", group)
