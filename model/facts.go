@@ -167,11 +167,12 @@ func (w *watch) gather(m *Model, room []partitionFacts) *facts {
 	if cycle, ok := w.cycle.Get(); ok {
 		f.evenOutBatches(cycle)
 	}
+	f.interrupted = f.justRebalanced()
 	f.total()
 	if len(f.live) == 0 && f.job != nil && !f.job.Stale {
 		f.totalFromFlink()
 	}
-	if f.interrupted = f.justRebalanced(); f.interrupted || f.mayBeStuck() {
+	if f.interrupted || f.mayBeStuck() {
 		f.trend = trendUnknown
 	}
 	if b := f.bottleneck; b != nil && !f.pendingFrozen && (f.behind < f.floor()/2 || f.trend == trendClosing) {

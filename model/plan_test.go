@@ -193,3 +193,18 @@ func TestAPlanSaysThatItsDeadlineHasPassed(t *testing.T) {
 	assert.True(t, plan.Missed)
 	assert.Equal(t, 2*time.Minute, plan.Target.Within)
 }
+
+func TestAPartitionThatStandsThroughARebalanceDoesNotEndTheDrain(t *testing.T) {
+	s := newSim(t)
+	topic := orders(s)
+	topic.fallBehind(time.Hour)
+	members(s, 600, 600, 600, 600)
+	require.Equal(t, DrainClosing, s.run(time.Minute).Drain.State)
+
+	s.state, topic.parts[5].limit = "Reconciling", 0 // It is being handed over, while the rest are read on.
+	s.reports = s.reports[:0]
+	s.run(40 * time.Second)
+	for _, r := range s.reports {
+		require.Equal(t, DrainClosing, r.Drain.State, r.Time)
+	}
+}
