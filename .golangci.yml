@@ -16,15 +16,106 @@ linters:
     - wastedassign
   settings:
     depguard:
-      # Imports point one way: the model knows nothing of the rest, and whylag nothing of the lab.
+      # Imports point one way, as docs/architecture.md draws them. Every rule that fits a file applies to it.
       rules:
         pure-model:
           files: ["**/model/**", "!$test"]
+          list-mode: strict
+          allow: [bytes, cmp, encoding/hex, encoding/json, fmt, hash/crc32, iter, maps, math, path$, slices, sort, strconv, strings, time, unicode,
+            github.com/agnivade/levenshtein, github.com/whylag/whylag/model]
+        model-leaves:
+          files: ["**/model/opt/**", "**/model/text/**", "!$test"]
           list-mode: lax
-          allow: [github.com/whylag/whylag/model]
+          allow:
+            - github.com/whylag/whylag/model/opt
           deny:
             - pkg: github.com/whylag/whylag
-              desc: the model imports no other part of whylag
+              desc: these are the bottom of the model
+        model-input:
+          files: ["**/model/sample/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/whylag/whylag/model/opt
+            - github.com/whylag/whylag/model/text
+            - github.com/whylag/whylag/model/internal/clock
+          deny:
+            - pkg: github.com/whylag/whylag
+              desc: raw readings know nothing of what is made of them
+        model-output:
+          files: ["**/model/report/**", "**/model/keysample/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/whylag/whylag/model/opt
+            - github.com/whylag/whylag/model/text
+            - github.com/whylag/whylag/model/sample
+            - github.com/whylag/whylag/model/internal/clock
+            - github.com/whylag/whylag/model/internal/near
+          deny:
+            - pkg: github.com/whylag/whylag
+              desc: a Report holds results only
+        evidence:
+          files: ["**/model/internal/evidence/**", "!$test"]
+          deny:
+            - {pkg: github.com/whylag/whylag/model/internal/kafkastate, desc: the neutral types know no source and no user}
+            - {pkg: github.com/whylag/whylag/model/internal/flinkstate, desc: the neutral types know no source and no user}
+            - {pkg: github.com/whylag/whylag/model/internal/measure, desc: the neutral types know no source and no user}
+            - {pkg: github.com/whylag/whylag/model/internal/diagnose, desc: the neutral types know no source and no user}
+            - {pkg: github.com/whylag/whylag/model/internal/plan, desc: the neutral types know no source and no user}
+        states:
+          files: ["**/model/internal/kafkastate/**", "**/model/internal/flinkstate/**", "!$test"]
+          deny:
+            - {pkg: github.com/whylag/whylag/model/internal/kafkastate, desc: a source only describes}
+            - {pkg: github.com/whylag/whylag/model/internal/flinkstate, desc: a source only describes}
+            - {pkg: github.com/whylag/whylag/model/internal/measure, desc: a source only describes}
+            - {pkg: github.com/whylag/whylag/model/internal/diagnose, desc: a source only describes}
+            - {pkg: github.com/whylag/whylag/model/internal/plan, desc: a source only describes}
+        no-state:
+          files: ["**/model/internal/measure/**", "**/model/internal/diagnose/**", "**/model/internal/plan/**", "!$test"]
+          deny:
+            - {pkg: github.com/whylag/whylag/model/internal/kafkastate, desc: this reads Evidence and what comes before it}
+            - {pkg: github.com/whylag/whylag/model/internal/flinkstate, desc: this reads Evidence and what comes before it}
+            - {pkg: github.com/whylag/whylag/model/internal/plan, desc: this reads Evidence and what comes before it}
+        no-rules:
+          files: ["**/model/internal/measure/**", "**/model/internal/plan/**", "!$test"]
+          deny:
+            - {pkg: github.com/whylag/whylag/model/internal/diagnose, desc: only the model joins the rules to the rest}
+        kafka:
+          files: ["${base-path}/kafka/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/whylag/whylag/kafka
+            - github.com/whylag/whylag/model/opt
+            - github.com/whylag/whylag/model/text
+            - github.com/whylag/whylag/model/sample
+            - github.com/whylag/whylag/model/keysample
+          deny:
+            - pkg: github.com/whylag/whylag
+              desc: a reader gives Samples
+        flink:
+          files: ["${base-path}/flink/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/whylag/whylag/flink
+            - github.com/whylag/whylag/internal/httpapi
+            - github.com/whylag/whylag/model/opt
+            - github.com/whylag/whylag/model/text
+            - github.com/whylag/whylag/model/sample
+          deny:
+            - pkg: github.com/whylag/whylag
+              desc: a reader gives Samples
+        tui:
+          files: ["${base-path}/tui/**", "!$test", "!**/tui/internal/incident/**"] # That package is test data.
+          list-mode: lax
+          allow:
+            - github.com/whylag/whylag/tui
+            - github.com/whylag/whylag/model/opt
+            - github.com/whylag/whylag/model/text
+            - github.com/whylag/whylag/model/sample
+            - github.com/whylag/whylag/model/report
+            - github.com/whylag/whylag/model/keysample
+          deny:
+            - pkg: github.com/whylag/whylag
+              desc: the screen draws Reports
         no-lab:
           files: ["!**/lab/**"]
           list-mode: lax

@@ -21,14 +21,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func noJobs(writer http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(writer, `{"jobs":[]}`)
 }
 
-func listFailure(t *testing.T, config Config) *model.Failure {
+func listFailure(t *testing.T, config Config) *sample.Failure {
 	return newReader(t, config).Poll(t.Context(), nil).JobList.Failure
 }
 
@@ -79,7 +79,7 @@ func TestADialGetsTheNameAndTLSStillChecksIt(t *testing.T) {
 	assert.Contains(t, listFailure(t, config).Detail, "is for another name")
 
 	config.Dial = func(context.Context, string, string) (net.Conn, error) { return nil, routeError("the tunnel is down") }
-	assert.Equal(t, &model.Failure{Kind: model.FailureUnreachable, Address: "flink.invalid:8081", Detail: "the tunnel is down"}, listFailure(t, config))
+	assert.Equal(t, &sample.Failure{Kind: sample.FailureUnreachable, Address: "flink.invalid:8081", Detail: "the tunnel is down"}, listFailure(t, config))
 }
 
 func TestARedirectToAnotherServerTakesNoHeaderAndNoCertificate(t *testing.T) {

@@ -11,16 +11,17 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const hourMillis = 3_600_000
 
-var unknown model.Opt[int64]
+var unknown opt.Opt[int64]
 
-func known(value int64) model.Opt[int64] { return model.Some(value) }
+func known(value int64) opt.Opt[int64] { return opt.Some(value) }
 
 func text(value int64) string { return strconv.FormatInt(value, 10) }
 
@@ -54,7 +55,7 @@ func newReader(t *testing.T, config Config) *Reader {
 func (h *harness) wait(duration time.Duration) { h.Sleep(h.t.Context(), duration) }
 
 // poll reads the job, and moves the clock on to the next tick.
-func (h *harness) poll() model.JobReading {
+func (h *harness) poll() sample.JobReading {
 	start := h.Now()
 	sample := h.reader.Poll(h.t.Context(), []string{flinktest.JobID})
 	h.wait(start + h.interval - h.Now())
@@ -64,8 +65,8 @@ func (h *harness) poll() model.JobReading {
 }
 
 // metricsOver polls for a while, and returns the readings that hold metrics.
-func (h *harness) metricsOver(duration time.Duration) []model.JobReading {
-	var readings []model.JobReading
+func (h *harness) metricsOver(duration time.Duration) []sample.JobReading {
+	var readings []sample.JobReading
 	for end := h.Now() + duration; h.Now() < end; {
 		if reading := h.poll(); reading.Metrics != nil {
 			readings = append(readings, reading)
@@ -75,7 +76,7 @@ func (h *harness) metricsOver(duration time.Duration) []model.JobReading {
 }
 
 // nextMetrics polls until there are metrics.
-func (h *harness) nextMetrics() *model.JobMetrics {
+func (h *harness) nextMetrics() *sample.JobMetrics {
 	h.t.Helper()
 	for range 15 {
 		if metrics := h.poll().Metrics; metrics != nil {
@@ -117,12 +118,12 @@ func kafkaSource(subtask int, ageMillis int64) flinktest.Metrics {
 	}
 }
 
-func clockOf(subtask model.SubtaskReading) int64 {
+func clockOf(subtask sample.SubtaskReading) int64 {
 	return subtask.BusyMillis.Value + subtask.BackpressuredMillis.Value + subtask.IdleMillis.Value
 }
 
 // requireTrueAtFetch checks that every value of an ordersJob is the one it had at FetchedMillis.
-func requireTrueAtFetch(t *testing.T, metrics *model.JobMetrics) {
+func requireTrueAtFetch(t *testing.T, metrics *sample.JobMetrics) {
 	t.Helper()
 	require.True(t, metrics.FetchedMillis.Known)
 	for _, vertex := range metrics.Vertices {
@@ -139,9 +140,9 @@ func requireTrueAtFetch(t *testing.T, metrics *model.JobMetrics) {
 	}
 }
 
-func requireNoMetrics(t *testing.T, subtask model.SubtaskReading) {
+func requireNoMetrics(t *testing.T, subtask sample.SubtaskReading) {
 	t.Helper()
-	require.Equal(t, model.SubtaskReading{
+	require.Equal(t, sample.SubtaskReading{
 		Index: subtask.Index, Attempt: subtask.Attempt, StartMillis: subtask.StartMillis,
 		Status: subtask.Status, Worker: subtask.Worker, Host: subtask.Host,
 	}, subtask)

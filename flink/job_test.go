@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestVerticesComeAfterTheirInputs(t *testing.T) {
@@ -27,9 +28,9 @@ func TestVerticesComeAfterTheirInputs(t *testing.T) {
 		ids = append(ids, vertex.ID)
 	}
 	assert.Equal(t, []string{"left", "right", "join", "sink"}, ids)
-	assert.Equal(t, model.Vertex{
+	assert.Equal(t, sample.Vertex{
 		ID: "join", Name: "Join", Parallelism: 3, MaxParallelism: 128, Running: 3,
-		Inputs: []model.VertexInput{{ID: "left", Strategy: "HASH"}, {ID: "right", Strategy: "HASH"}},
+		Inputs: []sample.VertexInput{{ID: "left", Strategy: "HASH"}, {ID: "right", Strategy: "HASH"}},
 	}, vertices[2])
 }
 
@@ -43,7 +44,7 @@ func TestRequestsOfASteadyJob(t *testing.T) {
 
 	metrics := h.poll().Metrics
 	require.NotNil(t, metrics)
-	assert.Equal(t, model.Some(3), metrics.FreeSlots)
+	assert.Equal(t, opt.Some(3), metrics.FreeSlots)
 	assert.Len(t, h.TakeRequests(), 3+2*2+2+2, "two more a vertex, one a TaskManager, the free slots and the refresh time again")
 
 	h.metricsOver(30 * time.Second)
@@ -58,8 +59,8 @@ func TestWorkersGiveCPUTimeAndNotLoad(t *testing.T) {
 		first, second := h.nextMetrics(), h.nextMetrics()
 
 		used := (second.FetchedMillis.Value - first.FetchedMillis.Value) * 1_980_000
-		assert.Equal(t, []model.WorkerReading{{
-			ID: flinktest.WorkerA, Cores: model.Some(64), Slots: 8, CPUNanos: known(first.Workers[0].CPUNanos.Value + used),
+		assert.Equal(t, []sample.WorkerReading{{
+			ID: flinktest.WorkerA, Cores: opt.Some(64), Slots: 8, CPUNanos: known(first.Workers[0].CPUNanos.Value + used),
 			GCMillis: known(gcMillis), HeapUsed: known(300), HeapMax: known(1000), Threads: known(140),
 		}}, second.Workers)
 	}
@@ -74,7 +75,7 @@ func TestAJobThatLostItsTaskManagerHasSubtasksWithNoWorker(t *testing.T) {
 
 	metrics := h.poll().Metrics
 
-	assert.Equal(t, []model.SubtaskReading{{Attempt: 1, Status: "SCHEDULED"}}, metrics.Vertices[0].Subtasks)
+	assert.Equal(t, []sample.SubtaskReading{{Attempt: 1, Status: "SCHEDULED"}}, metrics.Vertices[0].Subtasks)
 	assert.Empty(t, metrics.Workers)
 }
 
@@ -87,11 +88,11 @@ func TestStalledCheckpoints(t *testing.T) {
 			"failed":{"id":7,"trigger_timestamp":200,"end_to_end_duration":600000,"failure_message":"No login for jdbc:postgresql://me:hunter2@db\n\tat x Failure reason: Checkpoint was declined."}},
 		"history":[{"id":9,"status":"IN_PROGRESS"},{"id":8,"status":"IN_PROGRESS","trigger_timestamp":300},{"id":7,"status":"FAILED"}]}`))
 
-	assert.Equal(t, &model.CheckpointReading{
+	assert.Equal(t, &sample.CheckpointReading{
 		IntervalMillis: known(120_000), Completed: 6, Failed: 1,
-		LastCompleted: &model.Checkpoint{ID: 6, TriggerMillis: 100, DurationMillis: 75, StateBytes: 1416},
-		LastFailed:    &model.Checkpoint{ID: 7, TriggerMillis: 200, DurationMillis: 600_000, FailureMessage: "Checkpoint was declined."},
-		InProgress:    &model.Checkpoint{ID: 8, TriggerMillis: 300},
+		LastCompleted: &sample.Checkpoint{ID: 6, TriggerMillis: 100, DurationMillis: 75, StateBytes: 1416},
+		LastFailed:    &sample.Checkpoint{ID: 7, TriggerMillis: 200, DurationMillis: 600_000, FailureMessage: "Checkpoint was declined."},
+		InProgress:    &sample.Checkpoint{ID: 8, TriggerMillis: 300},
 	}, h.poll().Checkpoints)
 }
 
@@ -110,7 +111,7 @@ func TestCheckpointSettings(t *testing.T) {
 			h := newHarness(t, ordersJob(1)...)
 			h.Override(test.suffix, flinktest.Reply(test.status, test.body))
 
-			assert.Equal(t, &model.CheckpointReading{Disabled: test.disabled}, h.poll().Checkpoints)
+			assert.Equal(t, &sample.CheckpointReading{Disabled: test.disabled}, h.poll().Checkpoints)
 		})
 	}
 }
@@ -121,7 +122,7 @@ func TestExceptionsAreReadWhenThereMayBeNewOnes(t *testing.T) {
 		{"exceptionName":"java.lang.Error","timestamp":1,"stacktrace":"java.lang.Error: hunter2"},
 		{"exceptionName":"java.lang.Exception","timestamp":2,"taskName":"Enrich (1/4) - execution #0",
 		 "stacktrace":"java.lang.Exception\n\tat a.B.c(B.java:1)\nCaused by: java.sql.SQLException: hunter2\n"}]}}`))
-	want := []model.JobException{
+	want := []sample.JobException{
 		{Millis: 2, Class: "java.sql.SQLException", Task: "Enrich (1/4) - execution #0"}, {Millis: 1, Class: "java.lang.Error"},
 	}
 	readsOver := func(duration time.Duration) int {
@@ -150,7 +151,7 @@ func TestThePausesOfASlowCheckpointAreReadOnce(t *testing.T) {
 		"latest":{"completed":{"id":6,"trigger_timestamp":100,"end_to_end_duration":8100}}}`))
 	h.Override("/details/6/subtasks/sink", flinktest.Reply(http.StatusOK, `{"summary":{"checkpoint_duration":{"sync":{"max":8000}}}}`))
 
-	assert.Equal(t, []model.CheckpointPause{{Vertex: "sink", Millis: 8000}}, h.poll().Checkpoints.Pauses)
+	assert.Equal(t, []sample.CheckpointPause{{Vertex: "sink", Millis: 8000}}, h.poll().Checkpoints.Pauses)
 	h.TakeRequests()
 	h.metricsOver(time.Minute)
 	assert.Zero(t, h.countRequests("/subtasks/sink"))

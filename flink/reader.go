@@ -14,7 +14,8 @@ import (
 	"github.com/whylag/whylag/flink/internal/job"
 	"github.com/whylag/whylag/flink/internal/jvm"
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -114,7 +115,7 @@ func (r *Reader) Close() { r.client.Close() }
 // A call that the server keeps refusing is made less and less often, and repeats its Failure meanwhile.
 //
 // A Poll that meets a refresh of the metric cache waits about half a second for it to land.
-func (r *Reader) Poll(ctx context.Context, jobIDs []string) model.Sample {
+func (r *Reader) Poll(ctx context.Context, jobIDs []string) sample.Sample {
 	ctx, cancel := context.WithTimeout(ctx, r.pollBudget)
 	defer cancel()
 
@@ -122,23 +123,23 @@ func (r *Reader) Poll(ctx context.Context, jobIDs []string) model.Sample {
 	r.watchOnly(ids)
 	ids = r.whoseTurn(ids)
 
-	var sample model.Sample
+	var s sample.Sample
 	if len(ids) > 0 {
-		sample.Jobs = make([]model.JobReading, len(ids))
+		s.Jobs = make([]sample.JobReading, len(ids))
 	}
 	var calls sync.WaitGroup
 	for i, id := range ids {
-		calls.Go(func() { sample.Jobs[i] = r.watchers[id].Poll(ctx) })
+		calls.Go(func() { s.Jobs[i] = r.watchers[id].Poll(ctx) })
 	}
 	jobs, failure := job.List(ctx, r.client)
-	sample.JobList = &model.JobList{At: r.clock.Now(), Failure: failure, Jobs: jobs}
+	s.JobList = &sample.JobList{At: r.clock.Now(), Failure: failure, Jobs: jobs}
 	calls.Wait()
-	return sample
+	return s
 }
 
 // Dump returns one ThreadDump: what the subtasks of a TaskManager are doing now. It pauses that JVM
 // for as long as Took may show, so use it sparingly. It may run beside Poll.
-func (r *Reader) Dump(ctx context.Context, workerID string) model.Sample {
+func (r *Reader) Dump(ctx context.Context, workerID string) sample.Sample {
 	var reply struct {
 		Threads []jvm.Thread `json:"threadInfos"`
 	}
@@ -148,11 +149,11 @@ func (r *Reader) Dump(ctx context.Context, workerID string) model.Sample {
 	if failure == nil && reply.Threads == nil {
 		failure = r.client.NotFlink()
 	}
-	dump := model.ThreadDump{At: r.clock.Now(), Worker: workerID, Failure: failure, Took: model.Some(took)}
+	dump := sample.ThreadDump{At: r.clock.Now(), Worker: workerID, Failure: failure, Took: opt.Some(took)}
 	if failure == nil {
 		dump.Threads = jvm.TaskThreads(reply.Threads)
 	}
-	return model.Sample{Dumps: []model.ThreadDump{dump}}
+	return sample.Sample{Dumps: []sample.ThreadDump{dump}}
 }
 
 // watchOnly forgets the jobs that are no longer asked for, so one that returns is read afresh.

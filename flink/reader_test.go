@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) (address string) {
@@ -31,53 +31,53 @@ func TestPollGivesOneReadingForEachID(t *testing.T) {
 	h := newHarness(t, ordersJob(1)...)
 	h.wait(time.Minute)
 
-	assert.Equal(t, model.Sample{JobList: &model.JobList{
+	assert.Equal(t, sample.Sample{JobList: &sample.JobList{
 		At:   time.Minute,
-		Jobs: []model.JobEntry{{ID: flinktest.JobID, Name: "enrich-orders", State: "RUNNING", StartMillis: 1000}},
+		Jobs: []sample.JobEntry{{ID: flinktest.JobID, Name: "enrich-orders", State: "RUNNING", StartMillis: 1000}},
 	}}, h.reader.Poll(t.Context(), nil))
 
 	jobs := h.reader.Poll(t.Context(), []string{"gone", flinktest.JobID, "gone"}).Jobs
 	require.Len(t, jobs, 2)
 	assert.Equal(t, "RUNNING", jobs[0].State)
 	assert.Equal(t, "gone", jobs[1].ID)
-	assert.Equal(t, model.FailureNotFound, jobs[1].Failure.Kind)
+	assert.Equal(t, sample.FailureNotFound, jobs[1].Failure.Kind)
 }
 
 func TestFailuresNameTheirCauseAndNoSecret(t *testing.T) {
 	reply := flinktest.Reply
 	for _, test := range []struct {
 		handler http.HandlerFunc
-		kind    model.FailureKind
+		kind    sample.FailureKind
 		detail  string
 	}{
-		{reply(401, "hunter2 is wrong"), model.FailureForbidden, "HTTP 401: the credentials are missing or wrong"},
-		{reply(403, ""), model.FailureForbidden, "HTTP 403: access is denied"},
-		{reply(200, "<html>Sign in</html>"), model.FailureOther, "the reply is a web page, not Flink's REST API: check the path prefix, and whether a proxy wants a login"},
-		{reply(500, "<HTML>hunter2</HTML>"), model.FailureOther, "HTTP 500: a proxy's error page, not Flink's REST API"},
-		{reply(400, "<html>No required SSL certificate was sent</html>"), model.FailureForbidden, "HTTP 400: the client certificate is missing or not trusted"},
-		{reply(429, ""), model.FailureOther, "HTTP 429: a proxy limits the rate of requests; poll less often"},
-		{reply(200, `{"ok":true}`), model.FailureOther, "the reply is not Flink's REST API"},
-		{reply(404, "<html></html>"), model.FailureOther, "HTTP 404: not Flink's REST API, or the wrong path prefix"},
-		{reply(404, `{"errors":["Unable to load requested file /x."]}`), model.FailureOther, "HTTP 404: wrong path prefix"},
-		{reply(404, `{"errors":["Not found: /x/jobs"]}`), model.FailureOther, "HTTP 404: wrong path prefix"},
-		{reply(502, "<html>Bad Gateway</html>"), model.FailureUnreachable, "HTTP 502: a proxy cannot reach Flink"},
-		{reply(503, `{"errors":["due to an ongoing leader election."]}`), model.FailureMoved, "the JobManager is electing a leader"},
-		{reply(500, `{"errors":["java.lang.Error\n\tat hunter2"]}`), model.FailureOther, "HTTP 500"},
-		{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, model.FailureUnreachable, "connection closed"},
-		{http.RedirectHandler("/again", http.StatusFound).ServeHTTP, model.FailureOther, "too many redirects"},
+		{reply(401, "hunter2 is wrong"), sample.FailureForbidden, "HTTP 401: the credentials are missing or wrong"},
+		{reply(403, ""), sample.FailureForbidden, "HTTP 403: access is denied"},
+		{reply(200, "<html>Sign in</html>"), sample.FailureOther, "the reply is a web page, not Flink's REST API: check the path prefix, and whether a proxy wants a login"},
+		{reply(500, "<HTML>hunter2</HTML>"), sample.FailureOther, "HTTP 500: a proxy's error page, not Flink's REST API"},
+		{reply(400, "<html>No required SSL certificate was sent</html>"), sample.FailureForbidden, "HTTP 400: the client certificate is missing or not trusted"},
+		{reply(429, ""), sample.FailureOther, "HTTP 429: a proxy limits the rate of requests; poll less often"},
+		{reply(200, `{"ok":true}`), sample.FailureOther, "the reply is not Flink's REST API"},
+		{reply(404, "<html></html>"), sample.FailureOther, "HTTP 404: not Flink's REST API, or the wrong path prefix"},
+		{reply(404, `{"errors":["Unable to load requested file /x."]}`), sample.FailureOther, "HTTP 404: wrong path prefix"},
+		{reply(404, `{"errors":["Not found: /x/jobs"]}`), sample.FailureOther, "HTTP 404: wrong path prefix"},
+		{reply(502, "<html>Bad Gateway</html>"), sample.FailureUnreachable, "HTTP 502: a proxy cannot reach Flink"},
+		{reply(503, `{"errors":["due to an ongoing leader election."]}`), sample.FailureMoved, "the JobManager is electing a leader"},
+		{reply(500, `{"errors":["java.lang.Error\n\tat hunter2"]}`), sample.FailureOther, "HTTP 500"},
+		{func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, sample.FailureUnreachable, "connection closed"},
+		{http.RedirectHandler("/again", http.StatusFound).ServeHTTP, sample.FailureOther, "too many redirects"},
 	} {
 		t.Run(test.detail, func(t *testing.T) {
 			address := serve(t, test.handler)
 			reader := newReader(t, Config{URL: "http://sre:hunter2@" + address})
 
-			sample := reader.Poll(t.Context(), []string{flinktest.JobID})
-			sample.Dumps = reader.Dump(t.Context(), flinktest.WorkerA).Dumps
+			s := reader.Poll(t.Context(), []string{flinktest.JobID})
+			s.Dumps = reader.Dump(t.Context(), flinktest.WorkerA).Dumps
 
-			want := &model.Failure{Kind: test.kind, Address: address, Detail: test.detail}
-			assert.Equal(t, want, sample.JobList.Failure)
-			assert.Equal(t, want, sample.Jobs[0].Failure)
-			assert.Equal(t, want, sample.Dumps[0].Failure)
-			recorded, err := json.Marshal(sample)
+			want := &sample.Failure{Kind: test.kind, Address: address, Detail: test.detail}
+			assert.Equal(t, want, s.JobList.Failure)
+			assert.Equal(t, want, s.Jobs[0].Failure)
+			assert.Equal(t, want, s.Dumps[0].Failure)
+			recorded, err := json.Marshal(s)
 			require.NoError(t, err)
 			assert.NotContains(t, string(recorded), "hunter2")
 		})

@@ -9,7 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestEachRefreshIsReadOnceAndAtOnce(t *testing.T) {
@@ -99,7 +100,7 @@ func TestOldValuesOfALateTaskManagerAreUnknownAtFirstSight(t *testing.T) {
 		assert.True(t, vertex.Subtasks[0].RecordsOut.Known)
 		requireNoMetrics(t, vertex.Subtasks[1])
 	}
-	assert.Equal(t, model.WorkerReading{ID: flinktest.WorkerB, Cores: model.Some(64), Slots: 8}, first.Workers[1])
+	assert.Equal(t, sample.WorkerReading{ID: flinktest.WorkerB, Cores: opt.Some(64), Slots: 8}, first.Workers[1])
 	assert.Greater(t, clockOf(second.Vertices[1].Subtasks[1]), int64(2*hourMillis))
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 )
 
 func TestRefusedCallsBackOffAndRecover(t *testing.T) {
@@ -81,6 +81,6 @@ func TestADumpIsLiteAndTimed(t *testing.T) {
 
 	dump := h.reader.Dump(t.Context(), flinktest.WorkerA).Dumps[0]
 
-	assert.Equal(t, model.Some(3*time.Second), dump.Took)
+	assert.Equal(t, opt.Some(3*time.Second), dump.Took)
 	assert.Equal(t, 1, h.countRequests("/thread-dump?mode=lite"))
 }

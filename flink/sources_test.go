@@ -10,7 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestSourceMetrics(t *testing.T) {
@@ -18,8 +19,8 @@ func TestSourceMetrics(t *testing.T) {
 	for _, test := range []struct {
 		name      string
 		metrics   flinktest.Metrics
-		watermark model.Opt[int64]
-		want      []model.SourceReading
+		watermark opt.Opt[int64]
+		want      []sample.SourceReading
 	}{{
 		name: "a SQL job that does not commit, with watermarks assigned further along",
 		metrics: flinktest.Metrics{
@@ -34,7 +35,7 @@ func TestSourceMetrics(t *testing.T) {
 			"WatermarkAssigner[2].numRecordsIn":                                                  "1",
 		},
 		watermark: known(777),
-		want: []model.SourceReading{{Operator: "Source__orders[1]", RecordsIn: known(5000), Partitions: []model.SourcePartition{
+		want: []sample.SourceReading{{Operator: "Source__orders[1]", RecordsIn: known(5000), Partitions: []sample.SourcePartition{
 			{Topic: "shop_orders", Partition: 9}, {Topic: "shop_orders", Partition: 10, Current: known(4999)},
 		}}},
 	}, {
@@ -46,9 +47,9 @@ func TestSourceMetrics(t *testing.T) {
 			"Source__old.numRecordsIn":                                               "0",
 			"Source__old.numRecordsOut":                                              "42",
 		},
-		want: []model.SourceReading{{
+		want: []sample.SourceReading{{
 			Operator: "Source__old", RecordsIn: known(42), LagMax: known(12_000_000),
-			Partitions: []model.SourcePartition{{Topic: "partition", Current: known(41)}},
+			Partitions: []sample.SourcePartition{{Topic: "partition", Current: known(41)}},
 		}},
 	}, {
 		name: "DynamicKafkaSource on two clusters that share a topic name",
@@ -61,9 +62,9 @@ func TestSourceMetrics(t *testing.T) {
 			"Source__d.DynamicKafkaSource.kafkaCluster.eu.pendingRecords":                                      "10",
 			"Source__d.DynamicKafkaSource.kafkaCluster.us.pendingRecords":                                      "20",
 		},
-		want: []model.SourceReading{{
+		want: []sample.SourceReading{{
 			Operator: "Source__d", Pending: known(30), LagMax: known(8),
-			Partitions: []model.SourcePartition{{Topic: "a", Current: known(1)}, {Topic: "b"}},
+			Partitions: []sample.SourcePartition{{Topic: "a", Current: known(1)}, {Topic: "b"}},
 		}},
 	}, {
 		name: "two sources with names that need encoding",
@@ -75,7 +76,7 @@ func TestSourceMetrics(t *testing.T) {
 			"Join.currentOutputWatermark":               "1",
 		},
 		watermark: known(500),
-		want: []model.SourceReading{
+		want: []sample.SourceReading{
 			{Operator: "Source__a", EmitLagMillis: known(90)}, {Operator: "Source__b+c;&=%/#é", Pending: known(2)},
 		},
 	}} {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const wideOperators, wideSubtasks = 50, 200
@@ -42,7 +43,7 @@ func (p pipes) Accept() (net.Conn, error) {
 func (p pipes) Close() error { close(p); return nil }
 func (pipes) Addr() net.Addr { return &net.UnixAddr{} }
 
-func requireWholeRound(t testing.TB, metrics *model.JobMetrics) {
+func requireWholeRound(t testing.TB, metrics *sample.JobMetrics) {
 	t.Helper()
 	require.NotNil(t, metrics)
 	require.True(t, metrics.FetchedMillis.Known)
@@ -129,8 +130,8 @@ func BenchmarkWideJobInTheModel(b *testing.B) {
 	require.NoError(b, err)
 	defer reader.Close()
 	reader.clock.Sleep = func(context.Context, time.Duration) {}
-	m, subject := model.New(), model.Subject{Job: flinktest.JobID}
-	m.Apply(model.Sample{Wall: start, Settings: &model.Settings{Flink: true}, Focus: &model.Focus{Watched: []model.Subject{subject}}})
+	m, subject := model.New(), sample.Subject{Job: flinktest.JobID}
+	m.Apply(sample.Sample{Wall: start, Settings: &sample.Settings{Flink: true}, Focus: &sample.Focus{Watched: []sample.Subject{subject}}})
 	for b.Loop() {
 		b.StopTimer()
 		job.Skip(flinktest.RefreshInterval)

@@ -22,7 +22,8 @@ func parseBootstrap(entries []string, protocol string) ([]string, error) {
 	}
 	var addresses []string
 	for entry := range strings.SplitSeq(list, ",") {
-		if entry = strings.TrimSpace(entry); entry == "" {
+		entry = strings.TrimSpace(entry)
+		if entry == "" {
 			continue
 		}
 		address, err := parseAddress(entry, protocol)

@@ -17,7 +17,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -29,7 +29,7 @@ const (
 	tick     = 10 * time.Millisecond
 )
 
-var watchBilling = model.KafkaScope{Groups: []string{"billing"}}
+var watchBilling = sample.KafkaScope{Groups: []string{"billing"}}
 
 // cluster is three fake brokers. Topic orders has six partitions, and broker p%3 leads partition
 // p, which ends at 10+p. Group billing has no members, and has committed p there.

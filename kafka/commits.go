@@ -8,7 +8,7 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // readCommits gives each of the sorted groups one Commits.
@@ -17,9 +17,9 @@ func (p *pass) readCommits(ctx context.Context, groups []string) {
 		return
 	}
 	held := p.refusals.commits.Hold(groups, p.namedGroup)
-	p.sample.Commits = make([]model.Commits, len(groups))
+	p.sample.Commits = make([]sample.Commits, len(groups))
 	for i, group := range groups {
-		p.sample.Commits[i] = model.Commits{At: p.clock(), Group: group, Failure: held[group]}
+		p.sample.Commits[i] = sample.Commits{At: p.clock(), Group: group, Failure: held[group]}
 	}
 	asked := held.Without(groups)
 	places := p.catalog.Places(asked)
@@ -47,7 +47,7 @@ func (p *pass) readCommits(ctx context.Context, groups []string) {
 // topics, except now and then. Asked for all commits, a broker leaves those out without a word to the
 // client, and logs a denial for each.
 func (p *pass) withoutHiddenTopics(groups []string) wire.Only {
-	only, hidden := wire.Only{}, &model.Failure{Kind: model.FailureForbidden}
+	only, hidden := wire.Only{}, &sample.Failure{Kind: sample.FailureForbidden}
 	var suspects []string
 	for _, group := range groups {
 		if visible, hides := p.catalog.VisibleTopics(group); hides {
@@ -67,13 +67,13 @@ func (p *pass) withoutHiddenTopics(groups []string) wire.Only {
 func (p *pass) fetchCommits(ctx context.Context, places []catalog.Place, only wire.Only) {
 	addresses, batches := byCoordinator(places)
 	results := lane.All(ctx, p.lane, lane.Kind{Name: "commits"}, addresses,
-		func(ctx context.Context, conn *wire.Conn, i int) ([]model.Commits, *wire.Fault) {
+		func(ctx context.Context, conn *wire.Conn, i int) ([]sample.Commits, *wire.Fault) {
 			return conn.Commits(ctx, batches[i], only)
 		})
 	for i, result := range results {
 		for j, group := range batches[i] {
 			if result.Failure != nil {
-				*p.commitsOf(group) = model.Commits{At: p.clock(), Group: group, Failure: result.Failure}
+				*p.commitsOf(group) = sample.Commits{At: p.clock(), Group: group, Failure: result.Failure}
 			} else {
 				*p.commitsOf(group) = result.Value[j]
 			}
@@ -81,16 +81,16 @@ func (p *pass) fetchCommits(ctx context.Context, places []catalog.Place, only wi
 	}
 }
 
-func (p *pass) commitsOf(group string) *model.Commits {
-	i, _ := slices.BinarySearchFunc(p.sample.Commits, group, func(commits model.Commits, group string) int {
+func (p *pass) commitsOf(group string) *sample.Commits {
+	i, _ := slices.BinarySearchFunc(p.sample.Commits, group, func(commits sample.Commits, group string) int {
 		return cmp.Compare(commits.Group, group)
 	})
 	return &p.sample.Commits[i]
 }
 
-func mayHaveMoved(failure *model.Failure) bool {
+func mayHaveMoved(failure *sample.Failure) bool {
 	return failure != nil &&
-		(failure.Kind == model.FailureMoved || failure.Kind == model.FailureUnreachable || failure.Kind == model.FailureTimeout)
+		(failure.Kind == sample.FailureMoved || failure.Kind == sample.FailureUnreachable || failure.Kind == sample.FailureTimeout)
 }
 
 // relocate lists the groups again, if it is time, and reads the lost ones where they now are.

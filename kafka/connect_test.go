@@ -14,7 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func listen(t *testing.T) net.Listener {
@@ -50,20 +51,20 @@ func TestUnreachableClusterGivesThePlainCause(t *testing.T) {
 	t.Parallel()
 	for detail, test := range map[string]struct {
 		address string
-		kind    model.FailureKind
+		kind    sample.FailureKind
 	}{
-		"connection refused":               {closedAddress(t), model.FailureUnreachable},
-		"timed out":                        {listen(t).Addr().String(), model.FailureTimeout},
-		"this port expects TLS":            {answering(t, "\x15\x03\x03\x00\x02\x02\x50"), model.FailureUnreachable},
-		"did not answer as a Kafka broker": {answering(t, "HTTP/1.1 400 Bad Request\r\n\r\n"), model.FailureUnreachable},
+		"connection refused":               {closedAddress(t), sample.FailureUnreachable},
+		"timed out":                        {listen(t).Addr().String(), sample.FailureTimeout},
+		"this port expects TLS":            {answering(t, "\x15\x03\x03\x00\x02\x02\x50"), sample.FailureUnreachable},
+		"did not answer as a Kafka broker": {answering(t, "HTTP/1.1 400 Bad Request\r\n\r\n"), sample.FailureUnreachable},
 	} {
-		sample := newReader(t, kafka.Config{Bootstrap: []string{test.address}, Timeout: time.Second}).Poll(t.Context(), watchBilling)
+		s := newReader(t, kafka.Config{Bootstrap: []string{test.address}, Timeout: time.Second}).Poll(t.Context(), watchBilling)
 
-		failure := sample.Topology.Failure
+		failure := s.Topology.Failure
 		require.Equal(t, test.kind, kindOf(failure), detail)
 		assert.Equal(t, test.address, failure.Address)
 		assert.Contains(t, failure.Detail, detail)
-		assert.Equal(t, model.Sample{Topology: sample.Topology}, sample)
+		assert.Equal(t, sample.Sample{Topology: s.Topology}, s)
 	}
 }
 
@@ -101,7 +102,7 @@ func TestFailedLoginIsNamedWithoutTheSecret(t *testing.T) {
 	wrong := c.reader(loggingInWith("wrong-"+password)).Poll(t.Context(), watchBilling)
 	absent := c.reader().Poll(t.Context(), watchBilling)
 
-	assert.Equal(t, &model.Failure{Kind: model.FailureUnreachable, Address: c.ListenAddrs()[0], Detail: "closed the connection during the login; check the credentials"}, wrong.Topology.Failure)
+	assert.Equal(t, &sample.Failure{Kind: sample.FailureUnreachable, Address: c.ListenAddrs()[0], Detail: "closed the connection during the login; check the credentials"}, wrong.Topology.Failure)
 	assert.Contains(t, absent.Topology.Failure.Detail, "expects a SASL login; give --command-config with security.protocol SASL_PLAINTEXT and sasl.mechanism PLAIN or")
 }
 
@@ -110,21 +111,21 @@ func TestDescribeRightsAreEnoughAndMissingOnesAreNamed(t *testing.T) {
 	c.createTopic("payments", 1)
 	c.commit("fraud", "payments", 0)
 	reader := c.reader(loggingInWith(password))
-	scope := model.KafkaScope{Groups: []string{"fraud", "billing"}, Topics: []string{"payments"}}
-	forbidden := func(detail string) *model.Failure {
-		return &model.Failure{Kind: model.FailureForbidden, Detail: detail}
+	scope := sample.KafkaScope{Groups: []string{"fraud", "billing"}, Topics: []string{"payments"}}
+	forbidden := func(detail string) *sample.Failure {
+		return &sample.Failure{Kind: sample.FailureForbidden, Detail: detail}
 	}
 
-	sample := reader.Poll(t.Context(), scope)
-	assert.Equal(t, seededCommits, offsets{}.add(sample.Commits[0].Topics, "orders"))
-	assert.Equal(t, seededEnds, ends(sample, "orders"))
-	assert.Equal(t, forbidden("needs Describe on the group"), sample.Commits[1].Failure)
-	assert.Equal(t, forbidden("needs Describe on the topic"), layout(t, sample, "payments").Failure)
+	s := reader.Poll(t.Context(), scope)
+	assert.Equal(t, seededCommits, offsets{}.add(s.Commits[0].Topics, "orders"))
+	assert.Equal(t, seededEnds, ends(s, "orders"))
+	assert.Equal(t, forbidden("needs Describe on the group"), s.Commits[1].Failure)
+	assert.Equal(t, forbidden("needs Describe on the topic"), layout(t, s, "payments").Failure)
 
 	survey := reader.Survey(t.Context(), scope)
 	assert.Equal(t, "Empty", survey.Members[0].State)
 	assert.Equal(t, forbidden("needs Describe on the group"), survey.Members[1].Failure)
 	assert.Equal(t, forbidden("needs DescribeConfigs on the topic"), survey.Configs[0].Failure)
-	assert.Equal(t, model.FailureForbidden, kindOf(survey.Sizes[0].Failure))
-	assert.Equal(t, model.Some(int64(2)), reader.LookUp(t.Context(), []model.Lookup{lookupAt(0, 2)}).Lookups[0].Offset)
+	assert.Equal(t, sample.FailureForbidden, kindOf(survey.Sizes[0].Failure))
+	assert.Equal(t, opt.Some(int64(2)), reader.LookUp(t.Context(), []sample.Lookup{lookupAt(0, 2)}).Lookups[0].Offset)
 }

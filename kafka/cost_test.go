@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func tallyOf(keys []kmsg.Key) map[string]int {
@@ -124,12 +124,12 @@ func TestWhatAWarmPollAllocates(t *testing.T) {
 		c.commit(fmt.Sprintf("group-%03d", i%groups), fmt.Sprint("topic-", i), make([]int64, partitions/topics)...)
 		names = append(names, fmt.Sprintf("group-%03d", i))
 	}
-	reader, fleet := c.reader(throughParrots), model.KafkaScope{AllGroups: true}
+	reader, fleet := c.reader(throughParrots), sample.KafkaScope{AllGroups: true}
 	require.Len(t, reader.Poll(t.Context(), fleet).Commits, groups)
 
 	poll, pollObjects := allocated(func() { reader.Poll(t.Context(), fleet) })
 	survey, surveyObjects := allocated(func() { reader.Survey(t.Context(), fleet) })
-	fleet.Resting = names[groups/20 : groups]
+	fleet.Skipped = names[groups/20 : groups]
 	twentieth, _ := allocated(func() { reader.Poll(t.Context(), fleet) })
 
 	t.Logf("for each partition: poll %.0f B in %.2f objects, survey %.0f B in %.2f; a twentieth of the groups costs %.3f",

@@ -6,7 +6,7 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // listGroups asks every broker for its groups, once in a pass. This is also how coordinators are
@@ -36,7 +36,7 @@ func (p *pass) listGroups(ctx context.Context) {
 // byCoordinator batches groups: those of batches[i] are coordinated at addresses[i]. Groups with
 // no coordinator are left out.
 func byCoordinator(places []catalog.Place) (addresses []string, batches [][]string) {
-	index := map[model.Broker]int{}
+	index := map[sample.Broker]int{}
 	for _, place := range places {
 		coordinator, ok := place.Coordinator.Get()
 		if !ok {

@@ -9,7 +9,8 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // SampleKeys reads recent records and ranks their keys. It needs Read on the topics, joins no
@@ -17,12 +18,13 @@ import (
 //
 // Partitions that cannot be read are listed in the result. If none can, the error is a
 // [model.KeyError].
-func (r *Reader) SampleKeys(ctx context.Context, query model.KeyQuery) (model.KeySample, error) {
+func (r *Reader) SampleKeys(ctx context.Context, query keysample.Query) (keysample.Result, error) {
 	if len(query.Topics) == 0 || query.Top < 0 || query.MaxBytes < 0 {
-		return model.KeySample{}, errors.New("a key query needs a topic, and limits that are not negative")
+		return keysample.Result{}, errors.New("a key query needs a topic, and limits that are not negative")
 	}
 	query.Topics = slices.Compact(slices.Sorted(slices.Values(query.Topics)))
-	query.Top, query.MaxBytes = cmp.Or(query.Top, model.DefaultTopKeys), cmp.Or(query.MaxBytes, model.DefaultKeyBytes)
+	query.Top = cmp.Or(query.Top, keysample.DefaultTop)
+	query.MaxBytes = cmp.Or(query.MaxBytes, keysample.DefaultBytes)
 
 	// What the shared catalog learns has to reach the model in a Sample, so this keeps its own.
 	apart := &Reader{
@@ -41,7 +43,7 @@ func (r *Reader) SampleKeys(ctx context.Context, query model.KeyQuery) (model.Ke
 
 	sample, err := s.run(ctx)
 	if s.cancelled(ctx) {
-		return model.KeySample{}, context.Canceled
+		return keysample.Result{}, context.Canceled
 	}
 	return sample, err
 }
@@ -49,7 +51,7 @@ func (r *Reader) SampleKeys(ctx context.Context, query model.KeyQuery) (model.Ke
 // keySampler is one call of SampleKeys.
 type keySampler struct {
 	pass
-	query model.KeyQuery
+	query keysample.Query
 	plan  catalog.Plan
 	tails map[wire.TopicPartition]*tail
 }
@@ -58,7 +60,7 @@ type keySampler struct {
 type tail struct {
 	wire.TopicPartition
 	leader  string
-	failure *model.Failure
+	failure *sample.Failure
 	// start is the first offset on the leader's own disk, and recent the first of the recent input.
 	start, recent, end int64
 	progress
@@ -66,14 +68,14 @@ type tail struct {
 
 func (t *tail) input() int64 { return t.end - t.recent }
 
-func (s *keySampler) run(ctx context.Context) (model.KeySample, error) {
+func (s *keySampler) run(ctx context.Context) (keysample.Result, error) {
 	if err := s.findPartitions(ctx); err != nil {
-		return model.KeySample{}, err
+		return keysample.Result{}, err
 	}
 	s.findRecentInput(ctx)
 	sample := s.download(ctx)
 	if sample.Records == 0 && len(sample.Failed) > 0 {
-		return model.KeySample{}, model.KeysUnreadable(s.query, sample.Failed[0].Failure)
+		return keysample.Result{}, keysample.Unreadable(s.query, sample.Failed[0].Failure)
 	}
 	return sample, nil
 }
@@ -86,7 +88,7 @@ func (s *keySampler) findPartitions(ctx context.Context) error {
 		return context.Canceled
 	}
 	if failure := s.sample.Topology.Failure; failure != nil {
-		return model.KeysUnreadable(s.query, *failure)
+		return keysample.Unreadable(s.query, *failure)
 	}
 	for _, layout := range s.sample.Topology.Topics {
 		partition, one := s.query.Partition.Get()
@@ -94,7 +96,7 @@ func (s *keySampler) findPartitions(ctx context.Context) error {
 		case layout.Failure != nil:
 			return s.topicError(ctx, layout)
 		case one && (partition < 0 || int(partition) >= len(layout.Partitions)):
-			return model.NoSuchPartition(s.query, len(layout.Partitions))
+			return keysample.NoSuchPartition(s.query, len(layout.Partitions))
 		}
 	}
 	plan := s.catalog.Plan(s.catalog.Topics(nil, s.query.Topics))
@@ -103,13 +105,13 @@ func (s *keySampler) findPartitions(ctx context.Context) error {
 	return nil
 }
 
-func (s *keySampler) topicError(ctx context.Context, layout model.TopicLayout) error {
+func (s *keySampler) topicError(ctx context.Context, layout sample.TopicLayout) error {
 	failure := *layout.Failure
-	if failure.Kind == model.FailureForbidden {
+	if failure.Kind == sample.FailureForbidden {
 		failure.Detail = wire.DetailNeedsRead // Read includes Describe, which would not be enough.
 	}
-	if failure.Kind != model.FailureNotFound {
-		return model.KeysUnreadable(model.KeyQuery{Topics: []string{layout.Name}}, failure)
+	if failure.Kind != sample.FailureNotFound {
+		return keysample.Unreadable(keysample.Query{Topics: []string{layout.Name}}, failure)
 	}
 	s.sample.Topology = nil
 	s.readMetadata(ctx, nil, true)
@@ -119,7 +121,7 @@ func (s *keySampler) topicError(ctx context.Context, layout model.TopicLayout) e
 			known = append(known, topic.Name)
 		}
 	}
-	return model.NoSuchTopic(layout.Name, known)
+	return keysample.NoSuchTopic(layout.Name, known)
 }
 
 // follow makes a tail for each partition that was asked about, and returns the routes to those.

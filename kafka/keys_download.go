@@ -11,7 +11,7 @@ import (
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/tally"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
 )
 
 const (
@@ -51,7 +51,7 @@ type download struct {
 
 // download takes the last batch of every partition with recent input, the busiest first, and then
 // shares the bytes that are left among them by their input.
-func (s *keySampler) download(ctx context.Context) model.KeySample {
+func (s *keySampler) download(ctx context.Context) keysample.Result {
 	tails := slices.SortedFunc(maps.Values(s.tails), func(a, b *tail) int {
 		return cmp.Or(cmp.Compare(b.input(), a.input()), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	})
@@ -59,7 +59,8 @@ func (s *keySampler) download(ctx context.Context) model.KeySample {
 	d := &download{lane: s.lane, tally: tally.New(s.query), deadline: time.Now().Add(downloadTime), maxBytes: s.query.MaxBytes, worstRatio: 1}
 	input := s.recentInput()
 	for _, t := range active {
-		if t.unreadBelow = t.end; d.mayFetch(t) {
+		t.unreadBelow = t.end
+		if d.mayFetch(t) {
 			d.fetch(ctx, t, t.end-1, t.end, 1)
 		}
 	}
@@ -113,7 +114,8 @@ func (d *download) fetch(ctx context.Context, t *tail, offset, until, maxBytes i
 		})
 	bytes, got := max(d.bytes.Load()-before, 1), result.Value
 	t.bytes += bytes
-	if t.failure = result.Failure; t.failure != nil {
+	t.failure = result.Failure
+	if t.failure != nil {
 		return until
 	}
 	from, next := offset, got.Next
@@ -137,7 +139,7 @@ func (d *download) fetch(ctx context.Context, t *tail, offset, until, maxBytes i
 	return next
 }
 
-func (d *download) result(tails []*tail, input int64) model.KeySample {
+func (d *download) result(tails []*tail, input int64) keysample.Result {
 	weights := map[wire.TopicPartition]float64{}
 	for _, t := range tails {
 		if t.counted > 0 {
@@ -150,7 +152,7 @@ func (d *download) result(tails []*tail, input int64) model.KeySample {
 	for _, t := range tails {
 		switch {
 		case t.failure != nil:
-			sample.Failed = append(sample.Failed, model.FailedPartition{Topic: t.Topic, Partition: t.Partition, Failure: *t.failure})
+			sample.Failed = append(sample.Failed, keysample.FailedPartition{Topic: t.Topic, Partition: t.Partition, Failure: *t.failure})
 		case t.counted == 0 && t.input() > 0:
 			sample.Skipped++
 		}

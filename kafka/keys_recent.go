@@ -8,7 +8,7 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -28,13 +28,13 @@ const (
 // findRecentInput marks in every partition the start of one and the same stretch of time: the
 // shortest that holds enough records. Their number is what the partition weighs.
 func (s *keySampler) findRecentInput(ctx context.Context) {
-	s.readPlace(ctx, model.OffsetStart, func(t *tail, offset int64) { t.start = offset })
+	s.readPlace(ctx, sample.OffsetStart, func(t *tail, offset int64) { t.start = offset })
 	tiered := false
-	s.readPlace(ctx, model.OffsetLocalStart, func(t *tail, offset int64) {
+	s.readPlace(ctx, sample.OffsetLocalStart, func(t *tail, offset int64) {
 		tiered = tiered || offset > t.start
 		t.start = max(t.start, offset)
 	})
-	s.readPlace(ctx, model.OffsetEnd, func(t *tail, offset int64) { t.recent, t.end = offset, offset })
+	s.readPlace(ctx, sample.OffsetEnd, func(t *tail, offset int64) { t.recent, t.end = offset, offset })
 
 	if s.lookBack(ctx, time.Minute) || s.watchEnds(ctx) {
 		return
@@ -51,20 +51,20 @@ func (s *keySampler) findRecentInput(ctx context.Context) {
 
 // readPlace visits the tails that have not failed. Only the local start is optional, since brokers
 // before Kafka 3.5 have none.
-func (s *keySampler) readPlace(ctx context.Context, place model.OffsetKind, visit func(*tail, int64)) {
-	settle := func(topic string, offset model.PartitionOffset) {
+func (s *keySampler) readPlace(ctx context.Context, place sample.OffsetKind, visit func(*tail, int64)) {
+	settle := func(topic string, offset sample.PartitionOffset) {
 		switch t := s.tails[wire.TopicPartition{Topic: topic, Partition: offset.Partition}]; {
 		case t.failure != nil:
 		case offset.Failure == nil:
 			visit(t, offset.Offset)
-		case place != model.OffsetLocalStart:
+		case place != sample.OffsetLocalStart:
 			t.failure = offset.Failure
 		}
 	}
-	fail := func(route catalog.Route, failure *model.Failure) {
+	fail := func(route catalog.Route, failure *sample.Failure) {
 		for _, topic := range route.Topics {
 			for _, partition := range topic.Partitions {
-				settle(topic.Topic, model.PartitionOffset{Partition: partition, Failure: failure})
+				settle(topic.Topic, sample.PartitionOffset{Partition: partition, Failure: failure})
 			}
 		}
 	}
@@ -86,10 +86,10 @@ func (s *keySampler) readPlace(ctx context.Context, place model.OffsetKind, visi
 // lookBack takes the records stamped within a window as recent, and says whether that will do.
 func (s *keySampler) lookBack(ctx context.Context, window time.Duration) bool {
 	now := time.Now()
-	var lookups []model.Lookup
+	var lookups []sample.Lookup
 	for _, t := range s.tails {
 		if t.failure == nil && t.end > t.start {
-			lookups = append(lookups, model.Lookup{Topic: t.Topic, Partition: t.Partition, Millis: now.Add(-window).UnixMilli()})
+			lookups = append(lookups, sample.Lookup{Topic: t.Topic, Partition: t.Partition, Millis: now.Add(-window).UnixMilli()})
 		}
 	}
 	slices.SortFunc(lookups, comparePartitions)
@@ -118,7 +118,7 @@ func (s *keySampler) watchEnds(ctx context.Context) bool {
 		case <-time.After(liveWatch):
 		case <-ctx.Done():
 		}
-		s.readPlace(ctx, model.OffsetEnd, func(t *tail, offset int64) { t.end = max(t.end, offset) })
+		s.readPlace(ctx, sample.OffsetEnd, func(t *tail, offset int64) { t.end = max(t.end, offset) })
 		return ctx.Err() == nil
 	}
 	for _, t := range s.tails {

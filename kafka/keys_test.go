@@ -16,7 +16,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // newKeysCluster has an empty topic, clicks, of three partitions. Its reader may fetch.
@@ -29,7 +31,7 @@ func newKeysCluster(t *testing.T, options ...kgo.Opt) *cluster {
 	return c
 }
 
-var clicks = model.KeyQuery{Topics: []string{"clicks"}}
+var clicks = keysample.Query{Topics: []string{"clicks"}}
 
 // click writes records with one key, stamped some time ago.
 func (c *cluster) click(partition int32, key string, count int, age time.Duration) {
@@ -42,7 +44,7 @@ func (c *cluster) click(partition int32, key string, count int, age time.Duratio
 	require.NoError(c.t, c.client.ProduceSync(c.t.Context(), records...).FirstErr())
 }
 
-func (c *cluster) sampleKeys(query model.KeyQuery) model.KeySample {
+func (c *cluster) sampleKeys(query keysample.Query) keysample.Result {
 	sample, err := c.reader().SampleKeys(c.t.Context(), query)
 	require.NoError(c.t, err)
 	return sample
@@ -64,14 +66,14 @@ func TestKeysCountEveryRecentRecordOnce(t *testing.T) {
 	sample := c.sampleKeys(clicks)
 	assert.EqualValues(t, 2000, sample.Records)
 	require.Len(t, sample.Keys, 2)
-	assert.Equal(t, model.KeyShare{Key: model.Key{Start: "hot", Size: 3}, Share: 0.8, Count: 1600, Partitions: []model.KeyPartition{
+	assert.Equal(t, keysample.Share{Key: keysample.Key{Start: "hot", Size: 3}, Share: 0.8, Count: 1600, Partitions: []keysample.Partition{
 		{Topic: "clicks", Partition: 0, Count: 1500}, {Topic: "clicks", Partition: 1, Count: 100},
 	}}, sample.Keys[0])
 	assert.InDelta(t, 29, sample.Newest.Value.Sub(sample.Oldest.Value).Seconds(), 5)
 	assert.Empty(t, sample.Problems())
 	assert.InDelta(t, 12, fetches.Load(), 9)
 
-	one := c.sampleKeys(model.KeyQuery{Topics: clicks.Topics, Partition: model.Some[int32](2)})
+	one := c.sampleKeys(keysample.Query{Topics: clicks.Topics, Partition: opt.Some[int32](2)})
 	assert.EqualValues(t, 400, one.Records)
 	assert.InDelta(t, 1, one.Keys[0].Share, 0)
 }
@@ -82,19 +84,19 @@ func TestKeysKeepTheirShareUnderTheByteCap(t *testing.T) {
 	c.click(1, "cold", 1000, time.Second)
 	c.click(2, "cold", 1000, time.Second)
 	for _, limit := range []int64{15_000, 200_000} {
-		sample := c.sampleKeys(model.KeyQuery{Topics: clicks.Topics, MaxBytes: limit})
+		sample := c.sampleKeys(keysample.Query{Topics: clicks.Topics, MaxBytes: limit})
 		assert.LessOrEqual(t, sample.Bytes, limit+4000, "at most one batch more")
 		assert.Greater(t, sample.Bytes, limit/3)
 		assert.InDelta(t, 0.9, sample.Keys[0].Share, 0.001)
 	}
-	tiny := c.sampleKeys(model.KeyQuery{Topics: clicks.Topics, MaxBytes: 1})
+	tiny := c.sampleKeys(keysample.Query{Topics: clicks.Topics, MaxBytes: 1})
 	assert.Contains(t, fmt.Sprint(tiny.Problems()), "left out 2 of the partitions: shares are of the rest, which get 90%")
 }
 
 func TestKeysWeighLiveInputWhateverItsTimestamps(t *testing.T) {
 	c := newKeysCluster(t)
 	c.click(0, "past", 3000, 72*time.Hour)
-	sampled := make(chan model.KeySample)
+	sampled := make(chan keysample.Result)
 	go func() {
 		sample, err := c.reader().SampleKeys(t.Context(), clicks)
 		assert.NoError(t, err)
@@ -134,7 +136,7 @@ func TestKeysCapDecompression(t *testing.T) {
 	for range 30 {
 		write(1, 2e6)
 	}
-	sample := c.sampleKeys(model.KeyQuery{Topics: clicks.Topics, MaxBytes: 100_000})
+	sample := c.sampleKeys(keysample.Query{Topics: clicks.Topics, MaxBytes: 100_000})
 	assert.Contains(t, fmt.Sprint(sample.Problems()), "cannot read clicks/0: ")
 	assert.Contains(t, fmt.Sprint(sample.Problems()), "a batch is over 16 MB when decompressed")
 	assert.InDelta(t, 8, sample.Records, 7, "the bytes downloaded would have allowed all 30")
@@ -156,7 +158,7 @@ func TestKeysStayOutOfTieredStorage(t *testing.T) {
 		response.Topics = []kmsg.ListOffsetsResponseTopic{{Topic: "clicks", Partitions: []kmsg.ListOffsetsResponseTopicPartition{{Offset: 500}}}}
 		return response, nil
 	})
-	sample := c.sampleKeys(model.KeyQuery{Topics: clicks.Topics, Partition: model.Some[int32](0)})
+	sample := c.sampleKeys(keysample.Query{Topics: clicks.Topics, Partition: opt.Some[int32](0)})
 	assert.EqualValues(t, 20, sample.Records)
 	assert.Contains(t, sample.Summary().String(), ", 1h ago.", "old records are said to be old")
 }
@@ -192,10 +194,10 @@ func TestKeysSayWhatIsWrong(t *testing.T) {
 		}}}
 		return response, nil
 	})
-	for want, query := range map[string]model.KeyQuery{
+	for want, query := range map[string]keysample.Query{
 		"cannot read clicks: needs Read on the topic":          clicks,
 		"there is no topic clikcs; did you mean clicks?":       {Topics: []string{"clikcs"}},
-		"there is no partition clicks/3: the topic has 0 to 2": {Topics: clicks.Topics, Partition: model.Some[int32](3)},
+		"there is no partition clicks/3: the topic has 0 to 2": {Topics: clicks.Topics, Partition: opt.Some[int32](3)},
 	} {
 		_, err := c.reader().SampleKeys(t.Context(), query)
 		assert.EqualError(t, err, want)
@@ -208,7 +210,7 @@ func TestKeysLeaveThePollItsOwnTopology(t *testing.T) {
 	reader := c.reader()
 	_, err := reader.SampleKeys(t.Context(), clicks)
 	require.NoError(t, err)
-	topology := reader.Poll(t.Context(), model.KafkaScope{Topics: clicks.Topics}).Topology
+	topology := reader.Poll(t.Context(), sample.KafkaScope{Topics: clicks.Topics}).Topology
 	require.NotNil(t, topology)
 	assert.Len(t, topology.Topics, 1)
 }

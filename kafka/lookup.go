@@ -7,7 +7,7 @@ import (
 
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // LookUp makes one round of look-ups by time, with one request to each leader. It gives one
@@ -15,7 +15,7 @@ import (
 // a repeat fails. If it has to read a Topology first, the Sample holds that too.
 //
 // A broker that has been slow to answer look-ups is left out for a while, and its look-ups fail.
-func (r *Reader) LookUp(ctx context.Context, lookups []model.Lookup) model.Sample {
+func (r *Reader) LookUp(ctx context.Context, lookups []sample.Lookup) sample.Sample {
 	p := pass{Reader: r, lane: r.lookupLane}
 	lookups = slices.Clone(lookups)
 	slices.SortStableFunc(lookups, comparePartitions)
@@ -29,14 +29,14 @@ func (r *Reader) LookUp(ctx context.Context, lookups []model.Lookup) model.Sampl
 			p.sample.Lookups = append(p.sample.Lookups, result.Value...)
 		}
 	}
-	slices.SortStableFunc(p.sample.Lookups, func(a, b model.LookupReply) int {
+	slices.SortStableFunc(p.sample.Lookups, func(a, b sample.LookupReply) int {
 		return cmp.Or(comparePartitions(a.Lookup, b.Lookup), cmp.Compare(a.Millis, b.Millis))
 	})
 	return p.result(ctx)
 }
 
 // findLeaders reads the layouts that the sorted look-ups need and no other lane has read lately.
-func (p *pass) findLeaders(ctx context.Context, lookups []model.Lookup) {
+func (p *pass) findLeaders(ctx context.Context, lookups []sample.Lookup) {
 	var topics []string
 	for _, lookup := range lookups {
 		if len(topics) == 0 || topics[len(topics)-1] != lookup.Topic {
@@ -49,16 +49,16 @@ func (p *pass) findLeaders(ctx context.Context, lookups []model.Lookup) {
 }
 
 // routeLookups batches the sorted look-ups by leader, and fails those that cannot be sent.
-func (p *pass) routeLookups(lookups []model.Lookup) (addresses []string, batches [][]model.Lookup) {
+func (p *pass) routeLookups(lookups []sample.Lookup) (addresses []string, batches [][]sample.Lookup) {
 	for i, lookup := range lookups {
 		leader, failure := p.catalog.Leader(lookup.Topic, lookup.Partition)
 		switch {
 		case failure != nil && p.sample.Topology != nil && p.sample.Topology.Failure != nil:
 			failure = p.sample.Topology.Failure
 		case lookup.Millis < 0: // Kafka would take it for the log's start or end.
-			failure = &model.Failure{Kind: model.FailureOther, Detail: "the time is before 1970"}
+			failure = &sample.Failure{Kind: sample.FailureOther, Detail: "the time is before 1970"}
 		case i > 0 && comparePartitions(lookup, lookups[i-1]) == 0:
-			failure = &model.Failure{Kind: model.FailureOther, Detail: "the partition is already in this round"}
+			failure = &sample.Failure{Kind: sample.FailureOther, Detail: "the partition is already in this round"}
 		}
 		if failure == nil {
 			failure = p.lookupPace.hold(leader.Address, p.clock())
@@ -77,21 +77,21 @@ func (p *pass) routeLookups(lookups []model.Lookup) (addresses []string, batches
 	return addresses, batches
 }
 
-func (p *pass) askLookups(ctx context.Context, addresses []string, batches [][]model.Lookup) []lane.Result[[]model.LookupReply] {
+func (p *pass) askLookups(ctx context.Context, addresses []string, batches [][]sample.Lookup) []lane.Result[[]sample.LookupReply] {
 	return lane.All(ctx, p.lane, lane.Kind{Name: "look-ups"}, addresses,
-		func(ctx context.Context, conn *wire.Conn, i int) ([]model.LookupReply, *wire.Fault) {
+		func(ctx context.Context, conn *wire.Conn, i int) ([]sample.LookupReply, *wire.Fault) {
 			replies, took, fault := conn.LookUp(ctx, batches[i])
 			p.lookupPace.charge(addresses[i], p.clock(), took, conn.Fastest(), len(batches[i]))
 			return replies, fault
 		})
 }
 
-func (p *pass) failLookups(failure *model.Failure, lookups ...model.Lookup) {
+func (p *pass) failLookups(failure *sample.Failure, lookups ...sample.Lookup) {
 	for _, lookup := range lookups {
-		p.sample.Lookups = append(p.sample.Lookups, model.LookupReply{Lookup: lookup, Failure: failure})
+		p.sample.Lookups = append(p.sample.Lookups, sample.LookupReply{Lookup: lookup, Failure: failure})
 	}
 }
 
-func comparePartitions(a, b model.Lookup) int {
+func comparePartitions(a, b sample.Lookup) int {
 	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 }

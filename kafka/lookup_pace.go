@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // A look-up by time reads index and log files on one of the broker's few request threads. While they
@@ -29,13 +29,13 @@ type lookupPace struct {
 }
 
 // hold returns the Failure to give in place of a request, or nil if it may be sent.
-func (p *lookupPace) hold(address string, now time.Duration) *model.Failure {
+func (p *lookupPace) hold(address string, now time.Duration) *sample.Failure {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.repaidAt[address]-now < slowShare*slowAllowance {
 		return nil
 	}
-	return &model.Failure{Kind: model.FailureTimeout, Address: address, Detail: "the broker is slow, so look-ups by time are spaced out"}
+	return &sample.Failure{Kind: sample.FailureTimeout, Address: address, Detail: "the broker is slow, so look-ups by time are spaced out"}
 }
 
 // charge takes a request that has just ended, and the broker's fastest answer to anything.

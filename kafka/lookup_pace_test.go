@@ -12,7 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // delay makes every request to broker 0 take a while by the reader's clock, which otherwise stands still.
@@ -33,7 +34,7 @@ func (c *cluster) delay(by *atomic.Int64) *kafka.Reader {
 func (c *cluster) answered(reader *kafka.Reader, partition int32, rounds int, pause time.Duration) (answers int) {
 	sent := c.sentDuring(func() {
 		for range rounds {
-			if reader.LookUp(c.t.Context(), []model.Lookup{lookupAt(partition, 4)}).Lookups[0].Failure == nil {
+			if reader.LookUp(c.t.Context(), []sample.Lookup{lookupAt(partition, 4)}).Lookups[0].Failure == nil {
 				answers++
 			}
 			c.skip(pause)
@@ -92,17 +93,17 @@ func (c *cluster) configure(settings map[string]string) {
 }
 
 func TestVendorsTieredStorageIsRecognised(t *testing.T) {
-	local := func(millis, bytes int64) model.TopicConfig {
-		return model.TopicConfig{RemoteStorage: true, VendorTiering: true, LocalRetentionMillis: model.Some(millis), LocalRetentionBytes: model.Some(bytes)}
+	local := func(millis, bytes int64) sample.TopicConfig {
+		return sample.TopicConfig{RemoteStorage: true, VendorTiering: true, LocalRetentionMillis: opt.Some(millis), LocalRetentionBytes: opt.Some(bytes)}
 	}
 	for _, test := range []struct {
 		setting, value string
-		want           model.TopicConfig
+		want           sample.TopicConfig
 	}{
 		{"confluent.tier.enable", "true", local(1000, -1)},
-		{"confluent.tier.enable", "false", model.TopicConfig{}},
+		{"confluent.tier.enable", "false", sample.TopicConfig{}},
 		{"redpanda.remote.read", "true", local(2000, 500)},
-		{"redpanda.remote.read", "false", model.TopicConfig{}},
+		{"redpanda.remote.read", "false", sample.TopicConfig{}},
 		{"redpanda.storage.mode", "tiered", local(2000, 500)},
 		{"redpanda.storage.mode", "cloud", local(0, 0)},
 		{"redpanda.remote.readreplica", "bucket", local(0, 0)},
@@ -113,11 +114,11 @@ func TestVendorsTieredStorageIsRecognised(t *testing.T) {
 			"retention.local.target.ms": "2000", "retention.local.target.bytes": "500",
 		})
 
-		survey := c.reader().Survey(t.Context(), model.KafkaScope{Topics: []string{"orders"}})
+		survey := c.reader().Survey(t.Context(), sample.KafkaScope{Topics: []string{"orders"}})
 
 		test.want.At, test.want.Topic = survey.Configs[0].At, "orders"
 		assert.Equal(t, test.want, survey.Configs[0], "%s=%s", test.setting, test.value)
-		assert.Empty(t, logOffsets(survey, model.OffsetLocalStart, "orders"))
+		assert.Empty(t, logOffsets(survey, sample.OffsetLocalStart, "orders"))
 	}
 }
 
@@ -148,12 +149,12 @@ func TestBrokersThatReadRemoteCopiesFirstAreToldApart(t *testing.T) {
 			return response, nil
 		})
 
-		survey := c.reader().Survey(t.Context(), model.KafkaScope{Topics: []string{"orders"}})
+		survey := c.reader().Survey(t.Context(), sample.KafkaScope{Topics: []string{"orders"}})
 
-		require.Len(t, logOffsets(survey, model.OffsetLocalStart, "orders"), 6, release)
+		require.Len(t, logOffsets(survey, sample.OffsetLocalStart, "orders"), 6, release)
 		for _, read := range survey.Offsets {
-			assert.Equal(t, test.remoteFirst && read.Kind == model.OffsetLocalStart, read.RemoteFirst, release)
+			assert.Equal(t, test.remoteFirst && read.Kind == sample.OffsetLocalStart, read.RemoteFirst, release)
 		}
-		assert.Equal(t, test.pending, logOffsets(survey, model.OffsetPendingUpload, "orders"), release)
+		assert.Equal(t, test.pending, logOffsets(survey, sample.OffsetPendingUpload, "orders"), release)
 	}
 }

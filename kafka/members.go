@@ -8,10 +8,10 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
-type describeFunc func(*wire.Conn, context.Context, []string) ([]model.Membership, *wire.Fault)
+type describeFunc func(*wire.Conn, context.Context, []string) ([]sample.Membership, *wire.Fault)
 
 // readMembers describes each group by the request that fits its protocol: the wrong one calls a
 // live group Dead. A group that is not listed gets the failure of Poll's last search for it, if any.
@@ -34,22 +34,22 @@ func (p *pass) readMembers(ctx context.Context, groups []string, topicName func(
 		case place.Protocol == wire.ProtocolConsumer:
 			consumer = append(consumer, place)
 		default:
-			p.failMembers(&model.Failure{Kind: model.FailureUnsupported, Detail: "members of this type of group cannot be read"}, place.Group)
+			p.failMembers(&sample.Failure{Kind: sample.FailureUnsupported, Detail: "members of this type of group cannot be read"}, place.Group)
 		}
 	}
 	p.describe(ctx, lane.Kind{Name: "classic members", Rest: surveyRest}, classic, (*wire.Conn).ClassicMembers)
 	p.describe(ctx, lane.Kind{Name: "consumer members", Rest: surveyRest}, consumer,
-		func(conn *wire.Conn, ctx context.Context, groups []string) ([]model.Membership, *wire.Fault) {
+		func(conn *wire.Conn, ctx context.Context, groups []string) ([]sample.Membership, *wire.Fault) {
 			return conn.ConsumerMembers(ctx, groups, topicName)
 		})
-	slices.SortFunc(p.sample.Members, func(a, b model.Membership) int { return cmp.Compare(a.Group, b.Group) })
+	slices.SortFunc(p.sample.Members, func(a, b sample.Membership) int { return cmp.Compare(a.Group, b.Group) })
 	p.catalog.LearnMembers(p.sample.Members)
 }
 
 func (p *pass) describe(ctx context.Context, kind lane.Kind, places []catalog.Place, describe describeFunc) {
 	addresses, batches := byCoordinator(places)
 	results := lane.All(ctx, p.lane, kind, addresses,
-		func(ctx context.Context, conn *wire.Conn, i int) ([]model.Membership, *wire.Fault) {
+		func(ctx context.Context, conn *wire.Conn, i int) ([]sample.Membership, *wire.Fault) {
 			return describe(conn, ctx, batches[i])
 		})
 	for i, result := range results {
@@ -64,8 +64,8 @@ func (p *pass) describe(ctx context.Context, kind lane.Kind, places []catalog.Pl
 	}
 }
 
-func (p *pass) failMembers(failure *model.Failure, groups ...string) {
+func (p *pass) failMembers(failure *sample.Failure, groups ...string) {
 	for _, group := range groups {
-		p.sample.Members = append(p.sample.Members, model.Membership{At: p.clock(), Group: group, Failure: failure})
+		p.sample.Members = append(p.sample.Members, sample.Membership{At: p.clock(), Group: group, Failure: failure})
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestMembersOfBothProtocolsAndOfNone(t *testing.T) {
@@ -16,22 +16,22 @@ func TestMembersOfBothProtocolsAndOfNone(t *testing.T) {
 	c.createTopic("audit", 2)
 	c.join("classic", "audit")
 	c.join("modern", "audit", kgo.ServerSideBalancer())
-	reader, fleet := c.reader(), model.KafkaScope{AllGroups: true}
-	reader.Survey(t.Context(), model.KafkaScope{Topics: []string{"audit"}}) // The fake assigns it by id alone.
+	reader, fleet := c.reader(), sample.KafkaScope{AllGroups: true}
+	reader.Survey(t.Context(), sample.KafkaScope{Topics: []string{"audit"}}) // The fake assigns it by id alone.
 
-	var members []model.Membership
+	var members []sample.Membership
 	require.Eventually(t, func() bool {
 		members = reader.Survey(t.Context(), fleet).Members
 		return len(members) == 3 && members[1].State == "Stable" && members[2].State == "Stable"
 	}, patience, tick)
 
-	assert.Equal(t, model.Membership{At: members[0].At, Group: "billing", State: "Empty"}, members[0])
+	assert.Equal(t, sample.Membership{At: members[0].At, Group: "billing", State: "Empty"}, members[0])
 	for _, group := range members[1:] {
 		assert.Equal(t, "consumer", group.ProtocolType)
 		assert.Equal(t, group.Group == "modern", group.Epoch.Known)
 		require.Len(t, group.Members, 1)
 		assert.Equal(t, "worker", group.Members[0].ClientID)
-		assert.Equal(t, []model.Assignment{{Topic: "audit", Partitions: []int32{0, 1}}}, group.Members[0].Assigned)
+		assert.Equal(t, []sample.Assignment{{Topic: "audit", Partitions: []int32{0, 1}}}, group.Members[0].Assigned)
 	}
 	assert.Equal(t, offsets{0: 0, 1: 0}, ends(reader.Poll(t.Context(), fleet), "audit"), "assigned, and never committed")
 }
@@ -66,9 +66,9 @@ func TestMalformedAssignmentLosesOnlyItself(t *testing.T) {
 
 	survey := c.reader().Survey(t.Context(), watchBilling)
 
-	assert.Equal(t, []model.Member{
+	assert.Equal(t, []sample.Member{
 		{ID: "a", Host: "10.0.0.1"},
-		{ID: "b", Host: "10.0.0.1", Assigned: []model.Assignment{{Topic: "orders", Partitions: []int32{2, 4}}}},
+		{ID: "b", Host: "10.0.0.1", Assigned: []sample.Assignment{{Topic: "orders", Partitions: []int32{2, 4}}}},
 	}, survey.Members[0].Members)
 }
 
@@ -78,7 +78,7 @@ func TestConnectWorkersHaveNoAssignments(t *testing.T) {
 
 	survey := c.reader().Survey(t.Context(), watchBilling)
 
-	assert.Equal(t, []model.Member{{ID: "a", Host: "10.0.0.1"}}, survey.Members[0].Members)
+	assert.Equal(t, []sample.Member{{ID: "a", Host: "10.0.0.1"}}, survey.Members[0].Members)
 }
 
 func TestAssignedTopicIsFollowedThroughARebalance(t *testing.T) {

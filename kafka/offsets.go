@@ -10,34 +10,34 @@ import (
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/refusal"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // surveyRest is how long a broker is at first spared an optional call of every Survey.
 const surveyRest = 15 * time.Second
 
 // readOffsets reads one place in the logs with one request to each leader, sorted by broker.
-func (p *pass) readOffsets(ctx context.Context, place model.OffsetKind, plan catalog.Plan) []model.LogOffsets {
+func (p *pass) readOffsets(ctx context.Context, place sample.OffsetKind, plan catalog.Plan) []sample.LogOffsets {
 	kind := lane.Kind{Name: string(place)}
-	if place != model.OffsetEnd && place != model.OffsetStart {
+	if place != sample.OffsetEnd && place != sample.OffsetStart {
 		kind.Rest = surveyRest
 	}
-	var readings []model.LogOffsets
+	var readings []sample.LogOffsets
 	for _, route := range plan.Leaderless {
-		readings = append(readings, p.unaskedOffsets(place, route, func(string) *model.Failure { return wire.NoLeader() }))
+		readings = append(readings, p.unaskedOffsets(place, route, func(string) *sample.Failure { return wire.NoLeader() }))
 	}
 	ledger := p.refusals.offsets[place]
 	if held := p.holdTopics(ledger, plan); len(held) > 0 {
 		var refused []catalog.Route
 		plan.Led, refused = splitRoutes(plan.Led, held)
 		for _, route := range refused {
-			readings = append(readings, p.unaskedOffsets(place, route, func(topic string) *model.Failure { return held[topic] }))
+			readings = append(readings, p.unaskedOffsets(place, route, func(topic string) *sample.Failure { return held[topic] }))
 		}
 	}
 	for i, result := range p.askLeaders(ctx, kind, place, plan) {
 		reading := result.Value
 		if result.Failure != nil {
-			reading = model.LogOffsets{At: p.clock(), Kind: place, Failure: result.Failure}
+			reading = sample.LogOffsets{At: p.clock(), Kind: place, Failure: result.Failure}
 		}
 		reading.Broker = plan.Led[i].Broker.ID
 		readings = append(readings, reading)
@@ -45,7 +45,7 @@ func (p *pass) readOffsets(ctx context.Context, place model.OffsetKind, plan cat
 			ledger.Learn(topic.Topic, topic.Partitions[0].Failure) // Rights are to whole topics.
 		}
 	}
-	slices.SortStableFunc(readings, func(a, b model.LogOffsets) int { return cmp.Compare(a.Broker, b.Broker) })
+	slices.SortStableFunc(readings, func(a, b sample.LogOffsets) int { return cmp.Compare(a.Broker, b.Broker) })
 	return readings
 }
 
@@ -65,7 +65,7 @@ func (p *pass) holdTopics(ledger *refusal.Ledger, plan catalog.Plan) refusal.Hel
 // splitRoutes parts the topics that are held from the others. It returns no Route without topics.
 func splitRoutes(routes []catalog.Route, held refusal.Held) (allowed, refused []catalog.Route) {
 	for _, route := range routes {
-		var asked, leftOut []model.Assignment
+		var asked, leftOut []sample.Assignment
 		for _, topic := range route.Topics {
 			if held[topic.Topic] == nil {
 				asked = append(asked, topic)
@@ -84,21 +84,21 @@ func splitRoutes(routes []catalog.Route, held refusal.Held) (allowed, refused []
 }
 
 // askLeaders gives a Result for each of plan.Led.
-func (p *pass) askLeaders(ctx context.Context, kind lane.Kind, place model.OffsetKind, plan catalog.Plan) []lane.Result[model.LogOffsets] {
-	return lane.All(ctx, p.lane, kind, leadersOf(plan), func(ctx context.Context, conn *wire.Conn, i int) (model.LogOffsets, *wire.Fault) {
+func (p *pass) askLeaders(ctx context.Context, kind lane.Kind, place sample.OffsetKind, plan catalog.Plan) []lane.Result[sample.LogOffsets] {
+	return lane.All(ctx, p.lane, kind, leadersOf(plan), func(ctx context.Context, conn *wire.Conn, i int) (sample.LogOffsets, *wire.Fault) {
 		return conn.LogOffsets(ctx, place, plan.Led[i].Topics)
 	})
 }
 
 // unaskedOffsets stands in for a reply that was not asked for, with a Failure per partition.
-func (p *pass) unaskedOffsets(place model.OffsetKind, route catalog.Route, why func(topic string) *model.Failure) model.LogOffsets {
-	reading := model.LogOffsets{At: p.clock(), Kind: place, Broker: route.Broker.ID}
+func (p *pass) unaskedOffsets(place sample.OffsetKind, route catalog.Route, why func(topic string) *sample.Failure) sample.LogOffsets {
+	reading := sample.LogOffsets{At: p.clock(), Kind: place, Broker: route.Broker.ID}
 	for _, topic := range route.Topics {
-		partitions, failure := make([]model.PartitionOffset, len(topic.Partitions)), why(topic.Topic)
+		partitions, failure := make([]sample.PartitionOffset, len(topic.Partitions)), why(topic.Topic)
 		for i, partition := range topic.Partitions {
-			partitions[i] = model.PartitionOffset{Partition: partition, Failure: failure}
+			partitions[i] = sample.PartitionOffset{Partition: partition, Failure: failure}
 		}
-		reading.Topics = append(reading.Topics, model.TopicOffsets{Topic: topic.Topic, Partitions: partitions})
+		reading.Topics = append(reading.Topics, sample.TopicOffsets{Topic: topic.Topic, Partitions: partitions})
 	}
 	return reading
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func timed(action func()) time.Duration {
@@ -43,18 +43,18 @@ func TestSilentBrokerDelaysOnePollAndRecovers(t *testing.T) {
 			c.skip(time.Second)
 			poll, survey := reader.Poll(t.Context(), watchBilling), reader.Survey(t.Context(), watchBilling)
 			assert.Equal(t, endsWithout(silent), ends(poll, "orders"))
-			assert.Equal(t, endsWithout(silent), logOffsets(survey, model.OffsetLastStable, "orders"))
-			for _, sample := range []model.Sample{poll, survey} {
-				assert.Equal(t, model.FailureTimeout, kindOf(sample.Offsets[silent].Failure))
-				assert.Equal(t, c.ListenAddrs()[silent], sample.Offsets[silent].Failure.Address)
+			assert.Equal(t, endsWithout(silent), logOffsets(survey, sample.OffsetLastStable, "orders"))
+			for _, s := range []sample.Sample{poll, survey} {
+				assert.Equal(t, sample.FailureTimeout, kindOf(s.Offsets[silent].Failure))
+				assert.Equal(t, c.ListenAddrs()[silent], s.Offsets[silent].Failure.Address)
 			}
-			assert.Equal(t, model.FailureTimeout, kindOf(reader.LookUp(t.Context(), []model.Lookup{lookupAt(silent, 0)}).Lookups[0].Failure))
+			assert.Equal(t, sample.FailureTimeout, kindOf(reader.LookUp(t.Context(), []sample.Lookup{lookupAt(silent, 0)}).Lookups[0].Failure))
 		}
 	}), timeout/5, "no lane waits for it again")
 
 	c.gates[silent].thaw()
 	require.Eventually(t, func() bool { return len(ends(reader.Poll(t.Context(), watchBilling), "orders")) == 6 }, patience, tick)
-	assert.Equal(t, seededEnds, logOffsets(reader.Survey(t.Context(), watchBilling), model.OffsetLastStable, "orders"))
+	assert.Equal(t, seededEnds, logOffsets(reader.Survey(t.Context(), watchBilling), sample.OffsetLastStable, "orders"))
 }
 
 func TestBrokerSilentFromTheStart(t *testing.T) {
@@ -63,13 +63,13 @@ func TestBrokerSilentFromTheStart(t *testing.T) {
 	silent := c.CoordinatorFor("billing")
 	c.gates[silent].freeze()
 	reader := c.reader(withTimeout(2*time.Second), func(config *kafka.Config) { config.Bootstrap = c.ListenAddrs() })
-	scope := model.KafkaScope{Groups: []string{"billing"}, Topics: []string{"orders"}}
+	scope := sample.KafkaScope{Groups: []string{"billing"}, Topics: []string{"orders"}}
 
-	sample := reader.Poll(t.Context(), scope)
+	s := reader.Poll(t.Context(), scope)
 
-	assert.Equal(t, model.FailureTimeout, kindOf(sample.GroupLists[silent].Failure))
-	assert.Equal(t, sample.GroupLists[silent].Failure, sample.Commits[0].Failure, "the group is not called missing")
-	assert.Equal(t, endsWithout(silent), ends(sample, "orders"))
+	assert.Equal(t, sample.FailureTimeout, kindOf(s.GroupLists[silent].Failure))
+	assert.Equal(t, s.GroupLists[silent].Failure, s.Commits[0].Failure, "the group is not called missing")
+	assert.Equal(t, endsWithout(silent), ends(s, "orders"))
 
 	c.gates[silent].thaw()
 	require.Eventually(t, func() bool {
@@ -86,17 +86,17 @@ func TestLateCommitsAreThrownAway(t *testing.T) {
 	reader.Poll(t.Context(), watchBilling)
 	c.gates[coordinator].freeze()
 
-	sample := reader.Poll(t.Context(), watchBilling)
-	assert.Equal(t, model.FailureTimeout, kindOf(sample.Commits[0].Failure))
-	assert.Equal(t, endsWithout(coordinator), ends(sample, "orders"), "the group's topics are remembered")
+	s := reader.Poll(t.Context(), watchBilling)
+	assert.Equal(t, sample.FailureTimeout, kindOf(s.Commits[0].Failure))
+	assert.Equal(t, endsWithout(coordinator), ends(s, "orders"), "the group's topics are remembered")
 
 	c.commit("billing", "orders", 9)
 	c.gates[coordinator].thaw()
 	require.Eventually(t, func() bool {
-		sample = reader.Poll(t.Context(), watchBilling)
-		return sample.Commits[0].Failure == nil
+		s = reader.Poll(t.Context(), watchBilling)
+		return s.Commits[0].Failure == nil
 	}, patience, tick)
-	assert.Equal(t, int64(9), commits(t, sample)[0])
+	assert.Equal(t, int64(9), commits(t, s)[0])
 }
 
 func TestFarAwayClusterIsWaitedFor(t *testing.T) {
@@ -140,10 +140,10 @@ func TestLosingTheWholeClusterIsSaidOnEveryPoll(t *testing.T) {
 	}
 
 	for range 2 {
-		sample := reader.Poll(t.Context(), watchBilling)
-		require.NotNil(t, sample.Topology)
-		assert.Equal(t, &model.Failure{Kind: model.FailureUnreachable, Address: address, Detail: "connection refused"}, sample.Topology.Failure)
-		assert.Equal(t, model.FailureUnreachable, kindOf(sample.Commits[0].Failure))
+		s := reader.Poll(t.Context(), watchBilling)
+		require.NotNil(t, s.Topology)
+		assert.Equal(t, &sample.Failure{Kind: sample.FailureUnreachable, Address: address, Detail: "connection refused"}, s.Topology.Failure)
+		assert.Equal(t, sample.FailureUnreachable, kindOf(s.Commits[0].Failure))
 	}
 }
 
@@ -156,7 +156,7 @@ func TestCallsInFlightEndAtOnce(t *testing.T) {
 		var calls sync.WaitGroup
 		calls.Go(func() { assert.Zero(t, reader.Poll(ctx, watchBilling)) })
 		calls.Go(func() { assert.Zero(t, reader.Survey(ctx, watchBilling)) })
-		calls.Go(func() { assert.Zero(t, reader.LookUp(ctx, []model.Lookup{lookupAt(0, 0)})) })
+		calls.Go(func() { assert.Zero(t, reader.LookUp(ctx, []sample.Lookup{lookupAt(0, 0)})) })
 		require.Eventually(t, func() bool {
 			c.mu.Lock()
 			defer c.mu.Unlock()
@@ -196,6 +196,6 @@ func TestLanesRunSideBySide(t *testing.T) {
 	}
 	repeat(func() { assert.Equal(t, seededEnds, ends(reader.Poll(t.Context(), watchBilling), "orders")) })
 	repeat(func() { assert.Equal(t, "Empty", reader.Survey(t.Context(), watchBilling).Members[0].State) })
-	repeat(func() { assert.Nil(t, reader.LookUp(t.Context(), []model.Lookup{lookupAt(1, 2)}).Lookups[0].Failure) })
+	repeat(func() { assert.Nil(t, reader.LookUp(t.Context(), []sample.Lookup{lookupAt(1, 2)}).Lookups[0].Failure) })
 	lanes.Wait()
 }

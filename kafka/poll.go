@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/catalog"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Poll reads the Commits of the groups in scope, and after them the log ends of their topics and
@@ -17,7 +18,7 @@ import (
 //
 // A broker that does not answer delays one Poll, by a few times its usual reply time. It is then
 // reported as timed out, without being waited for, until it has answered again.
-func (r *Reader) Poll(ctx context.Context, scope model.KafkaScope) model.Sample {
+func (r *Reader) Poll(ctx context.Context, scope sample.KafkaScope) sample.Sample {
 	p := pass{Reader: r, lane: r.pollLane, scope: scope}
 	if !p.reach(ctx) {
 		return p.result(ctx)
@@ -36,29 +37,29 @@ func (p *pass) readEnds(ctx context.Context, topics []string) {
 		p.readLayouts(ctx, outdated)
 	}
 	plan := p.catalog.Plan(topics)
-	p.sample.Offsets = p.readOffsets(ctx, model.OffsetEnd, plan)
+	p.sample.Offsets = p.readOffsets(ctx, sample.OffsetEnd, plan)
 
 	failed := failedTopics(plan, p.sample.Offsets)
 	if len(failed) == 0 {
-		p.leadersSoughtAt = model.Opt[time.Duration]{}
+		p.leadersSoughtAt = opt.Opt[time.Duration]{}
 		return
 	}
 	if soughtAt, sought := p.leadersSoughtAt.Get(); sought && p.clock()-soughtAt < catalog.RetryPause {
 		return
 	}
-	p.leadersSoughtAt = model.Some(p.clock())
+	p.leadersSoughtAt = opt.Some(p.clock())
 	p.readLayouts(ctx, failed)
 	if revised := p.catalog.Plan(topics); !reflect.DeepEqual(revised, plan) {
-		p.sample.Offsets = p.readOffsets(ctx, model.OffsetEnd, revised)
+		p.sample.Offsets = p.readOffsets(ctx, sample.OffsetEnd, revised)
 	}
 }
 
-func mayHaveNewLeader(offset model.PartitionOffset) bool {
-	return offset.Failure != nil && offset.Failure.Kind != model.FailureForbidden
+func mayHaveNewLeader(offset sample.PartitionOffset) bool {
+	return offset.Failure != nil && offset.Failure.Kind != sample.FailureForbidden
 }
 
 // failedTopics returns the topics with a partition that was not read: its leader may have changed.
-func failedTopics(plan catalog.Plan, readings []model.LogOffsets) []string {
+func failedTopics(plan catalog.Plan, readings []sample.LogOffsets) []string {
 	var failed []string
 	for _, reading := range readings {
 		for _, topic := range reading.Topics {

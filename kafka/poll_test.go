@@ -13,30 +13,31 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 var endsFromEachBroker = slices.Repeat([]kmsg.Key{kmsg.ListOffsets}, brokerCount)
 
 func TestFirstPollIsComplete(t *testing.T) {
 	c := newCluster(t)
-	sample := c.reader().Poll(t.Context(), watchBilling)
+	s := c.reader().Poll(t.Context(), watchBilling)
 
-	assert.Equal(t, seededCommits, commits(t, sample))
-	assert.Equal(t, seededEnds, ends(sample, "orders"))
-	require.Len(t, sample.GroupLists, brokerCount)
-	assert.Equal(t, []string{"billing"}, sample.GroupLists[c.CoordinatorFor("billing")].Groups)
-	orders := layout(t, sample, "orders")
+	assert.Equal(t, seededCommits, commits(t, s))
+	assert.Equal(t, seededEnds, ends(s, "orders"))
+	require.Len(t, s.GroupLists, brokerCount)
+	assert.Equal(t, []string{"billing"}, s.GroupLists[c.CoordinatorFor("billing")].Groups)
+	orders := layout(t, s, "orders")
 	assert.NotEmpty(t, orders.ID)
 	for i, partition := range orders.Partitions {
 		assert.Equal(t, int32(i), partition.Partition)
-		assert.Equal(t, model.Some(int32(i%brokerCount)), partition.Leader)
+		assert.Equal(t, opt.Some(int32(i%brokerCount)), partition.Leader)
 	}
 	for i, address := range c.ListenAddrs() {
-		assert.Equal(t, model.Broker{ID: int32(i), Address: address}, sample.Topology.Brokers[i])
-		assert.Equal(t, int32(i), sample.Offsets[i].Broker)
+		assert.Equal(t, sample.Broker{ID: int32(i), Address: address}, s.Topology.Brokers[i])
+		assert.Equal(t, int32(i), s.Offsets[i].Broker)
 	}
-	assert.Zero(t, sample.Elapsed)
+	assert.Zero(t, s.Elapsed)
 }
 
 func TestWarmPollReadsCommitsThenEndsAndNothingElse(t *testing.T) {
@@ -44,7 +45,7 @@ func TestWarmPollReadsCommitsThenEndsAndNothingElse(t *testing.T) {
 	reader := c.reader()
 	reader.Poll(t.Context(), watchBilling)
 
-	var sample model.Sample
+	var sample sample.Sample
 	sent := c.sentDuring(func() { sample = reader.Poll(t.Context(), watchBilling) })
 
 	assert.Equal(t, append([]kmsg.Key{kmsg.OffsetFetch}, endsFromEachBroker...), sent)
@@ -72,26 +73,26 @@ func TestEveryVersionWorksWithNoFlag(t *testing.T) {
 			for i := 1; i < groups; i++ {
 				c.commit(fmt.Sprintf("group-%02d", i), "orders", int64(i))
 			}
-			reader, fleet := c.reader(), model.KafkaScope{AllGroups: true}
+			reader, fleet := c.reader(), sample.KafkaScope{AllGroups: true}
 			reader.Poll(t.Context(), fleet)
 
-			var sample model.Sample
-			sent := c.sentDuring(func() { sample = reader.Poll(t.Context(), fleet) })
+			var s sample.Sample
+			sent := c.sentDuring(func() { s = reader.Poll(t.Context(), fleet) })
 			assert.Equal(t, append(slices.Repeat([]kmsg.Key{kmsg.OffsetFetch}, version.commitRequests), endsFromEachBroker...), sent)
-			assert.Equal(t, seededEnds, ends(sample, "orders"))
-			require.Len(t, sample.Commits, groups)
+			assert.Equal(t, seededEnds, ends(s, "orders"))
+			require.Len(t, s.Commits, groups)
 			for i := 1; i < groups; i++ {
-				assert.Equal(t, fmt.Sprintf("group-%02d", i), sample.Commits[i].Group)
-				assert.Equal(t, offsets{0: int64(i)}, offsets{}.add(sample.Commits[i].Topics, "orders"))
+				assert.Equal(t, fmt.Sprintf("group-%02d", i), s.Commits[i].Group)
+				assert.Equal(t, offsets{0: int64(i)}, offsets{}.add(s.Commits[i].Topics, "orders"))
 			}
 
 			survey := reader.Survey(t.Context(), watchBilling)
 			assert.Equal(t, "Empty", survey.Members[0].State)
-			assert.Equal(t, seededEnds, logOffsets(survey, model.OffsetLastStable, "orders"))
+			assert.Equal(t, seededEnds, logOffsets(survey, sample.OffsetLastStable, "orders"))
 			assert.Nil(t, survey.Configs[0].Failure)
 			assert.Len(t, survey.Sizes[0].Partitions, 2)
-			found := reader.LookUp(t.Context(), []model.Lookup{{Topic: "orders", Millis: stampOf(4).UnixMilli()}})
-			assert.Equal(t, model.Some(int64(4)), found.Lookups[0].Offset)
+			found := reader.LookUp(t.Context(), []sample.Lookup{{Topic: "orders", Millis: stampOf(4).UnixMilli()}})
+			assert.Equal(t, opt.Some(int64(4)), found.Lookups[0].Offset)
 		})
 	}
 }
@@ -101,7 +102,7 @@ func TestEndsCoverPartitionsWithoutCommitsAndExtraTopics(t *testing.T) {
 	c.createTopic("audit", 1)
 	c.commit("partial", "orders", 7)
 
-	sample := c.reader().Poll(t.Context(), model.KafkaScope{Groups: []string{"partial"}, Topics: []string{"audit"}})
+	sample := c.reader().Poll(t.Context(), sample.KafkaScope{Groups: []string{"partial"}, Topics: []string{"audit"}})
 
 	assert.Equal(t, offsets{0: 7}, commits(t, sample))
 	assert.Equal(t, seededEnds, ends(sample, "orders"))
@@ -110,13 +111,13 @@ func TestEndsCoverPartitionsWithoutCommitsAndExtraTopics(t *testing.T) {
 
 func TestUnknownGroupIsSoughtAgainAfterAPause(t *testing.T) {
 	c := newCluster(t)
-	reader, scope := c.reader(), model.KafkaScope{Groups: []string{"late"}}
-	assert.Equal(t, model.FailureNotFound, kindOf(reader.Poll(t.Context(), scope).Commits[0].Failure))
+	reader, scope := c.reader(), sample.KafkaScope{Groups: []string{"late"}}
+	assert.Equal(t, sample.FailureNotFound, kindOf(reader.Poll(t.Context(), scope).Commits[0].Failure))
 
 	assert.Empty(t, c.sentDuring(func() {
-		assert.Equal(t, model.FailureNotFound, kindOf(reader.Poll(t.Context(), scope).Commits[0].Failure))
+		assert.Equal(t, sample.FailureNotFound, kindOf(reader.Poll(t.Context(), scope).Commits[0].Failure))
 	}))
-	assert.Equal(t, model.FailureNotFound, kindOf(reader.Survey(t.Context(), scope).Members[0].Failure))
+	assert.Equal(t, sample.FailureNotFound, kindOf(reader.Survey(t.Context(), scope).Members[0].Failure))
 
 	c.commit("late", "orders", 3)
 	c.skip(3 * time.Second)
@@ -134,7 +135,7 @@ func TestLeaderMoveIsFollowedWithinOnePoll(t *testing.T) {
 	sample := reader.Poll(t.Context(), watchBilling)
 
 	assert.Equal(t, seededEnds, ends(sample, "orders"))
-	assert.Equal(t, model.Some(int32(2)), layout(t, sample, "orders").Partitions[0].Leader)
+	assert.Equal(t, opt.Some(int32(2)), layout(t, sample, "orders").Partitions[0].Leader)
 	assert.Len(t, sample.Offsets, brokerCount)
 }
 
@@ -157,10 +158,10 @@ func TestGroupIsFoundWhereListingIsRefused(t *testing.T) {
 	c.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListGroups}, TopLevel: true, Err: kerr.ClusterAuthorizationFailed, Count: -1})
 	reader := c.reader()
 
-	sample := reader.Poll(t.Context(), watchBilling)
+	s := reader.Poll(t.Context(), watchBilling)
 
-	assert.Equal(t, model.FailureForbidden, kindOf(sample.GroupLists[0].Failure))
-	assert.Equal(t, seededCommits, commits(t, sample))
+	assert.Equal(t, sample.FailureForbidden, kindOf(s.GroupLists[0].Failure))
+	assert.Equal(t, seededCommits, commits(t, s))
 	assert.Equal(t, "Empty", reader.Survey(t.Context(), watchBilling).Members[0].State)
 	assert.Len(t, c.sentDuring(func() { reader.Poll(t.Context(), watchBilling) }), 1+brokerCount)
 }
@@ -171,10 +172,10 @@ func TestGroupWithoutACoordinatorIsNotCalledMissing(t *testing.T) {
 	reader.Poll(t.Context(), watchBilling)
 	c.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetFetch}, Err: kerr.CoordinatorNotAvailable, Count: -1})
 
-	sample := reader.Poll(t.Context(), watchBilling)
+	s := reader.Poll(t.Context(), watchBilling)
 
-	assert.Equal(t, model.FailureMoved, kindOf(sample.Commits[0].Failure))
-	assert.Equal(t, seededEnds, ends(sample, "orders"))
+	assert.Equal(t, sample.FailureMoved, kindOf(s.Commits[0].Failure))
+	assert.Equal(t, seededEnds, ends(s, "orders"))
 }
 
 func TestOnePartitionFailsAlone(t *testing.T) {
@@ -183,12 +184,12 @@ func TestOnePartitionFailsAlone(t *testing.T) {
 	reader := c.reader()
 	reader.Poll(t.Context(), watchBilling)
 
-	var sample model.Sample
-	sent := c.sentDuring(func() { sample = reader.Poll(t.Context(), watchBilling) })
+	var s sample.Sample
+	sent := c.sentDuring(func() { s = reader.Poll(t.Context(), watchBilling) })
 
-	assert.Equal(t, offsets{0: 10, 1: 11, 2: 12, 4: 14, 5: 15}, ends(sample, "orders"))
-	failed := sample.Offsets[0].Topics[0].Partitions[1]
-	assert.Equal(t, model.FailureMoved, kindOf(failed.Failure))
+	assert.Equal(t, offsets{0: 10, 1: 11, 2: 12, 4: 14, 5: 15}, ends(s, "orders"))
+	failed := s.Offsets[0].Topics[0].Partitions[1]
+	assert.Equal(t, sample.FailureMoved, kindOf(failed.Failure))
 	assert.Zero(t, failed.Offset)
 	assert.NotContains(t, sent, kmsg.Metadata, "a lasting failure must not cost metadata on every poll")
 }

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Step is a step of connecting to a broker.
@@ -27,9 +28,9 @@ const (
 type Probe struct {
 	Address string
 	// Broker is the id of the broker that advertises the address. It is unknown for a bootstrap address.
-	Broker model.Opt[int32]
+	Broker opt.Opt[int32]
 	// Failure is nil if the broker answered. Otherwise Failed is the step that did not work.
-	Failure *model.Failure
+	Failure *sample.Failure
 	Failed  Step
 	// Dialled says that the Config's Dial made the connection, so the name may have been looked up elsewhere.
 	Dialled bool
@@ -52,15 +53,15 @@ func (r *Reader) Probe(ctx context.Context) []Probe {
 	}
 	var advertised []Probe
 	for _, broker := range r.probeAll(ctx, probes) {
-		advertised = append(advertised, Probe{Address: broker.Address, Broker: model.Some(broker.ID)})
+		advertised = append(advertised, Probe{Address: broker.Address, Broker: opt.Some(broker.ID)})
 	}
 	r.probeAll(ctx, advertised)
 	return append(probes, advertised...)
 }
 
 // probeAll fills in the probes, and returns the brokers as named by the first that answered.
-func (r *Reader) probeAll(ctx context.Context, probes []Probe) []model.Broker {
-	named := make([][]model.Broker, len(probes))
+func (r *Reader) probeAll(ctx context.Context, probes []Probe) []sample.Broker {
+	named := make([][]sample.Broker, len(probes))
 	var all errgroup.Group
 	all.SetLimit(probesAtOnce)
 	for i := range probes {
@@ -70,13 +71,13 @@ func (r *Reader) probeAll(ctx context.Context, probes []Probe) []model.Broker {
 		})
 	}
 	_ = all.Wait()
-	if first := slices.IndexFunc(named, func(brokers []model.Broker) bool { return brokers != nil }); first >= 0 {
+	if first := slices.IndexFunc(named, func(brokers []sample.Broker) bool { return brokers != nil }); first >= 0 {
 		return named[first]
 	}
 	return nil
 }
 
-func (r *Reader) probe(ctx context.Context, probe *Probe) []model.Broker {
+func (r *Reader) probe(ctx context.Context, probe *Probe) []sample.Broker {
 	conn := wire.NewConn(probe.Address, r.options)
 	defer conn.Close()
 	metadata, fault := conn.Metadata(ctx, nil, false)
@@ -84,8 +85,11 @@ func (r *Reader) probe(ctx context.Context, probe *Probe) []model.Broker {
 		probe.Failure, probe.Failed = fault.Failure, Step(fault.Step)
 	}
 	seen := conn.Handshake()
-	probe.TLSVersion, probe.ServerCertificate, probe.ClientCertificate = seen.Version, seen.Server, seen.Client
-	probe.Dialled, probe.Unverified = r.dialled, r.options.TLS != nil && r.options.TLS.InsecureSkipVerify
+	probe.TLSVersion = seen.Version
+	probe.ServerCertificate = seen.Server
+	probe.ClientCertificate = seen.Client
+	probe.Dialled = r.dialled
+	probe.Unverified = r.options.TLS != nil && r.options.TLS.InsecureSkipVerify
 	if r.options.Login != nil {
 		probe.Mechanism = r.options.Login.Name()
 	}
@@ -94,10 +98,10 @@ func (r *Reader) probe(ctx context.Context, probe *Probe) []model.Broker {
 
 // Unreadable returns those of the topics on which SampleKeys would lack the Read right. It reads no
 // record. Call it after a Poll or Survey has found the brokers.
-func (r *Reader) Unreadable(ctx context.Context, topics []string) ([]string, *model.Failure) {
+func (r *Reader) Unreadable(ctx context.Context, topics []string) ([]string, *sample.Failure) {
 	responsive := r.pollLane.Responsive(addressesOf(r.catalog.Brokers()))
 	if len(responsive) == 0 {
-		return nil, &model.Failure{Kind: model.FailureUnreachable, Detail: "no broker has answered"}
+		return nil, &sample.Failure{Kind: sample.FailureUnreachable, Detail: "no broker has answered"}
 	}
 	conn := wire.NewConn(responsive[0], r.options)
 	defer conn.Close()

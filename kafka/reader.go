@@ -22,7 +22,8 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Reader reads one cluster, of Kafka 2.1 or later. Its methods may run at the same time as each
@@ -43,8 +44,8 @@ type Reader struct {
 	// lasting harm.
 	metadataTurn atomic.Uint32
 
-	leadersSoughtAt model.Opt[time.Duration] // Poll's own.
-	storage         storageSchedule          // Survey's own.
+	leadersSoughtAt opt.Opt[time.Duration] // Poll's own.
+	storage         storageSchedule        // Survey's own.
 	lookupPace      lookupPace
 }
 
@@ -86,14 +87,14 @@ func (r *Reader) Close() {
 type pass struct {
 	*Reader
 	lane   *lane.Lane
-	scope  model.KafkaScope
-	sample model.Sample
+	scope  sample.KafkaScope
+	sample sample.Sample
 }
 
 // result withholds a cancelled pass's Sample, whose failures would be blamed on the brokers.
-func (p *pass) result(ctx context.Context) model.Sample {
+func (p *pass) result(ctx context.Context) sample.Sample {
 	if p.cancelled(ctx) {
-		return model.Sample{}
+		return sample.Sample{}
 	}
 	return p.sample
 }
@@ -102,7 +103,7 @@ func (p *pass) cancelled(ctx context.Context) bool {
 	return errors.Is(ctx.Err(), context.Canceled) || p.lane.Closed()
 }
 
-func addressesOf(brokers []model.Broker) []string {
+func addressesOf(brokers []sample.Broker) []string {
 	addresses := make([]string, len(brokers))
 	for i, broker := range brokers {
 		addresses[i] = broker.Address

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/refusal"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // A group or topic that was refused is asked for again after a pause that doubles.
@@ -17,7 +17,7 @@ type refusals struct {
 	commits, members, layouts, configs *refusal.Ledger
 	// hiddenCommits is the groups whose commits seem to lie partly in forbidden topics.
 	hiddenCommits *refusal.Ledger
-	offsets       map[model.OffsetKind]*refusal.Ledger
+	offsets       map[sample.OffsetKind]*refusal.Ledger
 }
 
 func newRefusals(clock func() time.Duration) refusals {
@@ -25,9 +25,9 @@ func newRefusals(clock func() time.Duration) refusals {
 	return refusals{
 		commits: ledger(), members: ledger(), layouts: ledger(), hiddenCommits: ledger(),
 		configs: refusal.NewLedger(clock, storageRest, storageRest),
-		offsets: map[model.OffsetKind]*refusal.Ledger{
-			model.OffsetEnd: ledger(), model.OffsetStart: ledger(), model.OffsetLastStable: ledger(),
-			model.OffsetLocalStart: ledger(), model.OffsetPendingUpload: ledger(),
+		offsets: map[sample.OffsetKind]*refusal.Ledger{
+			sample.OffsetEnd: ledger(), sample.OffsetStart: ledger(), sample.OffsetLastStable: ledger(),
+			sample.OffsetLocalStart: ledger(), sample.OffsetPendingUpload: ledger(),
 		},
 	}
 }

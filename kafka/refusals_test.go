@@ -15,11 +15,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // watch polls once a second by the reader's clock, and surveys every five. It returns the last of each.
-func (c *cluster) watch(reader *kafka.Reader, scope model.KafkaScope, span time.Duration) (poll, survey model.Sample) {
+func (c *cluster) watch(reader *kafka.Reader, scope sample.KafkaScope, span time.Duration) (poll, survey sample.Sample) {
 	for second := range int(span.Seconds()) {
 		poll = reader.Poll(c.t.Context(), scope)
 		if second%5 == 0 {
@@ -59,7 +59,7 @@ func TestFiftyForbiddenGroupsAreAskedForOneASecond(t *testing.T) {
 	}
 	denial := c.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.OffsetFetch, kmsg.DescribeGroups}, Err: kerr.GroupAuthorizationFailed, Count: -1})
 	fetched, described := c.countNames(kmsg.OffsetFetch), c.countNames(kmsg.DescribeGroups)
-	reader, fleet := c.reader(), model.KafkaScope{AllGroups: true}
+	reader, fleet := c.reader(), sample.KafkaScope{AllGroups: true}
 
 	poll, survey := c.watch(reader, fleet, 20*time.Second)
 
@@ -68,9 +68,9 @@ func TestFiftyForbiddenGroupsAreAskedForOneASecond(t *testing.T) {
 	require.Len(t, poll.Commits, 50)
 	require.Len(t, survey.Members, 50)
 	for i, commits := range poll.Commits {
-		assert.Equal(t, model.FailureForbidden, kindOf(commits.Failure))
+		assert.Equal(t, sample.FailureForbidden, kindOf(commits.Failure))
 		assert.Empty(t, commits.Topics)
-		assert.Equal(t, model.FailureForbidden, kindOf(survey.Members[i].Failure))
+		assert.Equal(t, sample.FailureForbidden, kindOf(survey.Members[i].Failure))
 	}
 
 	denial.Remove()
@@ -88,27 +88,27 @@ func TestEachRefusedRequestBacksOffAndRecovers(t *testing.T) {
 		// most is the names that may be asked for in three minutes, of which six tries fit the pauses.
 		most     int64
 		recovery time.Duration
-		failure  func(poll, survey model.Sample) *model.Failure
+		failure  func(poll, survey sample.Sample) *sample.Failure
 	}{
 		{kmsg.OffsetFetch, kerr.GroupAuthorizationFailed, 6, time.Minute,
-			func(poll, _ model.Sample) *model.Failure { return poll.Commits[0].Failure }},
+			func(poll, _ sample.Sample) *sample.Failure { return poll.Commits[0].Failure }},
 		{kmsg.DescribeGroups, kerr.GroupAuthorizationFailed, 6, time.Minute,
-			func(_, survey model.Sample) *model.Failure { return survey.Members[0].Failure }},
+			func(_, survey sample.Sample) *sample.Failure { return survey.Members[0].Failure }},
 		{kmsg.Metadata, kerr.TopicAuthorizationFailed, 6, time.Minute,
-			func(_, survey model.Sample) *model.Failure { return survey.Topology.Topics[0].Failure }},
+			func(_, survey sample.Sample) *sample.Failure { return survey.Topology.Topics[0].Failure }},
 		// Ends, starts and last stable offsets.
 		{kmsg.ListOffsets, kerr.TopicAuthorizationFailed, 3 * 6 * brokerCount, time.Minute,
-			func(poll, _ model.Sample) *model.Failure { return poll.Offsets[0].Topics[0].Partitions[0].Failure }},
+			func(poll, _ sample.Sample) *sample.Failure { return poll.Offsets[0].Topics[0].Partitions[0].Failure }},
 		// Once by Poll, and then by Survey.
 		{kmsg.ListGroups, kerr.ClusterAuthorizationFailed, (1 + 7) * brokerCount, time.Minute,
-			func(_, survey model.Sample) *model.Failure { return survey.GroupLists[0].Failure }},
+			func(_, survey sample.Sample) *sample.Failure { return survey.GroupLists[0].Failure }},
 	} {
 		t.Run(test.key.Name(), func(t *testing.T) {
 			c := newCluster(t)
 			denial := c.Fault(kfake.Fault{Keys: []kmsg.Key{test.key}, TopLevel: test.key == kmsg.ListGroups, Err: test.code, Count: -1})
 			names, reader := c.countNames(test.key), c.reader()
 
-			assert.Equal(t, model.FailureForbidden, kindOf(test.failure(c.watch(reader, watchBilling, 3*time.Minute))))
+			assert.Equal(t, sample.FailureForbidden, kindOf(test.failure(c.watch(reader, watchBilling, 3*time.Minute))))
 			assert.Positive(t, names.Load())
 			assert.LessOrEqual(t, names.Load(), test.most)
 
@@ -126,9 +126,9 @@ func TestARefusedConfigRestsWhileItsTopicComesAndGoes(t *testing.T) {
 	configs, sizes, reader := c.countNames(kmsg.DescribeConfigs), c.countNames(kmsg.DescribeLogDirs), c.reader()
 
 	for range 20 {
-		_, survey := c.watch(reader, model.KafkaScope{Topics: []string{"orders"}}, 5*time.Second)
-		require.Equal(t, model.FailureForbidden, kindOf(survey.Configs[0].Failure))
-		c.watch(reader, model.KafkaScope{}, 5*time.Second)
+		_, survey := c.watch(reader, sample.KafkaScope{Topics: []string{"orders"}}, 5*time.Second)
+		require.Equal(t, sample.FailureForbidden, kindOf(survey.Configs[0].Failure))
+		c.watch(reader, sample.KafkaScope{}, 5*time.Second)
 	}
 
 	assert.EqualValues(t, 1, configs.Load())

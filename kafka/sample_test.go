@@ -5,7 +5,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // offsets is the known offsets of one topic, by partition.
@@ -16,7 +16,7 @@ var (
 	seededCommits = offsets{0: 0, 1: 1, 2: 2, 3: 3, 4: 4, 5: 5}
 )
 
-func (o offsets) add(topics []model.TopicOffsets, name string) offsets {
+func (o offsets) add(topics []sample.TopicOffsets, name string) offsets {
 	for _, topic := range topics {
 		for _, partition := range topic.Partitions {
 			if topic.Topic == name && partition.Failure == nil {
@@ -27,7 +27,7 @@ func (o offsets) add(topics []model.TopicOffsets, name string) offsets {
 	return o
 }
 
-func logOffsets(sample model.Sample, kind model.OffsetKind, topic string) offsets {
+func logOffsets(sample sample.Sample, kind sample.OffsetKind, topic string) offsets {
 	known := offsets{}
 	for _, reading := range sample.Offsets {
 		if reading.Kind == kind {
@@ -37,32 +37,32 @@ func logOffsets(sample model.Sample, kind model.OffsetKind, topic string) offset
 	return known
 }
 
-func ends(sample model.Sample, topic string) offsets {
-	return logOffsets(sample, model.OffsetEnd, topic)
+func ends(s sample.Sample, topic string) offsets {
+	return logOffsets(s, sample.OffsetEnd, topic)
 }
 
 // commits returns what the Sample's only group has committed in orders.
-func commits(t *testing.T, sample model.Sample) offsets {
+func commits(t *testing.T, sample sample.Sample) offsets {
 	t.Helper()
 	require.Len(t, sample.Commits, 1)
 	require.Nil(t, sample.Commits[0].Failure)
 	return offsets{}.add(sample.Commits[0].Topics, "orders")
 }
 
-func layout(t *testing.T, sample model.Sample, name string) model.TopicLayout {
+func layout(t *testing.T, s sample.Sample, name string) sample.TopicLayout {
 	t.Helper()
-	require.NotNil(t, sample.Topology)
-	for _, topic := range sample.Topology.Topics {
+	require.NotNil(t, s.Topology)
+	for _, topic := range s.Topology.Topics {
 		if topic.Name == name {
 			return topic
 		}
 	}
-	require.Failf(t, "topic not in the Topology", "%s is not in %+v", name, sample.Topology)
-	return model.TopicLayout{}
+	require.Failf(t, "topic not in the Topology", "%s is not in %+v", name, s.Topology)
+	return sample.TopicLayout{}
 }
 
 // kindOf is blank for no failure.
-func kindOf(failure *model.Failure) model.FailureKind {
+func kindOf(failure *sample.Failure) sample.FailureKind {
 	if failure == nil {
 		return ""
 	}

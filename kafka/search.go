@@ -8,7 +8,8 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // search asks every broker for the commits of groups that listing did not find. A list is silent
@@ -24,7 +25,7 @@ func (p *pass) search(ctx context.Context, missing []catalog.Place) {
 	}
 	brokers := p.catalog.Brokers()
 	results := lane.All(ctx, p.lane, lane.Kind{Name: "search"}, addressesOf(brokers),
-		func(ctx context.Context, conn *wire.Conn, _ int) ([]model.Commits, *wire.Fault) {
+		func(ctx context.Context, conn *wire.Conn, _ int) ([]sample.Commits, *wire.Fault) {
 			return conn.Commits(ctx, groups, nil)
 		})
 	if p.cancelled(ctx) {
@@ -47,42 +48,42 @@ func (p *pass) search(ctx context.Context, missing []catalog.Place) {
 		}
 		absence := cmp.Or(evidence.verdict, evidence.unanswered, p.unclaimed(place))
 		p.catalog.LearnAbsence(place.Group, absence)
-		*p.commitsOf(place.Group) = model.Commits{At: p.clock(), Group: place.Group, Failure: absence}
+		*p.commitsOf(place.Group) = sample.Commits{At: p.clock(), Group: place.Group, Failure: absence}
 	}
 }
 
 // searchEvidence is what the brokers said about one group, the most telling first.
 type searchEvidence struct {
-	found       *model.Commits
+	found       *sample.Commits
 	coordinator int32
 	// verdict is from a broker that is in a position to know.
-	verdict *model.Failure
+	verdict *sample.Failure
 	// unanswered is the failure of a broker that may be the coordinator.
-	unanswered *model.Failure
+	unanswered *sample.Failure
 }
 
-func (e *searchEvidence) noteUnanswered(place catalog.Place, broker model.Broker, failure *model.Failure) {
-	if e.unanswered == nil || place.Coordinator == model.Some(broker) {
+func (e *searchEvidence) noteUnanswered(place catalog.Place, broker sample.Broker, failure *sample.Failure) {
+	if e.unanswered == nil || place.Coordinator == opt.Some(broker) {
 		e.unanswered = failure
 	}
 }
 
-func (e *searchEvidence) noteAnswer(place catalog.Place, broker model.Broker, commits model.Commits) {
+func (e *searchEvidence) noteAnswer(place catalog.Place, broker sample.Broker, commits sample.Commits) {
 	failure := commits.Failure
 	switch {
-	case failure == nil && (len(commits.Topics) > 0 || place.Coordinator == model.Some(broker)):
+	case failure == nil && (len(commits.Topics) > 0 || place.Coordinator == opt.Some(broker)):
 		e.found, e.coordinator = &commits, broker.ID
 	case failure == nil: // This is how Kafka answers for a group that it has never heard of.
 		e.verdict = cmp.Or(e.verdict, wire.NoSuchGroup())
-	case failure.Kind != model.FailureMoved || failure.Detail == wire.DetailLoading:
+	case failure.Kind != sample.FailureMoved || failure.Detail == wire.DetailLoading:
 		e.verdict = failure
 	}
 }
 
 // unclaimed explains a group that every broker says is another's. Either its part of the offsets
 // topic is offline, or the cluster has never had a group and so has no such topic.
-func (p *pass) unclaimed(place catalog.Place) *model.Failure {
-	hasGroups := slices.ContainsFunc(p.sample.GroupLists, func(list model.GroupList) bool { return len(list.Groups) > 0 })
+func (p *pass) unclaimed(place catalog.Place) *sample.Failure {
+	hasGroups := slices.ContainsFunc(p.sample.GroupLists, func(list sample.GroupList) bool { return len(list.Groups) > 0 })
 	if hasGroups || len(p.catalog.Topics([]string{place.Group}, nil)) > 0 {
 		return wire.NoCoordinator()
 	}

@@ -7,21 +7,22 @@ import (
 
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Snapshot is a Poll together with the Members and log starts of the groups in scope and, unless that
 // is all of them, the last stable offsets. It asks for them side by side, so from a cold start it is
 // nine round trips deep on Kafka 3.0 or later, connecting included; or ten where members of a KIP-848
 // group read a topic with no commits. TLS and a login add their own.
-func (r *Reader) Snapshot(ctx context.Context, scope model.KafkaScope) model.Sample {
+func (r *Reader) Snapshot(ctx context.Context, scope sample.KafkaScope) sample.Sample {
 	p := pass{Reader: r, lane: r.pollLane, scope: scope}
 	beside, third := pass{Reader: r, lane: r.surveyLane}, pass{Reader: r, lane: r.lookupLane}
 	if !p.reach(ctx) {
 		return p.result(ctx)
 	}
 	brokers := addressesOf(r.catalog.Brokers())
-	if beside.lane.Connect(brokers); !scope.AllGroups {
+	beside.lane.Connect(brokers)
+	if !scope.AllGroups {
 		third.lane.Connect(brokers)
 	}
 	p.listGroups(ctx)
@@ -31,16 +32,16 @@ func (r *Reader) Snapshot(ctx context.Context, scope model.KafkaScope) model.Sam
 	topics := r.catalog.Topics(groups, scope.Topics)
 	p.readLayouts(ctx, topics)
 	plan := r.catalog.Plan(topics)
-	var starts, lastStable []model.LogOffsets
+	var starts, lastStable []sample.LogOffsets
 	var others sync.WaitGroup
-	others.Go(func() { starts = beside.readOffsets(ctx, model.OffsetStart, plan) })
+	others.Go(func() { starts = beside.readOffsets(ctx, sample.OffsetStart, plan) })
 	if !scope.AllGroups {
-		others.Go(func() { lastStable = third.readOffsets(ctx, model.OffsetLastStable, plan) })
+		others.Go(func() { lastStable = third.readOffsets(ctx, sample.OffsetLastStable, plan) })
 	}
 	p.readEnds(ctx, topics)
 	others.Wait()
 	if p.leadersSoughtAt.Known { // Some may have moved.
-		starts = beside.readOffsets(ctx, model.OffsetStart, r.catalog.Plan(topics))
+		starts = beside.readOffsets(ctx, sample.OffsetStart, r.catalog.Plan(topics))
 	}
 	p.sample.Offsets = slices.Concat(p.sample.Offsets, starts, lastStable)
 	return p.result(ctx)

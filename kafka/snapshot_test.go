@@ -17,7 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const roundTrip = 70 * time.Millisecond
@@ -43,16 +43,16 @@ func newVirtualCluster(t *testing.T, network *kfake.VirtualNetwork) *cluster {
 }
 
 func TestColdSnapshotIsAtMostTenRoundTripsDeep(t *testing.T) {
-	fleet := model.KafkaScope{AllGroups: true}
+	fleet := sample.KafkaScope{AllGroups: true}
 	for name, test := range map[string]struct {
 		groups, depth int
-		scope         model.KafkaScope
+		scope         sample.KafkaScope
 		// Further groups with a member. The classic one reads a topic that has no commits.
 		classic, modern bool
 	}{
 		"a few groups":      {groups: 3, scope: fleet, depth: 9},
 		"many groups":       {groups: 200, scope: fleet, depth: 9},
-		"one group of many": {groups: 20, scope: model.KafkaScope{Groups: []string{"group-001"}}, depth: 9},
+		"one group of many": {groups: 20, scope: sample.KafkaScope{Groups: []string{"group-001"}}, depth: 9},
 		"classic members":   {groups: 20, scope: fleet, classic: true, depth: 9},
 		"both protocols":    {groups: 20, scope: fleet, classic: true, modern: true, depth: 10},
 	} {
@@ -77,22 +77,22 @@ func TestColdSnapshotIsAtMostTenRoundTripsDeep(t *testing.T) {
 					return distant{conn}, err
 				}})
 
-				var sample model.Sample
-				depth := timed(func() { sample = reader.Snapshot(t.Context(), test.scope) }) / roundTrip
+				var s sample.Sample
+				depth := timed(func() { s = reader.Snapshot(t.Context(), test.scope) }) / roundTrip
 
 				assert.LessOrEqual(t, int(depth), test.depth)
-				require.Len(t, sample.Members, len(sample.Commits))
-				for i, members := range sample.Members {
+				require.Len(t, s.Members, len(s.Commits))
+				for i, members := range s.Members {
 					assert.Nil(t, members.Failure)
-					assert.Nil(t, sample.Commits[i].Failure)
+					assert.Nil(t, s.Commits[i].Failure)
 					for _, member := range members.Members {
 						require.Len(t, member.Assigned, 1)
-						assert.Len(t, ends(sample, member.Assigned[0].Topic), len(member.Assigned[0].Partitions))
+						assert.Len(t, ends(s, member.Assigned[0].Topic), len(member.Assigned[0].Partitions))
 					}
 				}
-				assert.Len(t, ends(sample, "topic-1"), 15)
-				assert.Len(t, logOffsets(sample, model.OffsetStart, "topic-1"), 15)
-				assert.Equal(t, test.scope.AllGroups, len(logOffsets(sample, model.OffsetLastStable, "topic-1")) == 0)
+				assert.Len(t, ends(s, "topic-1"), 15)
+				assert.Len(t, logOffsets(s, sample.OffsetStart, "topic-1"), 15)
+				assert.Equal(t, test.scope.AllGroups, len(logOffsets(s, sample.OffsetLastStable, "topic-1")) == 0)
 			})
 		})
 	}
@@ -126,11 +126,11 @@ func TestSnapshotLosesOnlyWhatASilentBrokerLeads(t *testing.T) {
 	c.gates[silent].freeze()
 	reader := c.reader(withTimeout(2*time.Second), func(config *kafka.Config) { config.Bootstrap = c.ListenAddrs() })
 
-	sample := reader.Snapshot(t.Context(), watchBilling)
+	s := reader.Snapshot(t.Context(), watchBilling)
 
-	assert.Equal(t, seededCommits, commits(t, sample))
-	assert.Equal(t, "Empty", sample.Members[0].State)
-	assert.Equal(t, endsWithout(silent), ends(sample, "orders"))
-	assert.Equal(t, endsWithout(silent), logOffsets(sample, model.OffsetLastStable, "orders"))
-	assert.Len(t, logOffsets(sample, model.OffsetStart, "orders"), len(endsWithout(silent)))
+	assert.Equal(t, seededCommits, commits(t, s))
+	assert.Equal(t, "Empty", s.Members[0].State)
+	assert.Equal(t, endsWithout(silent), ends(s, "orders"))
+	assert.Equal(t, endsWithout(silent), logOffsets(s, sample.OffsetLastStable, "orders"))
+	assert.Len(t, logOffsets(s, sample.OffsetStart, "orders"), len(endsWithout(silent)))
 }

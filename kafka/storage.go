@@ -9,7 +9,7 @@ import (
 	"github.com/whylag/whylag/kafka/internal/catalog"
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -34,11 +34,11 @@ type topicStorage struct {
 	untiered  bool          // Its settings were read, and rule Kafka's own tiered storage out.
 }
 
-func (t topicStorage) after(config model.TopicConfig, now time.Duration) topicStorage {
+func (t topicStorage) after(config sample.TopicConfig, now time.Duration) topicStorage {
 	switch {
 	case config.Failure == nil:
 		t.untiered = !config.RemoteStorage || config.VendorTiering
-	case config.Failure.Kind == model.FailureUnsupported:
+	case config.Failure.Kind == sample.FailureUnsupported:
 		t.restUntil = now + storageRest
 	}
 	return t
@@ -60,11 +60,11 @@ func (s storageSchedule) tieredTopics() []string {
 // storage even while they are local, it also asks how far the uploads have got.
 func (p *pass) readTiering(ctx context.Context) {
 	plan := p.catalog.Plan(p.storage.tieredTopics())
-	starts := p.readOffsets(ctx, model.OffsetLocalStart, plan)
+	starts := p.readOffsets(ctx, sample.OffsetLocalStart, plan)
 	remoteFirst := slices.DeleteFunc(slices.Clone(plan.Led), func(route catalog.Route) bool {
-		return !slices.ContainsFunc(starts, func(read model.LogOffsets) bool { return read.Broker == route.Broker.ID && read.RemoteFirst })
+		return !slices.ContainsFunc(starts, func(read sample.LogOffsets) bool { return read.Broker == route.Broker.ID && read.RemoteFirst })
 	})
-	uploads := p.readOffsets(ctx, model.OffsetPendingUpload, catalog.Plan{Led: remoteFirst})
+	uploads := p.readOffsets(ctx, sample.OffsetPendingUpload, catalog.Plan{Led: remoteFirst})
 	p.sample.Offsets = slices.Concat(p.sample.Offsets, starts, uploads)
 }
 
@@ -115,9 +115,9 @@ func (p *pass) readConfigs(ctx context.Context, topics []topicIdentity) {
 		p.askConfigs(ctx, asked)
 	}
 	for name, failure := range held {
-		p.sample.Configs = append(p.sample.Configs, model.TopicConfig{At: p.clock(), Topic: name, Failure: failure})
+		p.sample.Configs = append(p.sample.Configs, sample.TopicConfig{At: p.clock(), Topic: name, Failure: failure})
 	}
-	slices.SortFunc(p.sample.Configs, func(a, b model.TopicConfig) int { return cmp.Compare(a.Topic, b.Topic) })
+	slices.SortFunc(p.sample.Configs, func(a, b sample.TopicConfig) int { return cmp.Compare(a.Topic, b.Topic) })
 }
 
 // askConfigs always asks the same broker while it answers, so that a rest after a refusal holds.
@@ -125,7 +125,7 @@ func (p *pass) askConfigs(ctx context.Context, names []string) {
 	advertised := addressesOf(p.catalog.Brokers())
 	preferred := append(p.lane.Responsive(advertised), advertised...)
 	result := lane.First(ctx, p.lane, lane.Kind{Name: "configs", Rest: storageRest}, preferred[:1],
-		func(ctx context.Context, conn *wire.Conn, _ int) ([]model.TopicConfig, *wire.Fault) {
+		func(ctx context.Context, conn *wire.Conn, _ int) ([]sample.TopicConfig, *wire.Fault) {
 			return conn.Configs(ctx, names)
 		})
 	p.sample.Configs = result.Value
@@ -134,20 +134,20 @@ func (p *pass) askConfigs(ctx context.Context, names []string) {
 	}
 	if result.Failure != nil {
 		for _, name := range names {
-			p.sample.Configs = append(p.sample.Configs, model.TopicConfig{At: p.clock(), Topic: name, Failure: result.Failure})
+			p.sample.Configs = append(p.sample.Configs, sample.TopicConfig{At: p.clock(), Topic: name, Failure: result.Failure})
 		}
 	}
 }
 
 func (p *pass) readSizes(ctx context.Context, plan catalog.Plan) {
 	results := lane.All(ctx, p.lane, lane.Kind{Name: "sizes", Rest: storageRest}, leadersOf(plan),
-		func(ctx context.Context, conn *wire.Conn, i int) (model.LogSizes, *wire.Fault) {
+		func(ctx context.Context, conn *wire.Conn, i int) (sample.LogSizes, *wire.Fault) {
 			return conn.Sizes(ctx, plan.Led[i].Topics)
 		})
 	for i, result := range results {
 		sizes := result.Value
 		if result.Failure != nil {
-			sizes = model.LogSizes{At: p.clock(), Failure: result.Failure}
+			sizes = sample.LogSizes{At: p.clock(), Failure: result.Failure}
 		}
 		sizes.Broker = plan.Led[i].Broker.ID
 		p.sample.Sizes = append(p.sample.Sizes, sizes)

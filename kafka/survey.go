@@ -3,7 +3,7 @@ package kafka
 import (
 	"context"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Survey reads what changes slowly: GroupLists, Members, the Topology and log starts. For the groups
@@ -12,7 +12,7 @@ import (
 //
 // It covers the topics that Poll has seen commits in, those that members are assigned, and
 // scope.Topics. What it learns, the next Poll uses. Call it every few seconds.
-func (r *Reader) Survey(ctx context.Context, scope model.KafkaScope) model.Sample {
+func (r *Reader) Survey(ctx context.Context, scope sample.KafkaScope) sample.Sample {
 	p := pass{Reader: r, lane: r.surveyLane, scope: scope}
 	if !p.reach(ctx) {
 		return p.result(ctx)
@@ -29,13 +29,13 @@ func (r *Reader) Survey(ctx context.Context, scope model.KafkaScope) model.Sampl
 	p.readLayouts(ctx, topics)
 
 	plan := r.catalog.Plan(topics)
-	p.sample.Offsets = p.readOffsets(ctx, model.OffsetStart, plan)
+	p.sample.Offsets = p.readOffsets(ctx, sample.OffsetStart, plan)
 	if scope.AllGroups {
 		topics = r.catalog.Topics(scope.Groups, scope.Topics)
 		plan = r.catalog.Plan(topics)
 	}
 	if !scope.AllGroups || len(topics) > 0 {
-		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, model.OffsetLastStable, plan)...)
+		p.sample.Offsets = append(p.sample.Offsets, p.readOffsets(ctx, sample.OffsetLastStable, plan)...)
 		p.readStorage(ctx, topics, plan)
 		p.readTiering(ctx)
 	}

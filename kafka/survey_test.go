@@ -14,7 +14,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestSurveyCoversTheTopicsThatPollFound(t *testing.T) {
@@ -30,8 +31,8 @@ func TestSurveyCoversTheTopicsThatPollFound(t *testing.T) {
 
 	assert.Len(t, layout(t, survey, "orders").Partitions, 6)
 	assert.Len(t, survey.GroupLists, brokerCount)
-	assert.Equal(t, offsets{0: 0, 1: 0, 2: 4, 3: 0, 4: 0, 5: 0}, logOffsets(survey, model.OffsetStart, "orders"))
-	assert.Equal(t, seededEnds, logOffsets(survey, model.OffsetLastStable, "orders"))
+	assert.Equal(t, offsets{0: 0, 1: 0, 2: 4, 3: 0, 4: 0, 5: 0}, logOffsets(survey, sample.OffsetStart, "orders"))
+	assert.Equal(t, seededEnds, logOffsets(survey, sample.OffsetLastStable, "orders"))
 	assert.Equal(t, int64(11), ends(poll, "orders")[0])
 	assert.Empty(t, ends(survey, "orders"), "ends come only with the commits that they are compared with")
 	require.Len(t, survey.Sizes, brokerCount)
@@ -44,7 +45,7 @@ func TestSurveyCoversTheTopicsThatPollFound(t *testing.T) {
 
 func TestFleetSurveyLeavesOutTheCostlyReadings(t *testing.T) {
 	c := newCluster(t)
-	reader, fleet := c.reader(), model.KafkaScope{AllGroups: true}
+	reader, fleet := c.reader(), sample.KafkaScope{AllGroups: true}
 	reader.Poll(t.Context(), fleet)
 
 	sent := c.sentDuring(func() { reader.Survey(t.Context(), fleet) })
@@ -60,7 +61,7 @@ func TestFleetSurveyLeavesOutTheCostlyReadings(t *testing.T) {
 
 func TestSurveyAddsAndRemovesTheFleetsGroups(t *testing.T) {
 	c := newCluster(t)
-	reader, fleet := c.reader(), model.KafkaScope{AllGroups: true}
+	reader, fleet := c.reader(), sample.KafkaScope{AllGroups: true}
 	reader.Poll(t.Context(), fleet)
 	c.commit("shipping", "orders", 9)
 	_, err := c.admin.DeleteGroup(t.Context(), "billing")
@@ -76,11 +77,11 @@ func TestStorageIsReadOnceAMinuteOrForANewTopic(t *testing.T) {
 	require.NoError(t, c.CreateTopic("audit", 1, map[string]string{
 		"retention.ms": "3600000", "retention.bytes": "-1", "cleanup.policy": "compact", "message.timestamp.type": "LogAppendTime",
 	}))
-	reader, scope := c.reader(), model.KafkaScope{Topics: []string{"audit"}}
+	reader, scope := c.reader(), sample.KafkaScope{Topics: []string{"audit"}}
 
 	audit := reader.Survey(t.Context(), scope).Configs[0]
-	assert.Equal(t, model.Some(int64(3600000)), audit.RetentionMillis)
-	assert.Equal(t, model.Some(int64(-1)), audit.RetentionBytes)
+	assert.Equal(t, opt.Some(int64(3600000)), audit.RetentionMillis)
+	assert.Equal(t, opt.Some(int64(-1)), audit.RetentionBytes)
 	assert.Equal(t, "compact", audit.CleanupPolicy)
 	assert.Equal(t, "LogAppendTime", audit.TimestampType)
 
@@ -95,7 +96,7 @@ func TestStorageIsReadOnceAMinuteOrForANewTopic(t *testing.T) {
 }
 
 func TestLocalStartsAreReadForTieredTopicsOnly(t *testing.T) {
-	for want, versions := range map[model.FailureKind]*kversion.Versions{"": kversion.Stable(), model.FailureUnsupported: kversion.V3_0_0()} {
+	for want, versions := range map[sample.FailureKind]*kversion.Versions{"": kversion.Stable(), sample.FailureUnsupported: kversion.V3_0_0()} {
 		c := newCluster(t, kfake.MaxVersions(versions))
 		c.createTopic("audit", 1)
 		require.NoError(t, c.DeleteRecords("orders", 0, 4))
@@ -108,20 +109,20 @@ func TestLocalStartsAreReadForTieredTopicsOnly(t *testing.T) {
 			return response, nil
 		})
 
-		survey := c.reader().Survey(t.Context(), model.KafkaScope{Topics: []string{"audit", "orders"}})
+		survey := c.reader().Survey(t.Context(), sample.KafkaScope{Topics: []string{"audit", "orders"}})
 
 		last := survey.Offsets[len(survey.Offsets)-1]
-		assert.Equal(t, model.OffsetLocalStart, last.Kind)
+		assert.Equal(t, sample.OffsetLocalStart, last.Kind)
 		assert.Equal(t, want, kindOf(last.Failure))
-		assert.Empty(t, logOffsets(survey, model.OffsetLocalStart, "audit"))
+		assert.Empty(t, logOffsets(survey, sample.OffsetLocalStart, "audit"))
 		if want == "" {
-			assert.Equal(t, int64(4), logOffsets(survey, model.OffsetLocalStart, "orders")[0])
+			assert.Equal(t, int64(4), logOffsets(survey, sample.OffsetLocalStart, "orders")[0])
 		}
 	}
 }
 
 // optionalFailures is what became of each of a Survey's optional readings.
-type optionalFailures struct{ members, configs, sizes model.FailureKind }
+type optionalFailures struct{ members, configs, sizes sample.FailureKind }
 
 func TestOptionalCallLosesOnlyItsOwnReading(t *testing.T) {
 	drop := func(c *cluster, key kmsg.Key) {
@@ -140,12 +141,12 @@ func TestOptionalCallLosesOnlyItsOwnReading(t *testing.T) {
 		// rest is a time, past the usual pace, at which the call must still not be repeated.
 		rest time.Duration
 	}{
-		"members dropped": {kmsg.DescribeGroups, drop, optionalFailures{members: model.FailureUnreachable}, 5 * time.Second},
-		"configs dropped": {kmsg.DescribeConfigs, drop, optionalFailures{configs: model.FailureUnreachable}, time.Minute},
-		"configs refused": {kmsg.DescribeConfigs, refuse, optionalFailures{configs: model.FailureForbidden}, time.Minute},
-		"configs hang":    {kmsg.DescribeConfigs, hang, optionalFailures{configs: model.FailureTimeout}, time.Minute},
-		"sizes dropped":   {kmsg.DescribeLogDirs, drop, optionalFailures{sizes: model.FailureUnreachable}, time.Minute},
-		"sizes refused":   {kmsg.DescribeLogDirs, refuse, optionalFailures{sizes: model.FailureForbidden}, time.Minute},
+		"members dropped": {kmsg.DescribeGroups, drop, optionalFailures{members: sample.FailureUnreachable}, 5 * time.Second},
+		"configs dropped": {kmsg.DescribeConfigs, drop, optionalFailures{configs: sample.FailureUnreachable}, time.Minute},
+		"configs refused": {kmsg.DescribeConfigs, refuse, optionalFailures{configs: sample.FailureForbidden}, time.Minute},
+		"configs hang":    {kmsg.DescribeConfigs, hang, optionalFailures{configs: sample.FailureTimeout}, time.Minute},
+		"sizes dropped":   {kmsg.DescribeLogDirs, drop, optionalFailures{sizes: sample.FailureUnreachable}, time.Minute},
+		"sizes refused":   {kmsg.DescribeLogDirs, refuse, optionalFailures{sizes: sample.FailureForbidden}, time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -156,11 +157,11 @@ func TestOptionalCallLosesOnlyItsOwnReading(t *testing.T) {
 
 			survey := reader.Survey(t.Context(), watchBilling)
 			assert.Equal(t, test.want, optionalFailures{kindOf(survey.Members[0].Failure), kindOf(survey.Configs[0].Failure), kindOf(survey.Sizes[0].Failure)})
-			assert.Equal(t, seededEnds, logOffsets(survey, model.OffsetLastStable, "orders"))
+			assert.Equal(t, seededEnds, logOffsets(survey, sample.OffsetLastStable, "orders"))
 
 			c.skip(test.rest)
 			assert.NotContains(t, c.sentDuring(func() { survey = reader.Survey(t.Context(), watchBilling) }), test.key)
-			assert.Equal(t, seededEnds, logOffsets(survey, model.OffsetLastStable, "orders"))
+			assert.Equal(t, seededEnds, logOffsets(survey, sample.OffsetLastStable, "orders"))
 
 			c.skip(6 * time.Minute)
 			assert.Contains(t, c.sentDuring(func() { reader.Survey(t.Context(), watchBilling) }), test.key)
@@ -173,8 +174,8 @@ func TestCallThatTheBrokerLacksIsUnsupported(t *testing.T) {
 	versions.SetMaxKeyVersion(kmsg.DescribeLogDirs.Int16(), -1)
 	c := newCluster(t, kfake.MaxVersions(versions))
 
-	survey := c.reader().Survey(t.Context(), model.KafkaScope{Topics: []string{"orders"}})
+	survey := c.reader().Survey(t.Context(), sample.KafkaScope{Topics: []string{"orders"}})
 
-	assert.Equal(t, model.FailureUnsupported, kindOf(survey.Sizes[0].Failure))
+	assert.Equal(t, sample.FailureUnsupported, kindOf(survey.Sizes[0].Failure))
 	assert.Nil(t, survey.Configs[0].Failure)
 }

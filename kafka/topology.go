@@ -8,7 +8,7 @@ import (
 	"github.com/whylag/whylag/kafka/internal/lane"
 	"github.com/whylag/whylag/kafka/internal/refusal"
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // reach finds the brokers if they are not known, or no longer answer. It says whether there are
@@ -45,7 +45,7 @@ func (p *pass) readMetadata(ctx context.Context, topics []string, all bool) {
 	if result.Failure != nil {
 		// Layouts already read in this pass are in the catalog, so the model must get them too.
 		if p.sample.Topology == nil || len(p.sample.Topology.Topics) == 0 {
-			p.sample.Topology = &model.Topology{At: p.clock(), Failure: result.Failure}
+			p.sample.Topology = &sample.Topology{At: p.clock(), Failure: result.Failure}
 		}
 		return
 	}
@@ -59,14 +59,14 @@ func (p *pass) readMetadata(ctx context.Context, topics []string, all bool) {
 }
 
 // withHeld adds the topics that were not asked for to sorted layouts, as the broker would have refused them.
-func withHeld(layouts []model.TopicLayout, held refusal.Held) []model.TopicLayout {
+func withHeld(layouts []sample.TopicLayout, held refusal.Held) []sample.TopicLayout {
 	if len(held) == 0 {
 		return layouts
 	}
 	for name, failure := range held {
-		layouts = append(layouts, model.TopicLayout{Name: name, Failure: failure})
+		layouts = append(layouts, sample.TopicLayout{Name: name, Failure: failure})
 	}
-	slices.SortFunc(layouts, func(a, b model.TopicLayout) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(layouts, func(a, b sample.TopicLayout) int { return cmp.Compare(a.Name, b.Name) })
 	return layouts
 }
 
@@ -91,17 +91,17 @@ func (p *pass) askAnyone(ctx context.Context, send lane.Send[wire.Metadata]) lan
 }
 
 // mergeTopologies joins two replies about different topics, since a Sample has room for one.
-func mergeTopologies(earlier *model.Topology, later model.Topology) *model.Topology {
+func mergeTopologies(earlier *sample.Topology, later sample.Topology) *sample.Topology {
 	if earlier != nil {
 		later.All = later.All || earlier.All
 		later.Topics = append(later.Topics, earlier.Topics...)
-		slices.SortFunc(later.Topics, func(a, b model.TopicLayout) int { return cmp.Compare(a.Name, b.Name) })
+		slices.SortFunc(later.Topics, func(a, b sample.TopicLayout) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	return &later
 }
 
-func hasTopic(topology *model.Topology, name string) bool {
-	_, found := slices.BinarySearchFunc(topology.Topics, name, func(layout model.TopicLayout, name string) int {
+func hasTopic(topology *sample.Topology, name string) bool {
+	_, found := slices.BinarySearchFunc(topology.Topics, name, func(layout sample.TopicLayout, name string) int {
 		return cmp.Compare(layout.Name, name)
 	})
 	return found

@@ -11,22 +11,22 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestNoTopicIsEverCreated(t *testing.T) {
 	c := newCluster(t, kfake.AllowAutoTopicCreation())
-	reader, scope := c.reader(), model.KafkaScope{Groups: []string{"billing"}, Topics: []string{"typo"}}
-	assert.Equal(t, model.FailureNotFound, kindOf(layout(t, reader.Poll(t.Context(), scope), "typo").Failure))
+	reader, scope := c.reader(), sample.KafkaScope{Groups: []string{"billing"}, Topics: []string{"typo"}}
+	assert.Equal(t, sample.FailureNotFound, kindOf(layout(t, reader.Poll(t.Context(), scope), "typo").Failure))
 	require.NoError(t, c.DeleteTopic("orders"))
 
 	scope.Topics = append(scope.Topics, "orders")
-	sample := reader.Poll(t.Context(), scope)
+	s := reader.Poll(t.Context(), scope)
 	reader.Survey(t.Context(), scope)
-	reader.LookUp(t.Context(), []model.Lookup{{Topic: "other"}})
+	reader.LookUp(t.Context(), []sample.Lookup{{Topic: "other"}})
 
-	assert.Equal(t, model.FailureNotFound, kindOf(layout(t, sample, "orders").Failure))
-	assert.Empty(t, sample.Offsets)
+	assert.Equal(t, sample.FailureNotFound, kindOf(layout(t, s, "orders").Failure))
+	assert.Empty(t, s.Offsets)
 	for _, topic := range []string{"typo", "orders", "other"} {
 		assert.Nil(t, c.TopicInfo(topic), topic)
 	}
@@ -35,15 +35,15 @@ func TestNoTopicIsEverCreated(t *testing.T) {
 func TestBrokerThatCannotBeToldNotToCreateTopicsIsRefused(t *testing.T) {
 	c := newEmptyCluster(t, nil, kfake.AllowAutoTopicCreation(), kfake.MaxVersions(kversion.V0_10_2()))
 
-	sample := c.reader().Poll(t.Context(), model.KafkaScope{Topics: []string{"typo"}})
+	s := c.reader().Poll(t.Context(), sample.KafkaScope{Topics: []string{"typo"}})
 
-	assert.Equal(t, model.FailureUnsupported, kindOf(sample.Topology.Failure))
+	assert.Equal(t, sample.FailureUnsupported, kindOf(s.Topology.Failure))
 	assert.Nil(t, c.TopicInfo("typo"))
 }
 
 func TestRecreatedTopicHasANewID(t *testing.T) {
 	c := newCluster(t)
-	reader, scope := c.reader(), model.KafkaScope{Topics: []string{"orders"}}
+	reader, scope := c.reader(), sample.KafkaScope{Topics: []string{"orders"}}
 	before := layout(t, reader.Poll(t.Context(), scope), "orders")
 	reader.Survey(t.Context(), scope)
 	require.NoError(t, c.DeleteTopic("orders"))
@@ -79,12 +79,12 @@ func TestListTopicsGivesAllAndExplainsTheAbsent(t *testing.T) {
 	c := newCluster(t)
 	c.createTopic("audit", 1)
 
-	survey := c.reader().Survey(t.Context(), model.KafkaScope{ListTopics: true, Topics: []string{"gone", "orders"}})
+	survey := c.reader().Survey(t.Context(), sample.KafkaScope{ListTopics: true, Topics: []string{"gone", "orders"}})
 
 	assert.True(t, survey.Topology.All)
 	require.Len(t, survey.Topology.Topics, 3)
 	assert.Len(t, layout(t, survey, "audit").Partitions, 1)
-	assert.Equal(t, model.FailureNotFound, kindOf(layout(t, survey, "gone").Failure))
+	assert.Equal(t, sample.FailureNotFound, kindOf(layout(t, survey, "gone").Failure))
 	assert.Empty(t, ends(survey, "audit"))
 	assert.Len(t, survey.Configs, 1)
 }
@@ -116,15 +116,15 @@ func TestPartitionWithoutALeaderFailsAlone(t *testing.T) {
 	c.advertise(c.ListenAddrs(), 0, -1)
 	reader := c.reader()
 
-	sample := reader.Poll(t.Context(), watchBilling)
+	s := reader.Poll(t.Context(), watchBilling)
 
-	assert.Equal(t, offsets{0: 10}, ends(sample, "orders"))
-	assert.False(t, layout(t, sample, "orders").Partitions[1].Leader.Known)
-	require.Len(t, sample.Offsets, 2)
-	noLeader := &model.Failure{Kind: model.FailureMoved, Detail: "no leader"}
-	assert.Equal(t, int32(7), sample.Offsets[1].Broker)
-	assert.Equal(t, []model.PartitionOffset{{Partition: 1, Failure: noLeader}}, sample.Offsets[1].Topics[0].Partitions)
-	assert.Equal(t, noLeader, reader.LookUp(t.Context(), []model.Lookup{{Topic: "orders", Partition: 1}}).Lookups[0].Failure)
+	assert.Equal(t, offsets{0: 10}, ends(s, "orders"))
+	assert.False(t, layout(t, s, "orders").Partitions[1].Leader.Known)
+	require.Len(t, s.Offsets, 2)
+	noLeader := &sample.Failure{Kind: sample.FailureMoved, Detail: "no leader"}
+	assert.Equal(t, int32(7), s.Offsets[1].Broker)
+	assert.Equal(t, []sample.PartitionOffset{{Partition: 1, Failure: noLeader}}, s.Offsets[1].Topics[0].Partitions)
+	assert.Equal(t, noLeader, reader.LookUp(t.Context(), []sample.Lookup{{Topic: "orders", Partition: 1}}).Lookups[0].Failure)
 }
 
 func TestFailingAdvertisedAddressIsNamed(t *testing.T) {
@@ -132,12 +132,12 @@ func TestFailingAdvertisedAddressIsNamed(t *testing.T) {
 	closed := closedAddress(t)
 	c.advertise([]string{closed}, 0)
 
-	sample := c.reader().Poll(t.Context(), model.KafkaScope{Groups: []string{"billing"}, Topics: []string{"orders"}})
+	s := c.reader().Poll(t.Context(), sample.KafkaScope{Groups: []string{"billing"}, Topics: []string{"orders"}})
 
-	refused := &model.Failure{Kind: model.FailureUnreachable, Address: closed, Detail: "connection refused; " + offerOfRoutes}
-	assert.Nil(t, sample.Topology.Failure)
-	assert.Equal(t, refused, sample.Offsets[0].Failure)
-	assert.Equal(t, refused, sample.Commits[0].Failure, "that broker may be the coordinator")
+	refused := &sample.Failure{Kind: sample.FailureUnreachable, Address: closed, Detail: "connection refused; " + offerOfRoutes}
+	assert.Nil(t, s.Topology.Failure)
+	assert.Equal(t, refused, s.Offsets[0].Failure)
+	assert.Equal(t, refused, s.Commits[0].Failure, "that broker may be the coordinator")
 }
 
 const offerOfRoutes = "the broker advertises this address: if it is out of reach from here, use --ssh, --socks5 or --address-map"

@@ -38,7 +38,9 @@ func watchCommand() *cobra.Command {
 
 func runOnTerminal(ctx context.Context, binary string, args []string) error {
 	whylag := exec.CommandContext(ctx, binary, args...)
-	whylag.Stdin, whylag.Stdout, whylag.Stderr = os.Stdin, os.Stdout, os.Stderr
+	whylag.Stdin = os.Stdin
+	whylag.Stdout = os.Stdout
+	whylag.Stderr = os.Stderr
 	whylag.SysProcAttr = endWithLab()
 	// SIGTERM gives it the chance to restore the terminal.
 	whylag.Cancel = func() error { return whylag.Process.Signal(syscall.SIGTERM) }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/report"
 )
 
 func TestWhenTheLagBeganIsFoundFromAColdStartAndWhileWatching(t *testing.T) {

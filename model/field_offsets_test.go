@@ -9,12 +9,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // These are situations in which lag tools have given their users a wrong answer.
 
-func words(texts []Text) string { return fmt.Sprint(texts) }
+func words(texts []text.Text) string { return fmt.Sprint(texts) }
 
 func eventKinds(r *Report) (kinds []EventKind) {
 	for _, e := range r.Events {

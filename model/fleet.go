@@ -5,6 +5,14 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/kafkastate"
+	"github.com/whylag/whylag/model/internal/maputil"
+	"github.com/whylag/whylag/model/internal/measure"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // fleet is the little that is kept about every group and job while they are listed.
@@ -12,9 +20,9 @@ type fleet struct {
 	// diagnose is Focus.Diagnose.
 	diagnose int
 	// Jobs are keyed by name, or by id where that is shared. lines has them all, the worst first.
-	groups, jobs map[string]*listed
-	lines        []*listed
-	// grid is the times, in epoch milliseconds, between which each time behind is first placed.
+	groups, jobs map[string]*line
+	lines        []*line
+	// grid is the times, in epoch milliseconds, between which each time behind is first looked for.
 	grid []int64
 	// levelTimes are those between which each topic's highest input is looked for, from new to old.
 	levelTimes []int64
@@ -23,123 +31,125 @@ type fleet struct {
 	claimed, handedOver map[string]bool
 	// visible is Focus.Visible.
 	visible []string
-	// room is shared by the lines that keep no facts.
-	room []partitionFacts
+	// buffers are shared by the lines that are not diagnosed.
+	buffers buffers
 }
 
-// listed is one line of the list. Unless it is diagnosed, its watch keeps no history.
-type listed struct {
+// line is one line of the list. Unless it is diagnosed, its watch keeps no history.
+type line struct {
 	*watch
-	trend     trendTrack
+	trend     measure.TrendTrack
 	diagnosed bool
 	// onTurn says that it is diagnosed only until another line wants a turn, and wantsTurn that it does.
 	onTurn, wantsTurn bool
-	summary           Summary
+	summary           report.Summary
 	// fellBehind says that it has needed look-ups. Those need the topics' configs, which are read only
 	// for topics that are asked for by name.
 	fellBehind bool
-	// unplaced is from its last facts, which are kept only if it is diagnosed.
-	unplaced   []unreadRecord
+	// undated are its oldest unread records that look-ups could date more exactly.
+	undated    []kafkastate.UnreadRecord
 	partitions int
-	// measuredAt is the last tick at which it had facts, and pressedAt the last at which they were not calm.
-	measuredAt, pressedAt Opt[time.Duration]
-	// liveAt is when its job last ran, and listedAt when a broker last listed its group.
+	// measuredAt is the last tick at which it had facts, and troubledAt the last at which they were not calm.
+	measuredAt, troubledAt opt.Opt[time.Duration]
+	// liveAt is when its job last ran, and ListedAt when a broker last listed its group.
 	liveAt, listedAt time.Duration
 }
 
-func newFleet(now moment, diagnose int) *fleet {
-	f := &fleet{diagnose: diagnose, groups: map[string]*listed{}, handedOver: map[string]bool{}}
-	for age := time.Minute; age <= day; age *= 6 {
-		f.grid = append(f.grid, now.wall.Truncate(time.Second).Add(-age).UnixMilli())
+func newFleet(now clock.Moment, diagnose int) *fleet {
+	f := &fleet{diagnose: diagnose, groups: map[string]*line{}, handedOver: map[string]bool{}}
+	for age := time.Minute; age <= clock.Day; age *= 6 {
+		f.grid = append(f.grid, now.Wall.Truncate(time.Second).Add(-age).UnixMilli())
 	}
-	f.levelTimes = append(slices.Clone(f.grid[1:]), now.wall.Truncate(time.Second).Add(-earlierDays*day).UnixMilli())
+	f.levelTimes = append(slices.Clone(f.grid[1:]), now.Wall.Truncate(time.Second).Add(-clock.EarlierDays*clock.Day).UnixMilli())
 	return f
 }
 
 // summarise measures every subject. A job and the group that it commits for make one line.
-func (fl *fleet) summarise(m *Model, overview *Overview) {
-	jobs, groups, claimed := map[string]*listed{}, make(map[string]*listed, len(fl.groups)), map[string]bool{}
+func (fl *fleet) summarise(m *Model, overview *report.Overview) {
+	jobs, groups, claimed := map[string]*line{}, make(map[string]*line, len(fl.groups)), map[string]bool{}
 	fl.lines, fl.claimed = fl.lines[:0], claimed
-	measure := func(from, to map[string]*listed, key string, subject Subject) *listed {
-		if to[key] = from[key]; to[key] == nil {
-			to[key] = &listed{watch: newListedWatch(subject, m.now)}
+	measure := func(from, to map[string]*line, key string, subject sample.Subject) *line {
+		to[key] = from[key]
+		if to[key] == nil {
+			to[key] = &line{watch: newListedWatch(subject, m.now)}
 		}
 		fl.measure(m, to[key])
 		fl.lines = append(fl.lines, to[key])
 		return to[key]
 	}
-	live := m.flink.live()
-	slices.SortFunc(live, func(a, b JobEntry) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
+	live := m.flink.Live()
+	slices.SortFunc(live, func(a, b sample.JobEntry) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	for i, e := range live {
 		name := e.Name
 		if (i > 0 && live[i-1].Name == name) || (i+1 < len(live) && live[i+1].Name == name) {
 			name = e.ID
 		}
-		l := measure(fl.jobs, jobs, name, Subject{Job: name})
+		l := measure(fl.jobs, jobs, name, sample.Subject{Job: name})
 		l.summary.State, claimed[l.group] = e.State, l.group != ""
 	}
 	// A job that is being deployed again keeps its line, and with it its alerts.
-	for _, name := range sortedKeys(fl.jobs) {
+	for _, name := range maputil.SortedKeys(fl.jobs) {
 		switch l := fl.jobs[name]; {
 		case jobs[name] != nil:
-		case !claimed[l.group] && m.now.since(l.liveAt) < redeployLimit:
+		case !claimed[l.group] && m.now.Since(l.liveAt) < redeployLimit:
 			measure(fl.jobs, jobs, name, l.subject)
 			claimed[l.group] = l.group != ""
 		case l.group != "" || l.liveAt > l.readSince:
 			fl.handedOver[l.jobID] = true
 		}
 	}
-	fl.listEnded(m, jobs, func(name string) { measure(fl.jobs, jobs, name, Subject{Job: name}) })
+	fl.listEnded(m, jobs, func(name string) { measure(fl.jobs, jobs, name, sample.Subject{Job: name}) })
 	for _, name := range fl.groupNames(m) {
 		if !claimed[name] {
 			fl.inherit(name, m.now)
-			measure(fl.groups, groups, name, Subject{Group: name})
+			measure(fl.groups, groups, name, sample.Subject{Group: name})
 		}
 	}
 	fl.jobs, fl.groups = jobs, groups
 
-	slices.SortStableFunc(fl.lines, func(a, b *listed) int { return worstFirst(a.summary, b.summary) })
+	slices.SortStableFunc(fl.lines, func(a, b *line) int { return worstFirst(a.summary, b.summary) })
 	overview.Subjects = slices.Grow(overview.Subjects, len(fl.lines))
 	for i, l := range fl.lines {
 		// At first no time behind is known, and most will be by the next commit.
 		const lookedUpAtOnce = 50
-		watched := l.measuredAt.Value - l.started.elapsed
-		if !l.summary.Behind.Known && l.summary.Lag.Value > 0 && (i < lookedUpAtOnce || watched >= shortWindow) {
+		watched := l.measuredAt.Value - l.started.Elapsed
+		if !l.summary.Behind.Known && l.summary.Lag.Value > 0 && (i < lookedUpAtOnce || watched >= clock.ShortWindow) {
 			l.fellBehind = true
 		}
-		if overview.Subjects = append(overview.Subjects, l.summary); fl.diagnose > 0 {
+		overview.Subjects = append(overview.Subjects, l.summary)
+		if fl.diagnose > 0 {
 			overview.Reports = append(overview.Reports, l.report)
 		}
 	}
 	slices.SortStableFunc(overview.Subjects, worstFirst)
 	fl.chooseDiagnosed(m.now)
 	fl.giveTurns(m.now)
-	fl.drawUpRota(m)
+	fl.schedulePolls(m)
 }
 
 // listEnded lists the jobs that were found cancelled or failed, for as long as Flink does.
-func (fl *fleet) listEnded(m *Model, jobs map[string]*listed, list func(name string)) {
+func (fl *fleet) listEnded(m *Model, jobs map[string]*line, list func(name string)) {
 	maps.DeleteFunc(fl.handedOver, func(id string, _ bool) bool {
-		return !slices.ContainsFunc(m.flink.entries, func(e JobEntry) bool { return e.ID == id })
+		return !slices.ContainsFunc(m.flink.Entries, func(e sample.JobEntry) bool { return e.ID == id })
 	})
-	for _, e := range m.flink.ended() {
+	for _, e := range m.flink.Ended() {
 		if jobs[e.Name] == nil && e.State != "FINISHED" && !fl.handedOver[e.ID] {
 			list(e.Name)
 		}
 	}
 }
 
-// groupNames keeps a group that has left the brokers' lists for a while: its coordinator may be moving.
+// GroupNames keeps a group that has left the brokers' lists for a while: its coordinator may be moving.
 func (fl *fleet) groupNames(m *Model) []string {
 	const grace = 45 * time.Second
-	names := m.kafka.groupNames()
-	partial := len(m.kafka.brokerProblems()) > 0
+	names := m.kafka.GroupNames()
+	partial := m.kafka.AnyBrokerFails()
 	listed := len(names)
 	for name, l := range fl.groups {
 		if _, found := slices.BinarySearch(names[:listed], name); found || partial {
-			l.listedAt = m.now.elapsed
+			l.listedAt = m.now.Elapsed
 		}
-		if m.now.since(l.listedAt) < grace {
+		if m.now.Since(l.listedAt) < grace {
 			names = append(names, name)
 		}
 	}
@@ -148,14 +158,14 @@ func (fl *fleet) groupNames(m *Model) []string {
 }
 
 // inherit starts a group's line with the alerts of the job that it was listed with.
-func (fl *fleet) inherit(group string, now moment) {
+func (fl *fleet) inherit(group string, now clock.Moment) {
 	if fl.groups[group] != nil {
 		return
 	}
-	line := &listed{watch: newListedWatch(Subject{Group: group}, now), listedAt: now.elapsed}
-	for _, name := range sortedKeys(fl.jobs) {
+	line := &line{watch: newListedWatch(sample.Subject{Group: group}, now), listedAt: now.Elapsed}
+	for _, name := range maputil.SortedKeys(fl.jobs) {
 		if l := fl.jobs[name]; l.group == group {
-			line.alerts, line.sizing, line.scaling, line.backlog = l.alerts, l.sizing, l.scaling, l.backlog
+			line.measurer, line.judge, line.sizer = l.measurer.Successor(), l.judge.Successor(), l.sizer
 		}
 	}
 	fl.groups[group] = line
@@ -164,90 +174,73 @@ func (fl *fleet) inherit(group string, now moment) {
 // redeployLimit is how long a job may be gone before its group is listed without it.
 const redeployLimit = 15 * time.Minute
 
-// measure leaves the line of a group at rest as it is: a newer log end would make its commits seem behind.
-func (fl *fleet) measure(m *Model, l *listed) {
-	g := m.kafka.groups[l.group]
-	if g != nil && !g.takeNews(m.now, m.settings.Interval) && l.measuredAt.Known && l.subject.Job == "" {
-		l.summary.State, l.summary.Members, l.summary.Age = g.state(), g.members(), m.now.since(g.readAt.Value)
+// measure leaves the line of a slowly polled group as it is between readings: a newer log end would make its commits seem behind.
+func (fl *fleet) measure(m *Model, l *line) {
+	g := m.kafka.Groups[l.group]
+	if g != nil && !g.NeedsMeasuring(m.now, m.settings.Interval) && l.measuredAt.Known && l.subject.Job == "" {
+		l.summary.State, l.summary.Members, l.summary.Age = g.State(), g.Members(), m.now.Since(g.ReadAt.Value)
 		return
 	}
 	l.link(m)
-	for _, name := range l.topics {
-		if t := m.kafka.topics[name]; t != nil {
-			t.findHighest(fl.levelTimes, m.now)
-		}
-	}
+	m.kafka.FindHighestInput(l.topics, fl.levelTimes, m.now)
 	l.statusOnly = fl.diagnose == 0 || !l.diagnosed
-	if l.diagnosed {
-		l.evaluate(m)
-		l.baseline.remember(l.facts)
-		l.sumUp(l.facts, l.report.Status)
-		return
+	var result outcome
+	switch {
+	case l.diagnosed:
+		result = l.tick(m, toDiagnosis, &l.buffers)
+	case fl.diagnose > 0:
+		result = l.tick(m, toFigures, &fl.buffers)
+	default:
+		result = l.tick(m, toStatus, &fl.buffers)
 	}
-	f := l.gather(m, fl.room)
-	f.findUnplaced(true)
-	fl.room = f.room
-	l.baseline.recall(f, l.watch)
-	l.wantsTurn = l.baseline.wantsTurn(f)
-	verdict, alerts := l.verdictWithoutHistory(f), l.updateAlerts(f)
-	l.sumUp(f, f.status(verdict.Cause, alerts))
-	if fl.diagnose > 0 {
-		l.report = l.figures(m, f, alerts)
-		l.report.Status, l.report.Verdict, l.report.Lag.Shape = l.summary.Status, verdict, ShapeUnknown
+	f := result.facts.Facts
+	l.report = result.report
+	l.wantsTurn = f.WantsDiagnosis
+	l.undated = l.open.Undated
+	if !l.diagnosed {
+		l.undated = m.kafka.Undated(&f.Evidence, true)
 	}
+	l.sumUp(f, result.status)
 }
 
-// verdictWithoutHistory names no cause for a line that is critical, since its status needs none and
-// the right one may lie in its past.
-func (l *listed) verdictWithoutHistory(f *facts) Verdict {
-	if !f.critical() {
-		verdict, _ := l.holdVerdict(f)
-		return verdict
+func (l *line) sumUp(f *measure.Facts, status report.Status) {
+	l.measuredAt, l.partitions = opt.Some(f.Now.Elapsed), len(f.Partitions)
+	if f.Job == nil && l.liveAt == 0 || f.Job != nil && !f.Job.Ended {
+		l.liveAt = f.Now.Elapsed
 	}
-	l.verdict = held[Verdict]{}
-	verdict := Verdict{
-		Cause: CauseUnknown, Scaling: ScalingUnknown,
-		Summary: say("Not diagnosed: other subjects are worse."), Advice: say("Watch it by name, or diagnose more subjects."),
-	}
-	if loss := f.lossSentence(); loss != nil {
-		verdict.Summary = say("{} {}", verdict.Summary, loss)
-	}
-	return verdict
-}
-
-func (l *listed) sumUp(f *facts, status Status) {
-	l.measuredAt, l.partitions, l.unplaced = Some(f.now.elapsed), len(f.partitions), f.unplaced
-	if f.flink == nil && l.liveAt == 0 || f.flink != nil && !jobEnded(f.flink.state) {
-		l.liveAt = f.now.elapsed
-	}
-	s := f.summary(Subject{Group: l.group, Job: l.subject.Job})
-	s.Behind, s.BehindAtLeast, s.Wait, s.Drain = f.lag.Behind, f.lag.BehindAtLeast, f.lag.Wait, f.drain
-	l.trend.holds = f.rest + f.rest/2
-	s.LagTrend = l.trend.add(Opt[float64]{float64(f.lag.Records.Value), f.lag.Records.Known}, f.now.elapsed)
+	s := summaryOf(f, sample.Subject{Group: l.group, Job: l.subject.Job})
+	s.Behind = f.Lag.Behind
+	s.BehindAtLeast = f.Lag.BehindAtLeast
+	s.Wait = f.Lag.Wait
+	s.Drain = f.Drain
+	l.trend.Holds = f.SlowInterval + f.SlowInterval/2
+	s.LagTrend = l.trend.Add(opt.Maybe(float64(f.Lag.Records.Value), f.Lag.Records.Known), f.Now.Elapsed)
 	s.Status = status
-	if f.flink != nil {
-		s.State = f.flink.state
+	if f.Job != nil {
+		s.State = f.Job.State
 	}
-	if !f.judged || status == StatusWarn || status == StatusCritical || max(f.behind, s.Behind.Value) >= f.floor() {
-		l.pressedAt = Some(f.now.elapsed)
+	if !f.BehindKnown || status == report.StatusWarn || status == report.StatusCritical || max(f.Behind, s.Behind.Value) >= f.Tolerance() {
+		l.troubledAt = opt.Some(f.Now.Elapsed)
 	}
 	l.summary = s
 }
 
 // worstFirst puts what is known to be in trouble before what may be, and then goes by time and by lag.
 // Those that have caught up tie, or they would change places at every commit.
-func worstFirst(a, b Summary) int {
-	caughtUp := func(s Summary) bool { return s.Status == StatusOK && s.Drain.State == DrainCaughtUp }
-	rank := func(s Summary) int {
+func worstFirst(a, b report.Summary) int {
+	caughtUp := func(s report.Summary) bool {
+		return s.Status == report.StatusOK && s.Drain.State == report.DrainCaughtUp
+	}
+	rank := func(s report.Summary) int {
 		if caughtUp(s) {
 			return -1
 		}
-		return [...]int{StatusCritical: 3, StatusWarn: 2, StatusUnknown: 1, StatusOK: 0}[s.Status]
+		return [...]int{report.StatusCritical: 3, report.StatusWarn: 2, report.StatusUnknown: 1, report.StatusOK: 0}[s.Status]
 	}
 	if caughtUp(a) && caughtUp(b) {
 		return 0
 	}
-	behind := func(s Summary) time.Duration { return s.Behind.Or(max(s.BehindAtLeast.Value, s.Wait.Value)) }
+	behind := func(s report.Summary) time.Duration { return s.Behind.Or(max(s.BehindAtLeast.Value, s.Wait.Value)) }
 	return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(behind(b), behind(a)), cmp.Compare(b.Lag.Or(-1), a.Lag.Or(-1)))
 }
 

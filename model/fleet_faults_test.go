@@ -8,7 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // justRead runs a large fleet until one of its groups at rest has had its turn.
@@ -20,7 +21,7 @@ func justRead(t *testing.T, focus Focus) (*fleetSim, *fleetGroup) {
 	for s.run(65 * time.Second); g.polledAt != s.now-time.Second; {
 		s.run(time.Second)
 	}
-	require.Contains(t, s.model.Wants().Kafka.Resting, g.name)
+	require.Contains(t, s.model.Wants().Kafka.Skipped, g.name)
 	return s, g
 }
 
@@ -32,7 +33,7 @@ func TestAfterASleepNoGroupAtRestIsGreen(t *testing.T) {
 		require.NotNil(t, report)
 		assert.Equal(t, StatusUnknown, report.Status)
 	}
-	assert.Empty(t, s.model.Wants().Kafka.Resting)
+	assert.Empty(t, s.model.Wants().Kafka.Skipped)
 }
 
 func TestAGroupThatIsOpenedWhileAtRestIsJudgedLikeAnyOther(t *testing.T) {

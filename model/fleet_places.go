@@ -4,31 +4,38 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/evidence"
+	"github.com/whylag/whylag/model/internal/kafkastate"
+	"github.com/whylag/whylag/model/report"
 )
 
 // turnsAtOnce is how many lines are diagnosed for the sake of their status, besides Focus.Diagnose.
 const turnsAtOnce = 20
 
 // chooseDiagnosed fills the places of Focus.Diagnose. A subject in trouble takes the place of one that is well.
-func (fl *fleet) chooseDiagnosed(now moment) {
-	troubled := func(l *listed) bool { return l.summary.Status == StatusCritical || l.summary.Status == StatusWarn }
-	placed := func(l *listed) bool { return l.diagnosed && !l.onTurn }
+func (fl *fleet) chooseDiagnosed(now clock.Moment) {
+	troubled := func(l *line) bool {
+		return l.summary.Status == report.StatusCritical || l.summary.Status == report.StatusWarn
+	}
+	hasPlace := func(l *line) bool { return l.diagnosed && !l.onTurn }
 	free := fl.diagnose
-	var well []*listed
+	var well []*line
 	for _, l := range fl.lines {
-		if placed(l) {
+		if hasPlace(l) {
 			free--
 		}
-		if placed(l) && !troubled(l) {
+		if hasPlace(l) && !troubled(l) {
 			well = append(well, l)
 		}
 	}
 	for _, l := range fl.lines {
-		if !placed(l) && free <= 0 && troubled(l) && len(well) > 0 {
+		if !hasPlace(l) && free <= 0 && troubled(l) && len(well) > 0 {
 			well[len(well)-1].stopDiagnosing()
 			well, free = well[:len(well)-1], free+1
 		}
-		if !placed(l) && free > 0 {
+		if !hasPlace(l) && free > 0 {
 			l.startDiagnosing(now)
 			l.onTurn, free = false, free-1
 		}
@@ -37,9 +44,9 @@ func (fl *fleet) chooseDiagnosed(now moment) {
 
 // giveTurns diagnoses the lines whose status depends on their past, the one that has waited longest
 // first. A line keeps its turn until another wants it.
-func (fl *fleet) giveTurns(now moment) {
+func (fl *fleet) giveTurns(now clock.Moment) {
 	free := turnsAtOnce
-	var waiting, done []*listed
+	var waiting, done []*line
 	for _, l := range fl.lines {
 		switch {
 		case l.onTurn && l.turnIsOver(now):
@@ -50,7 +57,9 @@ func (fl *fleet) giveTurns(now moment) {
 			waiting = append(waiting, l)
 		}
 	}
-	slices.SortStableFunc(waiting, func(a, b *listed) int { return cmp.Compare(a.baseline.checkedAt.Or(-1), b.baseline.checkedAt.Or(-1)) })
+	slices.SortStableFunc(waiting, func(a, b *line) int {
+		return cmp.Compare(a.measurer.PastReadAt().Or(-1), b.measurer.PastReadAt().Or(-1))
+	})
 	for _, l := range waiting {
 		if free <= 0 && len(done) > 0 {
 			done[len(done)-1].stopDiagnosing()
@@ -64,18 +73,24 @@ func (fl *fleet) giveTurns(now moment) {
 }
 
 // turnIsOver says that the line has read its past, or has had long enough to.
-func (l *listed) turnIsOver(now moment) bool {
+func (l *line) turnIsOver(now clock.Moment) bool {
 	const longestTurn = 5 * time.Minute
-	return l.baseline.checkedAt.Value > l.started.elapsed || now.since(l.started.elapsed) > longestTurn
+	return l.measurer.PastReadAt().Value > l.started.Elapsed || now.Since(l.started.Elapsed) > longestTurn
 }
 
-func (l *listed) startDiagnosing(now moment) {
+func (l *line) startDiagnosing(now clock.Moment) {
 	if !l.diagnosed {
-		l.diagnosed, l.wantsTurn, l.grid, l.started = true, false, gridTimes(now), now
+		l.diagnosed, l.wantsTurn, l.grid, l.started = true, false, kafkastate.GridTimes(now), now
 	}
 }
 
 // stopDiagnosing keeps the verdict, which goes on without history.
-func (l *listed) stopDiagnosing() {
-	l.diagnosed, l.onTurn, l.facts, l.history, l.questions = false, false, nil, history{}, [4]held[Question]{}
+func (l *line) stopDiagnosing() {
+	l.diagnosed, l.onTurn = false, false
+	l.past = evidence.Past{}
+	l.open = kafkastate.OpenQuestions{Rough: l.open.Rough}
+	l.dumpOn = ""
+	l.buffers = buffers{}
+	l.measurer.DropHistory()
+	l.judge.DropQuestions()
 }

@@ -6,7 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // dumpedJob computes at its limit, and would be dumped three times a minute.

@@ -10,6 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // remembering starts the next Model with an empty Memory, as a first serve does.

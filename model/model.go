@@ -3,40 +3,47 @@ package model
 import (
 	"slices"
 	"time"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/flinkstate"
+	"github.com/whylag/whylag/model/internal/kafkastate"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Model holds what the Samples so far have shown. It is not safe for concurrent use, but the
 // Reports and Overviews that it gives out are.
 type Model struct {
-	settings Settings
-	now      moment
+	settings sample.Settings
+	now      clock.Moment
 	// jumpedAt is when the clocks were last seen to part.
-	jumpedAt Opt[time.Duration]
+	jumpedAt opt.Opt[time.Duration]
 
-	kafka   *kafkaCluster
-	flink   *flinkCluster
+	kafka   *kafkastate.Cluster
+	flink   *flinkstate.Cluster
 	watches []*watch
 	fleet   *fleet // Nil unless the Focus asks for it.
 
 	// losses is keyed by group, or by job while its group is not known.
-	losses map[Subject]*lossLedger
+	losses map[sample.Subject]*kafkastate.Losses
 	// recalled is nil unless a Sample has brought a Memory.
 	recalled *recalled
 
-	overview         *Overview
-	recordingFailure *Failure
+	overview         *report.Overview
+	recordingFailure *sample.Failure
 }
 
 // New returns a Model that has seen nothing.
 func New() *Model {
-	return &Model{settings: Settings{}.withDefaults(), kafka: newKafkaCluster(), flink: newFlinkCluster(), losses: map[Subject]*lossLedger{}}
+	return &Model{settings: sample.Settings{}.WithDefaults(), kafka: kafkastate.NewCluster(), flink: flinkstate.NewCluster(), losses: map[sample.Subject]*kafkastate.Losses{}}
 }
 
 // Apply takes in a Sample. The Model keeps parts of it, so the caller must not change it afterwards.
-func (m *Model) Apply(sample Sample) {
-	m.advance(moment{wall: sample.Wall, elapsed: sample.Elapsed})
+func (m *Model) Apply(sample sample.Sample) {
+	m.advance(clock.Moment{Wall: sample.Wall, Elapsed: sample.Elapsed})
 	if sample.Settings != nil {
-		m.settings = sample.Settings.withDefaults()
+		m.settings = sample.Settings.WithDefaults()
 	}
 	if sample.Focus != nil {
 		m.refocus(*sample.Focus)
@@ -48,8 +55,8 @@ func (m *Model) Apply(sample Sample) {
 		m.recordingFailure = sample.RecordingFailure
 	}
 	sample = m.withoutLate(sample)
-	m.kafka.apply(sample, m.now, m.settings.Interval)
-	m.flink.apply(sample, m.now)
+	m.kafka.Apply(sample, m.now, m.settings.Interval)
+	m.flink.Apply(sample, m.now)
 	for _, w := range m.watches {
 		w.link(m)
 	}
@@ -58,18 +65,19 @@ func (m *Model) Apply(sample Sample) {
 	}
 }
 
-func (m *Model) refocus(focus Focus) {
+func (m *Model) refocus(focus sample.Focus) {
 	watches := make([]*watch, len(focus.Watched))
 	for i, subject := range focus.Watched {
-		if watches[i] = m.watch(subject); watches[i] == nil {
+		watches[i] = m.watch(subject)
+		if watches[i] == nil {
 			watches[i] = newWatch(subject, m.now)
 		}
 	}
 	m.watches = watches
 	if !focus.Fleet {
 		m.fleet = nil
-		for _, g := range m.kafka.groups {
-			g.setRests(false)
+		for _, g := range m.kafka.Groups {
+			g.SetSlow(false)
 		}
 	} else if m.fleet == nil || m.fleet.diagnose != focus.Diagnose {
 		m.fleet = newFleet(m.now, focus.Diagnose)
@@ -79,7 +87,7 @@ func (m *Model) refocus(focus Focus) {
 	}
 }
 
-func (m *Model) watch(subject Subject) *watch {
+func (m *Model) watch(subject sample.Subject) *watch {
 	if i := slices.IndexFunc(m.watches, func(w *watch) bool { return w.subject == subject }); i >= 0 {
 		return m.watches[i]
 	}
@@ -87,12 +95,12 @@ func (m *Model) watch(subject Subject) *watch {
 }
 
 func (m *Model) tick() {
-	m.overview = &Overview{Time: m.now.wall, SLO: m.settings.SLO, Sources: m.sources(), Problems: m.problems()}
-	if m.kafka.forbidden = m.forbiddenGroups(); m.kafka.forbidden != nil && m.fleet != nil {
-		m.overview.Problems = append(m.overview.Problems, m.kafka.forbidden)
+	m.overview = &report.Overview{Time: m.now.Wall, SLO: m.settings.SLO, Sources: m.sources(), Problems: m.problems()}
+	if forbidden := m.kafka.NoteForbidden(m.groupsInFocus()); forbidden != nil && m.fleet != nil {
+		m.overview.Problems = append(m.overview.Problems, forbidden)
 	}
 	for _, w := range m.watches {
-		w.evaluate(m)
+		w.report = w.tick(m, toDiagnosis, &w.buffers).report
 		m.overview.Reports = append(m.overview.Reports, w.report)
 	}
 	watches := m.watches
@@ -100,12 +108,16 @@ func (m *Model) tick() {
 		m.fleet.summarise(m, m.overview)
 		watches = append(m.fleet.withHistory(), watches...)
 	}
-	m.kafka.keepHistoryFor(watches, m.now)
+	subjects := make([]kafkastate.Subject, len(watches))
+	for i, w := range watches {
+		subjects[i] = w.inKafka()
+	}
+	m.kafka.KeepHistoryFor(subjects, m.now)
 	m.overview.Memory = m.remember()
 }
 
 // Report is the Report on a watched subject as of the last tick, or nil if there is none yet.
-func (m *Model) Report(subject Subject) *Report {
+func (m *Model) Report(subject sample.Subject) *report.Report {
 	if w := m.watch(subject); w != nil {
 		return w.report
 	}
@@ -113,19 +125,19 @@ func (m *Model) Report(subject Subject) *Report {
 }
 
 // Overview is the Overview as of the last tick, or nil before the first.
-func (m *Model) Overview() *Overview { return m.overview }
+func (m *Model) Overview() *report.Overview { return m.overview }
 
 // Wants says what to read next. It changes nothing, so a Want stays until it is answered.
-func (m *Model) Wants() Wants {
-	var wants Wants
-	var lookups sharedRounds
+func (m *Model) Wants() sample.Wants {
+	var wants sample.Wants
+	var lookups kafkastate.SharedRounds
 	for _, w := range m.watches {
 		w.addWants(m, &wants, &lookups)
 	}
 	if m.fleet != nil {
 		m.fleet.addWants(m, &wants, &lookups)
 	}
-	wants.Lookups = lookups.rounds
+	wants.Lookups = lookups.Rounds
 	for _, names := range []*[]string{&wants.Kafka.Groups, &wants.Kafka.Topics, &wants.Jobs, &wants.Dumps} {
 		slices.Sort(*names)
 		*names = slices.Compact(*names)
@@ -133,44 +145,17 @@ func (m *Model) Wants() Wants {
 	return wants
 }
 
-// moment is one instant on both clocks, which converts between them.
-type moment struct {
-	wall    time.Time
-	elapsed time.Duration
-}
-
-func (n moment) wallAt(at time.Duration) time.Time { return n.wall.Add(at - n.elapsed) }
-func (n moment) millisAt(at time.Duration) int64   { return n.wallAt(at).UnixMilli() }
-func (n moment) since(at time.Duration) time.Duration {
-	return max(n.elapsed-at, 0)
-}
-
-func (n moment) elapsedAt(epochMillis int64) time.Duration {
-	return n.elapsed + millis(epochMillis-n.wall.UnixMilli())
-}
-
-// millis converts a count of milliseconds, capped at a century so that a wild timestamp cannot overflow.
-func millis(n int64) time.Duration {
-	return time.Duration(min(max(n, -century.Milliseconds()), century.Milliseconds())) * time.Millisecond
-}
-
-// freshness is when something that is polled was last read, and what has failed since.
-type freshness struct {
-	readAt  Opt[time.Duration]
-	failure *Failure
-}
-
-func (f *freshness) record(at time.Duration, failure *Failure) {
-	if f.failure = failure; failure == nil {
-		f.readAt = Some(max(at, f.readAt.Value))
+// groupsInFocus lists, sorted, the groups that are watched or in the list.
+func (m *Model) groupsInFocus() []string {
+	var names []string
+	if m.fleet != nil {
+		names = m.kafka.GroupNames()
 	}
-}
-
-// current forgives one failed poll, and a longer silence from a cluster that is only slow.
-func (f freshness) current(now moment, interval time.Duration) bool {
-	limit := max(10*time.Second, 3*interval)
-	if f.failure != nil {
-		limit = 2*interval + interval/2
+	for _, w := range m.watches {
+		if w.group != "" {
+			names = append(names, w.group)
+		}
 	}
-	return f.readAt.Known && now.since(f.readAt.Value) <= limit
+	slices.Sort(names)
+	return slices.Compact(names)
 }

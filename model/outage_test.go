@@ -12,6 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // moveClocks makes the wall clock run ahead of the truth, and the elapsed clock behind it, from now on.

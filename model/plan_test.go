@@ -8,6 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 func TestTheRateThatADrainTakes(t *testing.T) {
@@ -46,7 +50,7 @@ func TestThePlanKeepsToItsCeilings(t *testing.T) {
 		"a reader each":       {func(w *Workload, _ *Target) { w.Pieces, w.Partitions = 8, 8 }, Opt[int]{}, "there are 8 partitions"},
 		"maximum parallelism": {func(w *Workload, _ *Target) { w.Pieces, w.Partitions, w.MaxParallelism = 0, 0, 10 }, Some(10), "maximum parallelism is 10"},
 		"a long restart":      {func(_ *Workload, t *Target) { t.Within = 4 * time.Minute }, Some(48), "leaves too little time"},
-		"wasted": {func(w *Workload, _ *Target) { w.Scaling, w.Caveat = ScalingWasted, Text{{String: "The sink."}} },
+		"wasted": {func(w *Workload, _ *Target) { w.Scaling, w.Caveat = ScalingWasted, text.Text{{String: "The sink."}} },
 			Opt[int]{}, "The sink."},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -11,6 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 func TestInputGoneFiresForAsLongAsInputIsGone(t *testing.T) {

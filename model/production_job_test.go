@@ -8,6 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // These are jobs and groups as they come in production, unlike the tidy ones of the other tests.

@@ -9,8 +9,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/postmortem"
-	. "github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/postmortem"
+
+	. "github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // figuresOf is the table at the top of the post-mortem of a run.
@@ -20,7 +22,7 @@ func figuresOf(s *sim) string {
 		incident.Add(r)
 	}
 	var page strings.Builder
-	require.NoError(s.t, incident.Write(&page, Style{}))
+	require.NoError(s.t, incident.Write(&page, text.Style{}))
 	figures, _, _ := strings.Cut(page.String(), "## Lag and rates")
 	return figures
 }

@@ -10,6 +10,9 @@ import (
 
 	"github.com/whylag/whylag/internal/recording"
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // resize gives the group some members of one capacity, and deals the partitions out afresh.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 func liveBytes() float64 {

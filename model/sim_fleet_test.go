@@ -8,6 +8,9 @@ import (
 
 	"github.com/whylag/whylag/internal/ticklog"
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // fleetSim is many groups whose offsets are functions of time. It reads only what the model wants.
@@ -101,7 +104,7 @@ func (s *fleetSim) run(d time.Duration) *Overview {
 func (s *fleetSim) inScope(scope KafkaScope) (groups []*fleetGroup, topics []string) {
 	topics = slices.Clone(scope.Topics)
 	for _, g := range s.groups {
-		if _, rests := slices.BinarySearch(scope.Resting, g.name); scope.AllGroups && !rests || slices.Contains(scope.Groups, g.name) {
+		if _, rests := slices.BinarySearch(scope.Skipped, g.name); scope.AllGroups && !rests || slices.Contains(scope.Groups, g.name) {
 			groups, topics = append(groups, g), append(topics, g.topics...)
 		}
 	}
@@ -149,7 +152,7 @@ func (s *fleetSim) poll() {
 func (s *fleetSim) survey() {
 	wants := s.model.Wants()
 	scope := wants.Kafka
-	scope.Resting = wants.RestingFromSurvey
+	scope.Skipped = wants.SkippedInSurvey
 	groups, topics := s.inScope(scope)
 	sample := Sample{GroupLists: s.groupLists(), Offsets: []LogOffsets{s.logOffsets(OffsetStart, topics, 0)}}
 	for _, g := range groups {

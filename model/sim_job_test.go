@@ -5,7 +5,8 @@ import (
 	"strings"
 	"time"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // simJob is source → keyBy → map → sink, with metrics that refresh every 10 s.

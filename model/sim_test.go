@@ -10,6 +10,9 @@ import (
 
 	"github.com/whylag/whylag/internal/ticklog"
 	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // sim is a small queue simulator: topics, a group and perhaps a Flink job, polled once a second.

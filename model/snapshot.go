@@ -1,62 +1,42 @@
 package model
 
 import (
-	"slices"
-	"time"
+	"github.com/whylag/whylag/model/internal/diagnose"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
-// readGroup measures a group by its commits alone, and keeps nothing. It overwrites room.
-func (m *Model) readGroup(name string, room []partitionFacts) *facts {
-	f := &facts{now: m.now, settings: m.settings, kafka: m.kafka, group: m.kafka.groups[name], room: room}
-	if f.group == nil {
-		return f
+// totalsOf measures a group by its commits alone, and keeps nothing.
+func (m *Model) totalsOf(name string, b *buffers) *diagnose.Findings {
+	w := newListedWatch(sample.Subject{Group: name}, m.now)
+	if g := m.kafka.Groups[name]; g != nil {
+		w.topics = g.TopicNames()
 	}
-	f.cadence = f.group.cadence(Opt[time.Duration]{}, m.settings.Interval)
-	for _, topic := range f.group.topicNames() {
-		if t := m.kafka.topics[topic]; t != nil {
-			f.topics = append(f.topics, t)
-		}
-	}
-	f.readPartitions(map[partitionID]int64{})
-	f.total()
-	return f
-}
-
-func (f *facts) summary(subject Subject) Summary {
-	summary := Summary{
-		Subject: subject, Lag: f.lag.Records, UnknownPartitions: f.lag.UnknownPartitions,
-		Input: f.rates.Input, Processing: f.rates.Processing,
-	}
-	if f.group != nil {
-		summary.State, summary.Members = f.group.state(), f.group.members()
-	}
-	return summary
+	return w.tick(m, toTotals, b).facts
 }
 
 // Snapshot is the latest reading of the groups in focus, sorted by name, and what could not be read.
-func (m *Model) Snapshot() (groups []GroupSnapshot, problems []Text) {
+func (m *Model) Snapshot() (groups []report.GroupSnapshot, problems []text.Text) {
+	names := m.groupsInFocus()
 	problems = m.problems()
-	if forbidden := m.forbiddenGroups(); forbidden != nil {
+	if forbidden := m.kafka.NoteForbidden(names); forbidden != nil {
 		problems = append(problems, forbidden)
 	}
-	var room []partitionFacts
-	for _, name := range m.groupsInFocus() {
-		f := m.readGroup(name, room)
-		group := GroupSnapshot{Summary: f.summary(Subject{Group: name})}
-		room, group.Partitions = f.room, slices.Grow(group.Partitions, len(f.partitions))
-		for _, p := range f.partitions {
-			group.Partitions = append(group.Partitions, p.Partition)
-			group.Unread = group.Unread || p.State == PartitionUnknown || p.State == PartitionStale
-		}
-		if g := f.group; g == nil || (!g.readAt.Known && (g.failure == nil || g.failure.Kind != FailureNotFound)) {
-			group.Unread = true
+	var b buffers
+	for _, name := range names {
+		f, g := m.totalsOf(name, &b), m.kafka.Groups[name]
+		group := report.GroupSnapshot{Summary: summaryOf(f.Facts, sample.Subject{Group: name}), Partitions: partitionsOf(f.Facts)}
+		group.Unread = g == nil || (!g.ReadAt.Known && !g.Absent())
+		for _, p := range f.All {
+			group.Unread = group.Unread || p.State == report.PartitionUnknown || p.State == report.PartitionStale
 		}
 		groups = append(groups, group)
-		if f.group.forbidden() {
+		if g.Forbidden() {
 			continue
 		}
-		for _, problem := range f.problems() {
-			problems = append(problems, say("{}: {}", named(name), problem))
+		for _, problem := range f.Problems() {
+			problems = append(problems, text.New("{}: {}", text.Name(name), problem))
 		}
 	}
 	return groups, problems

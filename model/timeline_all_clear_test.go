@@ -5,7 +5,8 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
 )
 
 func TestHealthyTimelines(t *testing.T) {

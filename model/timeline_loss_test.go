@@ -4,7 +4,8 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
 )
 
 func TestTimelinesWithAndWithoutLoss(t *testing.T) {

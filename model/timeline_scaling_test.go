@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/report"
 )
 
 func TestTimelinesOfSlowedAndOutgrownConsumers(t *testing.T) {

@@ -9,7 +9,9 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/whylag/whylag/model"
+	. "github.com/whylag/whylag/model/opt"
+	. "github.com/whylag/whylag/model/report"
+	. "github.com/whylag/whylag/model/sample"
 )
 
 // A timeline is a scene with checks that must hold at every tick.

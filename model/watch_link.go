@@ -4,53 +4,58 @@ import (
 	"slices"
 	"time"
 
+	"github.com/whylag/whylag/model/internal/flinkstate"
 	"github.com/whylag/whylag/model/internal/near"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // link works out which job, group and topics the subject is. No metric carries a group's name,
 // so a job and a group are one subject when their committed offsets agree.
 func (w *watch) link(m *Model) {
 	w.missing = nil
-	if m.settings.Flink && m.flink.readAt.Known && w.mayHaveJob() {
+	if m.settings.Flink && m.flink.ReadAt.Known && w.mayHaveJob() {
 		w.linkJob(m)
 	}
-	j := m.flink.jobs[w.jobID]
-	if at := slices.IndexFunc(m.settings.Links, func(l Subject) bool { return l.Job == w.jobName || l.Job == w.jobID }); at >= 0 && w.group == "" && m.settings.Kafka {
+	j := m.flink.Jobs[w.jobID]
+	if at := slices.IndexFunc(m.settings.Links, func(l sample.Subject) bool { return l.Job == w.jobName || l.Job == w.jobID }); at >= 0 && w.group == "" && m.settings.Kafka {
 		w.group = m.settings.Links[at].Group
 	}
-	if w.group == "" && j != nil && j.commits() && m.settings.Kafka {
+	if w.group == "" && j != nil && j.Commits() && m.settings.Kafka {
 		w.findGroup(m, j)
 	}
-	g := m.kafka.groups[w.group]
-	switch absent := g != nil && !g.readAt.Known && g.failure != nil && g.failure.Kind == FailureNotFound; {
-	case absent && (w.subject.Job == "" || (j != nil && j.commits())): // A job's group appears with its first commit.
-		w.missing = say("no group is named {}{}", named(w.group), suggest(w.group, m.kafka.groupNames(), "groups"))
-	case w.subject == (Subject{}) && w.jobID == "" && m.kafka.contact.readAt.Known && (!m.settings.Flink || m.flink.failure != nil):
-		w.missing = say("name a group with -g{}", suggest("", m.kafka.groupNames(), "groups"))
+	g := m.kafka.Groups[w.group]
+	switch {
+	case g.Absent() && (w.subject.Job == "" || (j != nil && j.Commits())): // A job's group appears with its first commit.
+		w.missing = text.New("no group is named {}{}", text.Name(w.group), suggest(w.group, m.kafka.GroupNames(), "groups"))
+	case w.subject == (sample.Subject{}) && w.jobID == "" && m.kafka.Contact.ReadAt.Known && (!m.settings.Flink || m.flink.Failure != nil):
+		w.missing = text.New("name a group with -g{}", suggest("", m.kafka.GroupNames(), "groups"))
 	}
 	if !m.settings.Kafka {
 		return
 	}
 	switch {
-	case j != nil && len(j.positions) > 0:
+	case j != nil && len(j.Positions) > 0:
 		w.topics, w.unresolved = nil, nil
-		for _, spelling := range j.topicSpellings() {
-			if name, ok := m.kafka.topicSpelt(spelling); ok {
+		for _, spelling := range j.TopicSpellings() {
+			if name, ok := m.kafka.TopicSpelt(spelling); ok {
 				w.topics = append(w.topics, name)
 			} else {
 				w.unresolved = append(w.unresolved, spelling)
 			}
 		}
 		slices.Sort(w.topics)
-	case g != nil && len(g.commits)+len(g.owners) > 0:
-		w.topics, w.unresolved = g.topicNames(), nil
+	case g != nil && len(g.TopicNames()) > 0:
+		w.topics, w.unresolved = g.TopicNames(), nil
 	}
 }
 
 func (w *watch) mayHaveJob() bool { return !w.listed || w.subject.Job != "" }
 
 func (w *watch) linkJob(m *Model) {
-	live := m.flink.live()
+	live := m.flink.Live()
 	if w.subject.Job == "" && w.subject.Group != "" {
 		w.scoreMatches(m, live)
 	}
@@ -65,62 +70,62 @@ func (w *watch) linkJob(m *Model) {
 	case len(live) == 1:
 		w.adopt(m, live[0])
 	case len(live) == 0:
-		w.missing = say("Flink runs no job")
+		w.missing = text.New("Flink runs no job")
 	default:
-		w.missing = say("Flink runs several jobs; choose one with --job: {}", joined(jobNames(live), maxSuggestions))
+		w.missing = text.New("Flink runs several jobs; choose one with --job: {}", text.List(jobNames(live), text.MaxNames))
 	}
 }
 
 // follow stays with the present job while it lives, and else takes its successor by name.
 func (w *watch) follow(m *Model, nameOrID string) {
-	var live, ended []JobEntry
+	var live, ended []sample.JobEntry
 	var names []string
-	for _, e := range m.flink.entries {
+	for _, e := range m.flink.Entries {
 		names = append(names, e.Name)
 		switch {
-		case e.ID == w.jobID && !jobEnded(e.State):
+		case e.ID == w.jobID && !sample.JobEnded(e.State):
 			return
 		case e.Name != nameOrID && e.ID != nameOrID:
-		case jobEnded(e.State):
+		case sample.JobEnded(e.State):
 			ended = append(ended, e)
 		default:
 			live = append(live, e)
 		}
 	}
-	newest := func(a, b JobEntry) int { return int(min(max(a.StartMillis-b.StartMillis, -1), 1)) }
+	newest := func(a, b sample.JobEntry) int { return int(min(max(a.StartMillis-b.StartMillis, -1), 1)) }
 	switch {
 	case len(live) > 1 && w.jobID == "":
-		ids := make([]Text, len(live))
+		ids := make([]text.Text, len(live))
 		for i, e := range live {
-			ids[i] = named(e.ID)
+			ids[i] = text.Name(e.ID)
 		}
-		w.missing = say("several running jobs are named {}; give --job an id: {}", named(nameOrID), joined(ids, maxSuggestions))
+		w.missing = text.New("several running jobs are named {}; give --job an id: {}", text.Name(nameOrID), text.List(ids, text.MaxNames))
 	case len(live) > 0:
 		w.adopt(m, slices.MaxFunc(live, newest))
 	case len(ended) > 0:
 		w.adopt(m, slices.MaxFunc(ended, newest))
 	case w.jobID == "":
 		slices.Sort(names)
-		w.missing = say("no job has the name or id {}{}", named(nameOrID), suggest(nameOrID, slices.Compact(names), "jobs"))
+		w.missing = text.New("no job has the name or id {}{}", text.Name(nameOrID), suggest(nameOrID, slices.Compact(names), "jobs"))
 	}
 }
 
-func (w *watch) adopt(m *Model, e JobEntry) {
+func (w *watch) adopt(m *Model, e sample.JobEntry) {
 	if w.jobID != "" && w.jobID != e.ID && w.jobName == e.Name {
-		w.changes.add(m.now.elapsed, EventDeploy, say("{} was deployed again", named(e.Name)))
+		w.changes.Add(m.now.Elapsed, report.EventDeploy, text.New("{} was deployed again", text.Name(e.Name)))
 	}
 	w.jobID, w.jobName = e.ID, e.Name
 }
 
 // findJob takes the job whose commits are the group's, or else the only job if nothing speaks against it.
-func (w *watch) findJob(m *Model, live []JobEntry) {
-	g := m.kafka.groups[w.group]
-	matching := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool {
-		return w.matches[e.ID].score < 0 || !m.commitsAgree(m.flink.jobs[e.ID], g)
+func (w *watch) findJob(m *Model, live []sample.JobEntry) {
+	g := m.kafka.Groups[w.group]
+	matching := slices.DeleteFunc(slices.Clone(live), func(e sample.JobEntry) bool {
+		return w.matches[e.ID].score < 0 || !m.commitsAgree(m.flink.Jobs[e.ID], g)
 	})
-	if at := slices.IndexFunc(m.settings.Links, func(l Subject) bool { return l.Group == w.group }); at >= 0 {
+	if at := slices.IndexFunc(m.settings.Links, func(l sample.Subject) bool { return l.Group == w.group }); at >= 0 {
 		job := m.settings.Links[at].Job
-		if linked := slices.DeleteFunc(slices.Clone(live), func(e JobEntry) bool { return e.Name != job && e.ID != job }); len(linked) == 1 {
+		if linked := slices.DeleteFunc(slices.Clone(live), func(e sample.JobEntry) bool { return e.Name != job && e.ID != job }); len(linked) == 1 {
 			matching = linked
 		}
 	}
@@ -128,7 +133,7 @@ func (w *watch) findJob(m *Model, live []JobEntry) {
 	case len(matching) == 1:
 		w.adopt(m, matching[0])
 		w.jobMatched = true
-	case len(live) == 1 && !m.rulesOut(m.flink.jobs[live[0].ID], g):
+	case len(live) == 1 && !m.rulesOut(m.flink.Jobs[live[0].ID], g):
 		w.adopt(m, live[0])
 	case len(live) > 0:
 		w.jobID, w.jobName = "", ""
@@ -136,13 +141,13 @@ func (w *watch) findJob(m *Model, live []JobEntry) {
 }
 
 // findSuccessor looks for a job of another name that has taken over the group of one that ended.
-func (w *watch) findSuccessor(m *Model, live []JobEntry) {
+func (w *watch) findSuccessor(m *Model, live []sample.JobEntry) {
 	if !w.seeksSuccessor(m) {
 		return
 	}
 	for _, e := range live {
-		if m.commitsAgree(m.flink.jobs[e.ID], m.kafka.groups[w.group]) {
-			w.changes.add(m.now.elapsed, EventDeploy, say("{} has taken over from {}", named(e.Name), named(w.jobName)))
+		if m.commitsAgree(m.flink.Jobs[e.ID], m.kafka.Groups[w.group]) {
+			w.changes.Add(m.now.Elapsed, report.EventDeploy, text.New("{} has taken over from {}", text.Name(e.Name), text.Name(w.jobName)))
 			w.adopt(m, e)
 			return
 		}
@@ -150,15 +155,15 @@ func (w *watch) findSuccessor(m *Model, live []JobEntry) {
 }
 
 func (w *watch) seeksSuccessor(m *Model) bool {
-	return w.subject.Job == "" && w.group != "" && !slices.ContainsFunc(m.flink.live(), func(e JobEntry) bool { return e.ID == w.jobID })
+	return w.subject.Job == "" && w.group != "" && !slices.ContainsFunc(m.flink.Live(), func(e sample.JobEntry) bool { return e.ID == w.jobID })
 }
 
-func (w *watch) findGroup(m *Model, j *job) {
+func (w *watch) findGroup(m *Model, j *flinkstate.Job) {
 	if !w.searchFrom.Known {
-		w.searchFrom = Some(m.now.elapsed)
+		w.searchFrom = opt.Some(m.now.Elapsed)
 	}
 	var matching []string
-	for name, g := range m.kafka.groups {
+	for name, g := range m.kafka.Groups {
 		if m.commitsAgree(j, g) {
 			matching = append(matching, name)
 		}
@@ -169,64 +174,62 @@ func (w *watch) findGroup(m *Model, j *job) {
 	}
 }
 
-// A search reads every group or every job, so it runs for a while and then rests.
+// A search reads every group or every job, so it runs for a while and then pauses.
 const (
 	searchFor   = 40 * time.Second
 	searchEvery = 5 * time.Minute
 )
 
-func (w *watch) addLinkWants(m *Model, wants *Wants) {
-	searching := func(from time.Duration) bool { return m.now.since(from)%searchEvery < searchFor }
+func (w *watch) addLinkWants(m *Model, wants *sample.Wants) {
+	searching := func(from time.Duration) bool { return m.now.Since(from)%searchEvery < searchFor }
 	if w.jobID != "" {
 		wants.Jobs = append(wants.Jobs, w.jobID)
 	}
-	// A group whose commits move has a job, so that search does not rest. Nor does one of the only job.
-	g := m.kafka.groups[w.group]
-	orphaned := g != nil && g.lastMove.Known && m.now.since(g.lastMove.Value) < searchFor &&
-		(w.jobID != "" || (g.members().Value == 0 && len(m.flink.live()) == 1))
-	if w.seeksSuccessor(m) && (orphaned || searching(w.started.elapsed)) {
-		for _, e := range m.flink.live() {
+	// A group whose commits move has a job, so that search does not pause. Nor does one of the only job.
+	g := m.kafka.Groups[w.group]
+	orphaned := g != nil && g.LastMove.Known && m.now.Since(g.LastMove.Value) < searchFor &&
+		(w.jobID != "" || (g.Members().Value == 0 && len(m.flink.Live()) == 1))
+	if w.seeksSuccessor(m) && (orphaned || searching(w.started.Elapsed)) {
+		for _, e := range m.flink.Live() {
 			wants.Jobs = append(wants.Jobs, e.ID)
 		}
 	}
-	j := m.flink.jobs[w.jobID]
+	j := m.flink.Jobs[w.jobID]
 	if j == nil || !m.settings.Kafka {
 		return
 	}
 	wants.Kafka.Topics = append(wants.Kafka.Topics, w.topics...)
 	if len(w.unresolved) > 0 {
-		listed := m.kafka.listedAt
-		wants.Kafka.ListTopics = wants.Kafka.ListTopics || !listed.Known || m.now.since(listed.Value) > time.Minute
+		listed := m.kafka.ListedAt
+		wants.Kafka.ListTopics = wants.Kafka.ListTopics || !listed.Known || m.now.Since(listed.Value) > time.Minute
 	}
 	if w.group == "" && w.searchFrom.Known && searching(w.searchFrom.Value) {
 		wants.Kafka.AllGroups = true
 	}
 }
 
-const maxSuggestions = 5
-
 // suggest ends a sentence about a name that does not exist.
-func suggest(name string, known []string, plural string) Text {
-	list := func(names []string) Text {
-		parts := make([]Text, len(names))
+func suggest(name string, known []string, plural string) text.Text {
+	list := func(names []string) text.Text {
+		parts := make([]text.Text, len(names))
 		for i, n := range names {
-			parts[i] = named(n)
+			parts[i] = text.Name(n)
 		}
-		return joined(parts, maxSuggestions)
+		return text.List(parts, text.MaxNames)
 	}
 	if nearest := near.Names(name, known); name != "" && len(nearest) > 0 {
-		return say("; did you mean {}?", list(nearest))
+		return text.New("; did you mean {}?", list(nearest))
 	}
 	if len(known) > 0 {
-		return say("; the "+plural+" are {}", list(known))
+		return text.New("; the "+plural+" are {}", list(known))
 	}
-	return say("; there are no " + plural + ", or none that this principal may see")
+	return text.New("; there are no " + plural + ", or none that this principal may see")
 }
 
-func jobNames(entries []JobEntry) []Text {
-	names := make([]Text, len(entries))
+func jobNames(entries []sample.JobEntry) []text.Text {
+	names := make([]text.Text, len(entries))
 	for i, e := range entries {
-		names[i] = named(e.Name)
+		names[i] = text.Name(e.Name)
 	}
 	return names
 }

@@ -1,6 +1,12 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/whylag/whylag/model/internal/flinkstate"
+	"github.com/whylag/whylag/model/internal/kafkastate"
+	"github.com/whylag/whylag/model/sample"
+)
 
 // matchScore is how often a job's commits have agreed with the watched group's, less how often they
 // have not. Two readers at the end of one topic agree now and then by chance.
@@ -11,22 +17,22 @@ type matchScore struct {
 }
 
 // scoreMatches counts each job's latest refresh, and gives up a match that has not held.
-func (w *watch) scoreMatches(m *Model, live []JobEntry) {
+func (w *watch) scoreMatches(m *Model, live []sample.JobEntry) {
 	const mostTrust = 10
-	g, poll := m.kafka.groups[w.group], m.settings.Interval
-	if g == nil || !g.current(m.now, poll) {
+	g, poll := m.kafka.Groups[w.group], m.settings.Interval
+	if g == nil || !g.Current(m.now, poll) {
 		return
 	}
 	scores := make(map[string]matchScore, len(live))
 	for _, e := range live {
-		j, s := m.flink.jobs[e.ID], w.matches[e.ID]
+		j, s := m.flink.Jobs[e.ID], w.matches[e.ID]
 		// Every commit of the job must have been there to be seen.
-		countable := j != nil && j.refreshes > 1 && j.commits() && j.checkpointInterval().Value >= 2*poll &&
-			j.sampled.Value > s.sampled && g.readAt.Value >= j.sampled.Value+poll
+		countable := j != nil && j.Refreshes > 1 && j.Commits() && j.CheckpointInterval().Value >= 2*poll &&
+			j.Sampled.Value > s.sampled && g.ReadAt.Value >= j.Sampled.Value+poll
 		if countable && m.commitsAgree(j, g) {
-			s = matchScore{min(s.score+1, mostTrust), j.sampled.Value}
+			s = matchScore{min(s.score+1, mostTrust), j.Sampled.Value}
 		} else if countable {
-			s = matchScore{max(s.score-1, -mostTrust), j.sampled.Value}
+			s = matchScore{max(s.score-1, -mostTrust), j.Sampled.Value}
 			w.jobMatched = w.jobMatched && (e.ID != w.jobID || s.score > 0)
 		}
 		scores[e.ID] = s
@@ -34,65 +40,19 @@ func (w *watch) scoreMatches(m *Model, live []JobEntry) {
 	w.matches = scores
 }
 
-// commitsAgree allows for a few partitions whose commit fell between two polls.
-func (m *Model) commitsAgree(j *job, g *group) bool {
-	if j == nil || g == nil || g.members().Value > 0 {
-		return false
-	}
-	var compared, equal int
-	m.eachCommit(j, g, func(track *sourceTrack, commit *commitTrack, log *partitionLog) {
-		if track.committed.Known {
-			if compared++; commit != nil && (commit.held(track.committed.Value) || track.encloses(commit, log)) {
-				equal++
-			}
-		}
-	})
-	return equal > 0 && equal*5 >= compared*4
-}
-
-// encloses says that the group's commit lay between the source's own and its position. A source that
-// is held up sends its commits in bursts, and reports the last but one, which no poll has seen. This
-// shows nothing near the log's end, where every reader is.
-func (s *sourceTrack) encloses(commit *commitTrack, log *partitionLog) bool {
-	then, ok := commit.asOf(s.sampled, 0)
-	// A job that replays a topic also passes the commits of dead groups.
-	if _, moves := commit.moves.Last(); !ok || !moves || log == nil || !s.position.Known {
-		return false
-	}
-	end, ok := log.endAt(s.sampled)
-	position := s.position.Value
-	return ok && then.Value <= position && s.committed.Value <= commit.offset.Value && end-position > position-min(then.Value, s.committed.Value)
+func (m *Model) commitsAgree(j *flinkstate.Job, g *kafkastate.Group) bool {
+	return j != nil && m.kafka.CommitsAgree(j.Positions, g)
 }
 
 // rulesOut says that the job cannot be what commits for the group.
-func (m *Model) rulesOut(j *job, g *group) bool {
-	if g != nil && g.members().Value > 0 {
+func (m *Model) rulesOut(j *flinkstate.Job, g *kafkastate.Group) bool {
+	if g != nil && g.Members().Value > 0 {
 		return true // Flink never joins its group.
 	}
-	if j == nil || g == nil || len(j.positions) == 0 || len(g.commits) == 0 {
+	if j == nil || g == nil || len(j.Positions) == 0 || !g.HasCommits() {
 		return false
 	}
-	var shared, behind bool
-	m.eachCommit(j, g, func(track *sourceTrack, commit *commitTrack, _ *partitionLog) {
-		if commit != nil && commit.offset.Known {
-			shared = true
-			behind = behind || commit.offset.Value < track.committed.Value
-		}
-	})
+	shared, behind := m.kafka.Overlap(j.Positions, g)
 	// The first metrics may be from before a commit that was made just before watching began.
-	return !shared || (j.commits() && (behind || j.refreshes > 1))
-}
-
-func (m *Model) eachCommit(j *job, g *group, visit func(*sourceTrack, *commitTrack, *partitionLog)) {
-	names := map[string]string{}
-	for _, name := range g.topicNames() {
-		names[flinkSpelling(name)] = name
-	}
-	for id, track := range j.positions {
-		var log *partitionLog
-		if t := m.kafka.topics[names[id.topic]]; t != nil {
-			log = t.find(id.partition)
-		}
-		visit(track, g.commits[partitionID{names[id.topic], id.partition}], log)
-	}
+	return !shared || (j.Commits() && (behind || j.Refreshes > 1))
 }

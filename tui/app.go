@@ -7,7 +7,10 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/ink"
 	"github.com/whylag/whylag/tui/internal/view"
@@ -36,14 +39,14 @@ type app struct {
 	choices view.Choices
 
 	// subject is unknown while the list is shown.
-	subject model.Opt[model.Subject]
+	subject opt.Opt[sample.Subject]
 	// hasList is false when the subject was named: leaving it by a stray key would lose its history.
 	hasList bool
 	list    list
 	monitor monitor
 	hotKeys hotKeys
 	// helpScroll is known while help is open.
-	helpScroll            model.Opt[int]
+	helpScroll            opt.Opt[int]
 	waitingSince, flashed time.Time
 
 	picture view.Picture
@@ -59,11 +62,11 @@ type refreshMsg struct{}
 func newApp(done <-chan struct{}, source Source, options Options, painter ink.Painter, out *display.Display) *app {
 	a := &app{
 		done: done, source: source, options: options, painter: painter, display: out,
-		screen:  view.Screen{Style: model.Style{ASCII: options.ASCII, Location: options.Location}},
+		screen:  view.Screen{Style: text.Style{ASCII: options.ASCII, Location: options.Location}},
 		subject: options.Subject,
 	}
 	a.player, _ = source.(Player)
-	a.hasList = a.player == nil && options.Subject.Or(model.Subject{}) == model.Subject{}
+	a.hasList = a.player == nil && options.Subject.Or(sample.Subject{}) == sample.Subject{}
 	if options.Redact {
 		a.screen.Style.Mask, a.list.mask = options.Mask, options.Mask
 	}
@@ -128,14 +131,14 @@ func (a *app) suspend() {
 func (a *app) flash(words string) { a.screen.Flash, a.flashed = words, time.Now() }
 
 // focus turns to a subject, or to the list.
-func (a *app) focus(subject model.Opt[model.Subject]) {
+func (a *app) focus(subject opt.Opt[sample.Subject]) {
 	a.subject, a.monitor, a.waitingSince = subject, monitor{}, time.Now()
-	a.hotKeys.Query = model.KeyQuery{} // Another subject's records have other fields.
+	a.hotKeys.Query = keysample.Query{} // Another subject's records have other fields.
 	if subject.Known {
-		a.source.Focus(model.Focus{Watched: []model.Subject{subject.Value}})
+		a.source.Focus(sample.Focus{Watched: []sample.Subject{subject.Value}})
 	} else {
 		a.list.visible = visible{}
-		a.source.Focus(model.Focus{Fleet: true})
+		a.source.Focus(sample.Focus{Fleet: true})
 	}
 	a.read()
 }

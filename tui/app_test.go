@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
@@ -19,17 +21,17 @@ import (
 
 // fakeSource serves Reports from old to new, and notes each Focus.
 type fakeSource struct {
-	reports  []*model.Report
-	overview *model.Overview
-	focused  []model.Focus
+	reports  []*report.Report
+	overview *report.Overview
+	focused  []sample.Focus
 }
 
-func (f *fakeSource) Overview() *model.Overview { return f.overview }
-func (f *fakeSource) Focus(focus model.Focus)   { f.focused = append(f.focused, focus) }
-func (f *fakeSource) Changed() <-chan struct{}  { return nil }
-func (f *fakeSource) Report() *model.Report     { return f.ReportAt(incident.Now().Add(time.Hour)) }
+func (f *fakeSource) Overview() *report.Overview { return f.overview }
+func (f *fakeSource) Focus(focus sample.Focus)   { f.focused = append(f.focused, focus) }
+func (f *fakeSource) Changed() <-chan struct{}   { return nil }
+func (f *fakeSource) Report() *report.Report     { return f.ReportAt(incident.Now().Add(time.Hour)) }
 
-func (f *fakeSource) ReportAt(at time.Time) *model.Report {
+func (f *fakeSource) ReportAt(at time.Time) *report.Report {
 	for _, report := range slices.Backward(f.reports) {
 		if !report.Time.After(at) {
 			return report
@@ -48,7 +50,7 @@ func (f *fakeSource) pass(seconds int) {
 	}
 }
 
-func start(source Source, subject model.Opt[model.Subject]) *app {
+func start(source Source, subject opt.Opt[sample.Subject]) *app {
 	a := newApp(nil, source, Options{Subject: subject}, ink.Painter{}, display.New(nil))
 	a.Init()
 	a.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
@@ -58,7 +60,7 @@ func start(source Source, subject model.Opt[model.Subject]) *app {
 func watching(seconds int) (*app, *fakeSource) {
 	source := &fakeSource{}
 	source.pass(seconds)
-	return start(source, model.Some(model.Subject{Group: "orders-enricher"})), source
+	return start(source, opt.Some(sample.Subject{Group: "orders-enricher"})), source
 }
 
 func (a *app) text() string { return a.frame().Text }
@@ -76,7 +78,7 @@ func (a *app) hit(key tea.KeyType) tea.Cmd {
 
 func TestChoosingFromTheList(t *testing.T) {
 	source := &fakeSource{}
-	a := start(source, model.Opt[model.Subject]{})
+	a := start(source, opt.Opt[sample.Subject]{})
 	assert.Contains(t, a.text(), "Looking for groups and jobs")
 
 	source.overview = incident.Fleet()
@@ -93,12 +95,12 @@ func TestChoosingFromTheList(t *testing.T) {
 	assert.Contains(t, a.text(), "Waiting for the first reading")
 	a.hit(tea.KeyEsc)
 	assert.Contains(t, a.text(), "▶ search-indexer")
-	assert.Equal(t, []model.Focus{{Fleet: true}, {Watched: []model.Subject{{Group: "search-indexer"}}}, {Fleet: true}}, source.focused)
+	assert.Equal(t, []sample.Focus{{Fleet: true}, {Watched: []sample.Subject{{Group: "search-indexer"}}}, {Fleet: true}}, source.focused)
 }
 
 func TestFiltering(t *testing.T) {
 	source := &fakeSource{overview: incident.Fleet()}
-	a := start(source, model.Opt[model.Subject]{})
+	a := start(source, opt.Opt[sample.Subject]{})
 	assert.Nil(t, a.typed("/BILq"), "q is a letter here")
 	assert.Contains(t, a.text(), "Nothing matches")
 	a.hit(tea.KeyEnter)
@@ -121,8 +123,8 @@ func TestEscapeNeverLeavesAGivenSubject(t *testing.T) {
 func TestEscapeLeadsFromTheOnlyJobToTheList(t *testing.T) {
 	source := &fakeSource{overview: incident.Fleet()}
 	source.pass(1)
-	walk(t, start(source, model.Some(model.Subject{})), step{"", "SOURCE SPIKE"}, step{"esc", "Groups and jobs"})
-	assert.Equal(t, []model.Focus{{Watched: []model.Subject{{}}}, {Fleet: true}}, source.focused)
+	walk(t, start(source, opt.Some(sample.Subject{})), step{"", "SOURCE SPIKE"}, step{"esc", "Groups and jobs"})
+	assert.Equal(t, []sample.Focus{{Watched: []sample.Subject{{}}}, {Fleet: true}}, source.focused)
 }
 
 func TestZoomDetailsAndHelp(t *testing.T) {
@@ -166,7 +168,7 @@ func TestPausingAndStepping(t *testing.T) {
 }
 
 func TestEveryKeyIsSafeBeforeThereIsData(t *testing.T) {
-	for _, subject := range []model.Opt[model.Subject]{{}, {Known: true}} {
+	for _, subject := range []opt.Opt[sample.Subject]{{}, {Known: true}} {
 		for _, b := range bindings() {
 			for _, key := range b.keys {
 				a := start(&fakeSource{}, subject)

@@ -14,9 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/internal/demo"
-	runner "github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	runner "github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
@@ -31,7 +33,7 @@ type link struct {
 }
 
 func newLink(source Source, width, height int) *link {
-	l := &link{app: start(source, model.Some(model.Subject{}))}
+	l := &link{app: start(source, opt.Some(sample.Subject{}))}
 	l.painter = ink.NewPainter(termenv.ANSI256, ink.Standard, false)
 	l.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	return l
@@ -42,9 +44,9 @@ func (l *link) sent() int { return len(l.differ.Changes(l.frame())) }
 // recorded serves the Reports of a recording.
 type recorded struct{ *runner.Monitor }
 
-func (recorded) Focus(model.Focus) {}
+func (recorded) Focus(sample.Focus) {}
 
-type reading func(visit func(model.Sample) error) (recording.Summary, error)
+type reading func(visit func(sample.Sample) error) (recording.Summary, error)
 
 // labIncidents are all the demos in a long run, and otherwise those that are named.
 func labIncidents(t *testing.T, usual ...string) map[string]reading {
@@ -62,7 +64,7 @@ func labIncidents(t *testing.T, usual ...string) map[string]reading {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		incidents[filepath.Base(path)] = func(visit func(model.Sample) error) (recording.Summary, error) {
+		incidents[filepath.Base(path)] = func(visit func(sample.Sample) error) (recording.Summary, error) {
 			return recording.ReadFile(path, visit)
 		}
 	}
@@ -79,7 +81,7 @@ func TestBytesASecondOnTheLabsIncidents(t *testing.T) {
 			limit float64
 			total int
 		}{{link: newLink(source, 80, 24), limit: 2000}, {link: newLink(source, 200, 50), limit: 8000}}
-		summary, err := read(func(sample model.Sample) error {
+		summary, err := read(func(sample sample.Sample) error {
 			if source.Apply(sample) != nil {
 				for i := range screens {
 					screens[i].Update(refreshMsg{})
@@ -99,7 +101,7 @@ func TestBytesASecondOnTheLabsIncidents(t *testing.T) {
 }
 
 func TestAKeyRedrawsOnlyWhatItChanges(t *testing.T) {
-	l := newLink(&fakeSource{reports: []*model.Report{incident.Crowd(4321)}}, 200, 50)
+	l := newLink(&fakeSource{reports: []*report.Report{incident.Crowd(4321)}}, 200, 50)
 	l.typed("3")
 	whole := l.sent()
 	l.typed("X")

@@ -9,7 +9,9 @@ import (
 	"github.com/muesli/termenv"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
@@ -34,8 +36,8 @@ func loads() []load {
 
 // ticker returns a function that takes a new reading all the way to the bytes for the terminal.
 func (l load) ticker() func() {
-	source := &fakeSource{overview: incident.Throng(), reports: []*model.Report{incident.Wide()}}
-	options := Options{Subject: model.Opt[model.Subject]{Known: !l.list}}
+	source := &fakeSource{overview: incident.Throng(), reports: []*report.Report{incident.Wide()}}
+	options := Options{Subject: opt.Opt[sample.Subject]{Known: !l.list}}
 	if !l.list {
 		source.overview.Subjects = nil
 	}

@@ -5,7 +5,9 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/view"
 )
 
@@ -23,34 +25,36 @@ type hotKeys struct {
 // sampledMsg answers the request with this number.
 type sampledMsg struct {
 	asked  int
-	sample model.KeySample
+	sample keysample.Result
 	err    error
 }
 
 // openHotKeys samples the partition under the cursor, or else the worst. It takes the whole topic
 // if nothing lags, or if the hot key is one of the job's, which may be in every partition.
 func (a *app) openHotKeys() {
-	report, h := a.monitor.shown, &a.hotKeys
-	if report == nil {
+	r, h := a.monitor.shown, &a.hotKeys
+	if r == nil {
 		return
 	}
-	h.open, h.HotKeys = true, view.HotKeys{Query: model.KeyQuery{Field: h.Query.Field}}
+	h.open, h.HotKeys = true, view.HotKeys{Query: keysample.Query{Field: h.Query.Field}}
 	_, canSample := a.source.(KeySampler)
-	worst, found := model.MostLagging(report.Partitions).Get()
+	worst, found := report.MostLagging(r.Partitions).Get()
 	switch {
 	case !canSample:
 		h.Unavailable = "A recording holds no records, so keys cannot be sampled in a replay."
-	case report.Sources.Kafka.State == model.SourceOff:
+	case r.Sources.Kafka.State == report.SourceOff:
 		h.Unavailable = "Keys are read from Kafka: start whylag with -b BROKERS."
 	case !found:
 		h.Unavailable = "No partition is known yet, so there is nothing to sample."
 	case a.picture.At.Partition.Known:
 		chosen := a.picture.At.Partition.Value
-		h.partition, h.Query.Topics, h.Query.Partition = chosen.Partition, []string{chosen.Topic}, model.Some(chosen.Partition)
+		h.partition = chosen.Partition
+		h.Query.Topics = []string{chosen.Topic}
+		h.Query.Partition = opt.Some(chosen.Partition)
 		a.sampleKeys()
 	default:
 		h.partition, h.Query.Topics = worst.Partition, []string{worst.Topic}
-		h.Query.Partition = model.Opt[int32]{Value: worst.Partition, Known: worst.Lag.Or(0) > 0 && report.Verdict.Cause != model.CauseHotKey}
+		h.Query.Partition = opt.Opt[int32]{Value: worst.Partition, Known: worst.Lag.Or(0) > 0 && r.Verdict.Cause != report.CauseHotKey}
 		a.sampleKeys()
 	}
 }
@@ -65,7 +69,10 @@ func (a *app) sampleKeys() {
 	h := &a.hotKeys
 	h.stop()
 	ctx, cancel := context.WithCancel(context.Background())
-	h.cancel, h.Sample, h.Err, h.Scroll = cancel, nil, nil, 0
+	h.cancel = cancel
+	h.Sample = nil
+	h.Err = nil
+	h.Scroll = 0
 	asked, query := h.asked, h.Query
 	query.Top = view.MostKeys
 	a.background = append(a.background, func() tea.Msg {
@@ -76,19 +83,20 @@ func (a *app) sampleKeys() {
 
 func (a *app) switchKeyScope() {
 	h := &a.hotKeys
-	h.Query.Partition = model.Opt[int32]{Value: h.partition, Known: !h.Query.Partition.Known}
+	h.Query.Partition = opt.Opt[int32]{Value: h.partition, Known: !h.Query.Partition.Known}
 	a.sampleKeys()
 }
 
 func (a *app) editField() {
-	if a.hotKeys.Draft.Known = a.canSampleKeys(); a.screen.Style.Mask == nil {
+	a.hotKeys.Draft.Known = a.canSampleKeys()
+	if a.screen.Style.Mask == nil {
 		a.hotKeys.Draft.Value = a.hotKeys.Query.Field
 	}
 }
 
 func (a *app) applyField() {
 	h := &a.hotKeys
-	h.Query.Field, h.Draft = h.Draft.Value, model.Opt[string]{}
+	h.Query.Field, h.Draft = h.Draft.Value, opt.Opt[string]{}
 	a.sampleKeys()
 }
 

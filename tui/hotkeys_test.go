@@ -10,7 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/incident"
 )
 
@@ -21,17 +24,17 @@ type samplingSource struct {
 	wanted  []bool
 }
 
-func (s *samplingSource) SampleKeys(ctx context.Context, query model.KeyQuery) (model.KeySample, error) {
+func (s *samplingSource) SampleKeys(ctx context.Context, query keysample.Query) (keysample.Result, error) {
 	s.wanted = append(s.wanted, ctx.Err() == nil)
-	return model.KeySample{Query: query, Records: 10, Keys: []model.KeyShare{
-		{Key: model.Key{Start: "top:" + query.Place().String() + ":" + query.Field}, Share: 0.7, Count: 7},
-		{Key: model.Key{Start: "\x1b[2J" + strings.Repeat("x", 200)}, Share: 0.3, Count: 3},
+	return keysample.Result{Query: query, Records: 10, Keys: []keysample.Share{
+		{Key: keysample.Key{Start: "top:" + query.Place().String() + ":" + query.Field}, Share: 0.7, Count: 7},
+		{Key: keysample.Key{Start: "\x1b[2J" + strings.Repeat("x", 200)}, Share: 0.3, Count: 3},
 	}}, s.refusal
 }
 
 func watchingHotPartition() (*app, *samplingSource) {
-	source := &samplingSource{fakeSource: fakeSource{reports: []*model.Report{incident.HotPartition()}}}
-	return start(source, model.Some(model.Subject{Group: "billing"})), source
+	source := &samplingSource{fakeSource: fakeSource{reports: []*report.Report{incident.HotPartition()}}}
+	return start(source, opt.Some(sample.Subject{Group: "billing"})), source
 }
 
 func TestHotKeysAreSampledInTheBackground(t *testing.T) {
@@ -63,7 +66,7 @@ func TestHotKeysAreSampledInTheBackground(t *testing.T) {
 
 func TestAJobsHotKeyIsSoughtInTheWholeTopic(t *testing.T) {
 	a, source := watchingHotPartition()
-	source.reports[0].Verdict.Cause = model.CauseHotKey
+	source.reports[0].Verdict.Cause = report.CauseHotKey
 	a.Update(a.typed("s")())
 	assert.Contains(t, a.text(), "top:payments:")
 }
@@ -88,12 +91,12 @@ func TestHotKeysSayWhyTheyCannotBeHad(t *testing.T) {
 	assert.Contains(t, replay.text(), "cannot be sampled in a replay")
 
 	a, source := watchingHotPartition()
-	source.refusal = model.KeysUnreadable(model.KeyQuery{Topics: []string{"payments"}}, model.Failure{Detail: "needs Read on the topic"})
+	source.refusal = keysample.Unreadable(keysample.Query{Topics: []string{"payments"}}, sample.Failure{Detail: "needs Read on the topic"})
 	a.Update(a.typed("s")())
 	assert.Contains(t, a.text(), "cannot read payments: needs Read on the topic")
 
 	a, source = watchingHotPartition()
-	source.reports[0].Sources.Kafka.State = model.SourceOff
+	source.reports[0].Sources.Kafka.State = report.SourceOff
 	assert.Nil(t, a.typed("s"))
 	assert.Contains(t, a.text(), "start whylag with -b")
 }

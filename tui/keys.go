@@ -6,7 +6,7 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/tui/internal/view"
 )
 
@@ -96,7 +96,8 @@ func paneKeys() []binding {
 	shortcuts := view.Shortcuts()
 	var keys, digits []string
 	for _, shortcut := range shortcuts {
-		if keys = append(keys, shortcut.Key); shortcut.Key <= "9" {
+		keys = append(keys, shortcut.Key)
+		if shortcut.Key <= "9" {
 			digits = append(digits, shortcut.Key)
 		}
 	}
@@ -174,7 +175,7 @@ func leavingKeys() []binding {
 	return []binding{
 		{keys: []string{"esc"}, in: everywhere, do: just((*app).back),
 			help: say("esc", "Go back, or clear the filter"), hint: say("esc", "back"), hintIf: (*app).canGoBack},
-		{keys: []string{"?"}, in: notTyping, do: func(a *app, _ int) { a.helpScroll = model.Opt[int]{Known: !a.helpScroll.Known} },
+		{keys: []string{"?"}, in: notTyping, do: func(a *app, _ int) { a.helpScroll = opt.Opt[int]{Known: !a.helpScroll.Known} },
 			help: say("?", "Show or hide help"), hint: say("?", "help")},
 		{keys: []string{"ctrl+l"}, in: everywhere, do: func(a *app, _ int) { a.display.Redraw() }, help: say("ctrl+l", "Draw the whole screen again")},
 		{keys: []string{"ctrl+z"}, in: everywhere, do: just((*app).suspend), help: say("ctrl+z", "Suspend")},

@@ -3,20 +3,21 @@ package tui
 import (
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/view"
 )
 
 // monitor is what is being looked at in one subject.
 type monitor struct {
 	// shown is latest, except while paused.
-	shown, latest *model.Report
+	shown, latest *report.Report
 	paused        bool
 	// following keeps up with a paused replay that has been stepped past its latest Report.
 	following bool
 	stop
 	// parent is where Esc leads, if not to the panes.
-	parent model.Opt[stop]
+	parent opt.Opt[stop]
 }
 
 // stop is a zoomed pane, or none, and the user's place in it.
@@ -25,7 +26,7 @@ type stop struct {
 	at   view.Position
 }
 
-func (m *monitor) show(report *model.Report) {
+func (m *monitor) show(report *report.Report) {
 	m.latest = report
 	if !m.paused || m.following && report != nil {
 		m.shown = report
@@ -41,7 +42,7 @@ func (m *monitor) toggleZoom(pane view.Pane) {
 	if m.zoom == pane {
 		pane = 0
 	}
-	m.stop, m.parent = stop{zoom: pane}, model.Opt[stop]{}
+	m.stop, m.parent = stop{zoom: pane}, opt.Opt[stop]{}
 }
 
 // stepBack goes back by a time, or as far as Reports are kept if that is less.

@@ -1,7 +1,8 @@
 package tui
 
 import (
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/view"
 )
 
@@ -72,7 +73,7 @@ func (a *app) open() {
 // descend opens a pane on what the cursor is on. Esc comes back to here.
 func (a *app) descend(pane view.Pane) {
 	m := &a.monitor
-	m.parent = model.Some(stop{m.zoom, a.picture.At})
+	m.parent = opt.Some(stop{m.zoom, a.picture.At})
 	m.stop = stop{pane, view.Position{Row: a.picture.At.Row}}
 }
 
@@ -84,7 +85,7 @@ func (a *app) sort(reverse bool) {
 	case inSubtasks:
 		order = &a.choices.SubtaskOrder
 	default:
-		a.list.chosen = model.Opt[model.Subject]{}
+		a.list.chosen = opt.Opt[sample.Subject]{}
 	}
 	if reverse {
 		order.Reversed = !order.Reversed
@@ -110,13 +111,13 @@ func (a *app) canGoBack() bool {
 func (a *app) back() {
 	switch here := a.place(); {
 	case here == inHelp:
-		a.helpScroll = model.Opt[int]{}
+		a.helpScroll = opt.Opt[int]{}
 	case here == inField:
-		a.hotKeys.Draft = model.Opt[string]{}
+		a.hotKeys.Draft = opt.Opt[string]{}
 	case here == inHotKeys:
 		a.hotKeys.close()
 	case here&inZoom != 0:
-		a.monitor.stop, a.monitor.parent = a.monitor.parent.Or(stop{}), model.Opt[stop]{}
+		a.monitor.stop, a.monitor.parent = a.monitor.parent.Or(stop{}), opt.Opt[stop]{}
 	case here == inPresenter:
 		a.togglePresenter()
 	case here != inPanes:
@@ -125,6 +126,6 @@ func (a *app) back() {
 	case a.monitor.paused:
 		a.monitor.togglePause()
 	case a.hasList:
-		a.focus(model.Opt[model.Subject]{})
+		a.focus(opt.Opt[sample.Subject]{})
 	}
 }

@@ -9,12 +9,14 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/incident"
 )
 
-func looking(report *model.Report) *app {
-	return start(&fakeSource{reports: []*model.Report{report}}, model.Some(report.Subject))
+func looking(r *report.Report) *app {
+	return start(&fakeSource{reports: []*report.Report{r}}, opt.Some(r.Subject))
 }
 
 // step is some keys, and a pattern that the screen must then match.
@@ -36,7 +38,7 @@ func walk(t *testing.T, a *app, steps ...step) {
 }
 
 func TestSortingTheList(t *testing.T) {
-	walk(t, start(&fakeSource{overview: incident.Fleet()}, model.Opt[model.Subject]{}),
+	walk(t, start(&fakeSource{overview: incident.Fleet()}, opt.Opt[sample.Subject]{}),
 		step{"", `▶ orders-enricher +✗ CRIT +1h30m +81.0M .* never`},
 		step{"ooo", `(?s)by in.*▶ orders-enricher.*search-indexer.*billing.*audit-export`},
 		step{"O", `(?s)▶ billing.*search-indexer.*orders-enricher.*audit-export`}, // The unknown stay last.
@@ -82,7 +84,7 @@ func TestOpeningAnyOperator(t *testing.T) {
 func TestGoingToAnEvent(t *testing.T) {
 	a, source := watching(30)
 	latest := source.reports[29]
-	latest.Events = append(slices.Clone(latest.Events), model.Event{Time: source.reports[10].Time.Add(-time.Millisecond), Text: incident.Words("A restart.")})
+	latest.Events = append(slices.Clone(latest.Events), report.Event{Time: source.reports[10].Time.Add(-time.Millisecond), Text: incident.Words("A restart.")})
 	walk(t, a, step{"7G", "▶ 10:32:07"}, step{"enter", "before whylag began"}, step{"g", "▶ 14:32:16.*A restart"},
 		step{"enter", `(?s)PAUSED -19s.*14:32:17.*1 Questions`})
 }
@@ -102,7 +104,7 @@ func (p *playing) Skip(by time.Duration)  { p.pass(max(int(by/time.Second), 1)) 
 func TestSteeringAReplay(t *testing.T) {
 	source := &playing{playback: Playback{Speed: 2.5}}
 	source.pass(11)
-	a := start(source, model.Some(model.Subject{}))
+	a := start(source, opt.Some(sample.Subject{}))
 	walk(t, a, step{"", " 2.5x "}, step{">", " 4x "}, step{"<<<", " 0.5x "}, step{strings.Repeat("<", 9), " 0.25x "}, step{",,", "14:32:15"})
 	assert.True(t, source.held)
 
@@ -118,7 +120,7 @@ func TestSteeringAReplay(t *testing.T) {
 
 func TestAReplayShowsTheListWhileTheRecordingDid(t *testing.T) {
 	source := &playing{fakeSource: fakeSource{overview: incident.Fleet()}}
-	a := start(source, model.Some(model.Subject{}))
+	a := start(source, opt.Some(sample.Subject{}))
 	walk(t, a, step{"", "Groups and jobs"}, step{"enter", "opened when it was recorded"})
 
 	source.pass(1)
@@ -138,18 +140,18 @@ func TestSteppingForwardPausesALiveScreen(t *testing.T) {
 func TestSortingATableKeepsThePlaceInTheList(t *testing.T) {
 	source := &fakeSource{overview: incident.Fleet()}
 	source.pass(1)
-	walk(t, start(source, model.Opt[model.Subject]{}), step{"jj", "▶ search-indexer"}, step{"enter", "1 Questions"},
+	walk(t, start(source, opt.Opt[sample.Subject]{}), step{"jj", "▶ search-indexer"}, step{"enter", "1 Questions"},
 		step{"to", "Partition table"}, step{"esc", "1 Questions"}, step{"esc", "▶ search-indexer"})
 }
 
 func TestAnAlertOnAnOutageIsNotStale(t *testing.T) {
-	report := incident.Spike()
-	report.Sources = model.Sources{Kafka: model.Source{State: model.SourceDown, Age: model.Some(45 * time.Second)}}
-	report.Alerts = []model.Alert{
-		{Name: model.AlertNoSignal, State: model.AlertFiring, Fired: model.Some(report.Time)},
-		{Name: model.AlertBehind, State: model.AlertFiring, Fired: model.Some(report.Time), Unchecked: true},
+	r := incident.Spike()
+	r.Sources = report.Sources{Kafka: report.Source{State: report.SourceDown, Age: opt.Some(45 * time.Second)}}
+	r.Alerts = []report.Alert{
+		{Name: sample.AlertNoSignal, State: report.AlertFiring, Fired: opt.Some(r.Time)},
+		{Name: sample.AlertBehind, State: report.AlertFiring, Fired: opt.Some(r.Time), Unchecked: true},
 	}
-	a := looking(report)
+	a := looking(r)
 	walk(t, a, step{"a", `(?s)FIRING.*no signal.*behind +as last seen`})
 	assert.NotRegexp(t, "9 Alerts.*STALE", a.text())
 }

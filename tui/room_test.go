@@ -10,9 +10,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	runner "github.com/whylag/whylag/internal/monitor"
-	"github.com/whylag/whylag/internal/redact"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/redact"
+	runner "github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/incident"
 )
 
@@ -30,7 +31,7 @@ func TestTimesAreInUTCOrLocal(t *testing.T) {
 }
 
 func TestTheFilterGoesByAliasesWhileMasked(t *testing.T) {
-	a := start(&fakeSource{overview: incident.Fleet()}, model.Opt[model.Subject]{})
+	a := start(&fakeSource{overview: incident.Fleet()}, opt.Opt[sample.Subject]{})
 	a.options.Mask = new(redact.Masker).Mask
 	a.typed("/bill")
 	a.hit(tea.KeyEnter)
@@ -44,7 +45,7 @@ func TestTheFilterGoesByAliasesWhileMasked(t *testing.T) {
 func TestNoViewOfARealIncidentLeaksAName(t *testing.T) {
 	for name, read := range labIncidents(t, "hot_key", "slow_sink", "slow_broker", "open_transaction") {
 		source := recorded{runner.New()}
-		_, err := read(func(sample model.Sample) error { source.Apply(sample); return nil })
+		_, err := read(func(sample sample.Sample) error { source.Apply(sample); return nil })
 		require.NoError(t, err)
 		report, l := source.Report(), newLink(source, 200, 50)
 		secrets := []string{report.Group, "127.0.0.1", "localhost"}

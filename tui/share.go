@@ -13,19 +13,19 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/muesli/termenv"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // status is a Report, or else the list, as a few lines of plain text. It is empty until a source has answered.
-func (a *app) status(report *model.Report) string {
-	answered := func(s model.Sources) bool { return s.Kafka.Age.Known || s.Flink.Age.Known }
+func (a *app) status(r *report.Report) string {
+	answered := func(s report.Sources) bool { return s.Kafka.Age.Known || s.Flink.Age.Known }
 	screen := a.screen
 	screen.Label = a.options.Label
 	var lines []ink.Line
 	switch {
-	case report != nil && answered(report.Sources):
-		lines = screen.Status(report)
+	case r != nil && answered(r.Sources):
+		lines = screen.Status(r)
 	case !a.subject.Known && a.list.overview != nil && answered(a.list.overview.Sources):
 		lines = screen.ListStatus(a.list.view())
 	default:

@@ -21,7 +21,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const asProgram = "WHYLAG_TUI_TEST_PROGRAM"
@@ -29,12 +32,12 @@ const asProgram = "WHYLAG_TUI_TEST_PROGRAM"
 // fragile panics on the screen's goroutine when it is asked for the past, and on another when asked for keys.
 type fragile struct{ *fakeSource }
 
-func (fragile) ReportAt(time.Time) *model.Report { panic("a fault in the screen") }
+func (fragile) ReportAt(time.Time) *report.Report { panic("a fault in the screen") }
 
-func (fragile) SampleKeys(ctx context.Context, _ model.KeyQuery) (model.KeySample, error) {
+func (fragile) SampleKeys(ctx context.Context, _ keysample.Query) (keysample.Result, error) {
 	go func() { panic("a fault in a library") }()
 	<-ctx.Done()
-	return model.KeySample{}, ctx.Err()
+	return keysample.Result{}, ctx.Err()
 }
 
 // TestMain lets the test binary stand in for a program that shows the screen, because what happens
@@ -49,7 +52,7 @@ func TestMain(m *testing.M) {
 	source := fragile{&fakeSource{}}
 	source.pass(1)
 	fmt.Printf("pid=%d;", os.Getpid())
-	err := Run(ctx, source, Options{Subject: model.Some(model.Subject{})})
+	err := Run(ctx, source, Options{Subject: opt.Some(sample.Subject{})})
 	fmt.Printf("TERM=%s error=%v;", os.Getenv("TERM"), err)
 }
 

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func (a *app) step(direction int, by time.Duration) {
@@ -14,7 +16,8 @@ func (a *app) step(direction int, by time.Duration) {
 	if m.shown == nil || m.latest == nil {
 		return
 	}
-	if m.paused, m.following = true, false; direction < 0 {
+	m.paused, m.following = true, false
+	if direction < 0 {
 		m.stepBack(a.source, by)
 		return
 	}
@@ -40,7 +43,9 @@ func (a *app) goToEvent() {
 		a.flash("That was before whylag began to watch.")
 		return
 	}
-	m.paused, m.following, m.shown = true, false, then
+	m.paused = true
+	m.following = false
+	m.shown = then
 	if then.Time.Before(at) {
 		m.stepForward(a.source, time.Nanosecond)
 	}
@@ -73,13 +78,13 @@ func (a *app) changeSpeed(direction int) {
 }
 
 // followRecording turns to the list, or away from it, as the screen that made a recording did.
-func (a *app) followRecording(report *model.Report, overview *model.Overview) {
+func (a *app) followRecording(report *report.Report, overview *report.Overview) {
 	switch {
 	case a.player == nil || a.monitor.paused:
 	case report != nil:
-		a.subject = model.Some(report.Subject)
+		a.subject = opt.Some(report.Subject)
 	case a.subject.Known && overview != nil && len(overview.Subjects) > 0:
-		a.subject, a.monitor = model.Opt[model.Subject]{}, monitor{}
+		a.subject, a.monitor = opt.Opt[sample.Subject]{}, monitor{}
 		a.hotKeys.close()
 	}
 }

@@ -14,7 +14,11 @@ import (
 
 	tea "github.com/charmbracelet/bubbletea"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/guard"
 	"github.com/whylag/whylag/tui/internal/hush"
@@ -26,13 +30,13 @@ func init() { hush.Restore() }
 // Source is where the screen gets what it draws. None of its methods may block.
 type Source interface {
 	// Report is the latest Report on the watched subject, or nil until there is one.
-	Report() *model.Report
+	Report() *report.Report
 	// Overview is the latest view of every subject, or nil until there is one.
-	Overview() *model.Overview
+	Overview() *report.Overview
 	// ReportAt is the last Report at or before a time, or nil if none is kept.
-	ReportAt(time.Time) *model.Report
+	ReportAt(time.Time) *report.Report
 	// Focus is told what the screen shows: the list with the groups on show in it, or one subject.
-	Focus(model.Focus)
+	Focus(sample.Focus)
 	// Changed is ready to receive from when Report or Overview has something new. It is called anew
 	// before each wait.
 	Changed() <-chan struct{}
@@ -41,7 +45,7 @@ type Source interface {
 // KeySampler is what a Source adds if it can read records; a replay cannot. The screen calls it in
 // the background, and only when the user asks.
 type KeySampler interface {
-	SampleKeys(context.Context, model.KeyQuery) (model.KeySample, error)
+	SampleKeys(context.Context, keysample.Query) (keysample.Result, error)
 }
 
 // Player is what a Source adds if it plays a recording. None of its methods may block.
@@ -65,7 +69,7 @@ type Playback struct {
 type Options struct {
 	// Subject is what to watch. If it is unknown, the screen opens on a list to choose from.
 	// Esc leads to that list unless Subject names a group or a job.
-	Subject model.Opt[model.Subject]
+	Subject opt.Opt[sample.Subject]
 	// ASCII keeps to characters that every terminal has.
 	ASCII bool
 	Color Color
@@ -76,7 +80,7 @@ type Options struct {
 	// Location is the zone of the times shown; nil means UTC.
 	Location *time.Location
 	// Mask is as in [model.Style]. A key turns it on and off, and with Redact it starts on.
-	Mask   func(kind model.SpanKind, name string) string
+	Mask   func(kind text.SpanKind, name string) string
 	Redact bool
 }
 

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -23,7 +24,7 @@ type visible struct {
 	changed, strayed time.Time
 }
 
-func (v *visible) show(rows []model.Summary) {
+func (v *visible) show(rows []report.Summary) {
 	groups := make([]string, 0, len(rows))
 	for i := range rows {
 		if group := rows[i].Subject.Group; group != "" {
@@ -31,10 +32,12 @@ func (v *visible) show(rows []model.Summary) {
 		}
 	}
 	slices.Sort(groups)
-	if groups = slices.Compact(groups); slices.Equal(groups, v.shown) {
+	groups = slices.Compact(groups)
+	if slices.Equal(groups, v.shown) {
 		return
 	}
-	if v.changed = time.Now(); slices.Equal(v.shown, v.told) {
+	v.changed = time.Now()
+	if slices.Equal(v.shown, v.told) {
 		v.strayed = v.changed
 	}
 	v.shown = groups
@@ -49,6 +52,6 @@ func (v *visible) tell(source Source) (settling bool) {
 		return true
 	}
 	v.told = v.shown
-	source.Focus(model.Focus{Fleet: true, Visible: v.told})
+	source.Focus(sample.Focus{Fleet: true, Visible: v.told})
 	return false
 }

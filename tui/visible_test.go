@@ -9,12 +9,13 @@ import (
 	tea "github.com/charmbracelet/bubbletea"
 	"github.com/stretchr/testify/assert"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/incident"
 )
 
 // after lets time pass, and returns what the source is then told.
-func (f *fakeSource) after(a *app, wait time.Duration) []model.Focus {
+func (f *fakeSource) after(a *app, wait time.Duration) []sample.Focus {
 	f.focused = nil
 	time.Sleep(wait)
 	a.Update(refreshMsg{})
@@ -24,8 +25,8 @@ func (f *fakeSource) after(a *app, wait time.Duration) []model.Focus {
 func TestTheSourceIsToldWhichGroupsAreOnShow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &fakeSource{overview: incident.Fleet()}
-		a := start(source, model.Opt[model.Subject]{})
-		all := []model.Focus{{Fleet: true, Visible: []string{"audit-export", "billing", "orders-enricher", "search-indexer"}}}
+		a := start(source, opt.Opt[sample.Subject]{})
+		all := []sample.Focus{{Fleet: true, Visible: []string{"audit-export", "billing", "orders-enricher", "search-indexer"}}}
 		assert.Empty(t, source.after(a, 0), "the rows have not settled")
 		assert.Equal(t, all, source.after(a, settleTime))
 
@@ -35,7 +36,7 @@ func TestTheSourceIsToldWhichGroupsAreOnShow(t *testing.T) {
 		assert.Empty(t, source.after(a, time.Minute), "the same rows in another order")
 
 		a.typed("/bill")
-		assert.Equal(t, []model.Focus{{Fleet: true, Visible: []string{"billing"}}}, source.after(a, settleTime))
+		assert.Equal(t, []sample.Focus{{Fleet: true, Visible: []string{"billing"}}}, source.after(a, settleTime))
 
 		a.hit(tea.KeyEsc)
 		a.hit(tea.KeyEnter)
@@ -48,8 +49,8 @@ func TestTheSourceIsToldWhichGroupsAreOnShow(t *testing.T) {
 func TestPagingIsToldOfOnlyNowAndThen(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		source := &fakeSource{overview: incident.Throng()}
-		a := start(source, model.Opt[model.Subject]{})
-		var told []model.Focus
+		a := start(source, opt.Opt[sample.Subject]{})
+		var told []sample.Focus
 		for range 30 {
 			a.hit(tea.KeyPgDown)
 			told = append(told, source.after(a, longestUntold/30)...)
@@ -66,7 +67,7 @@ func TestPagingIsToldOfOnlyNowAndThen(t *testing.T) {
 func TestAnOldReadingShowsItsAge(t *testing.T) {
 	source := &fakeSource{overview: incident.Fleet()}
 	source.overview.Subjects[1].Age, source.overview.Subjects[2].Age = 3*time.Second, 24*time.Second
-	a := start(source, model.Opt[model.Subject]{})
+	a := start(source, opt.Opt[sample.Subject]{})
 	walk(t, a, step{"", `search-indexer.* 24s`}, step{"jj", "read 24s ago"})
 	assert.NotContains(t, a.text(), " 3s")
 }

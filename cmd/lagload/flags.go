@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/whylag/whylag/internal/cli/units"
 	"github.com/whylag/whylag/internal/load"
-	"github.com/whylag/whylag/internal/units"
 )
 
 // These bounds catch a slip of the hand.

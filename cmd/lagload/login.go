@@ -7,7 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/whylag/whylag/internal/clientprops"
+	"github.com/whylag/whylag/internal/auth/clientprops"
 )
 
 // clientOptions takes no brokers from the properties, and nothing from whylag's config file or

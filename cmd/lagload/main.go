@@ -15,10 +15,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/whylag/whylag/internal/help"
+	"github.com/whylag/whylag/internal/cli/help"
+	"github.com/whylag/whylag/internal/cli/repeats"
 	"github.com/whylag/whylag/internal/load"
-	"github.com/whylag/whylag/internal/repeats"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/text"
 )
 
 const (
@@ -57,7 +57,7 @@ always stops. Whatever reads that topic will get them: use it on a test topic.`,
 		err = cmd.ExecuteContext(ctx)
 	}
 	if err != nil {
-		cmd.PrintErrln("lagload:", model.Style{}.Name(err.Error()))
+		cmd.PrintErrln("lagload:", text.Style{}.Name(err.Error()))
 		return exitFailure
 	}
 	return 0
@@ -67,7 +67,7 @@ func (f *loadFlags) run(cmd *cobra.Command) error {
 	if err := f.validate(cmd.Flags()); err != nil {
 		return err
 	}
-	var style model.Style
+	var style text.Style
 	plan := fmt.Sprintf("%.0f records to %q over %s", f.profile.Records(f.profile.Length), f.topic, style.Duration(f.profile.Length))
 	if f.dryRun {
 		_, err := fmt.Fprintln(cmd.OutOrStdout(), "would write", plan)
@@ -129,7 +129,7 @@ func follow(cmd *cobra.Command, writer *load.Writer, producer *load.Producer) {
 			return
 		}
 		if since := time.Since(last); since >= progressEvery {
-			cmd.PrintErrf("%d written, at %s\n", written, model.Style{}.Rate(float64(written-before)/since.Seconds()))
+			cmd.PrintErrf("%d written, at %s\n", written, text.Style{}.Rate(float64(written-before)/since.Seconds()))
 			before, last = written, time.Now()
 		}
 	}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/output"
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // settleLimit is the longest that a check waits for its verdict to settle.
@@ -70,9 +71,9 @@ func (c *checkFlags) run(cmd *cobra.Command) error {
 	return exitFor(report.Status)
 }
 
-func (c *checkFlags) liveReport(cmd *cobra.Command) (*model.Report, error) {
+func (c *checkFlags) liveReport(cmd *cobra.Command) (*report.Report, error) {
 	var watched *monitor.Monitor
-	err := c.watch(cmd, model.Focus{Watched: []model.Subject{c.subject()}}, func(ctx context.Context, l live) error {
+	err := c.watch(cmd, sample.Focus{Watched: []sample.Subject{c.subject()}}, func(ctx context.Context, l live) error {
 		limit := settleLimit
 		if c.watchFor > 0 {
 			limit = c.watchFor
@@ -93,12 +94,12 @@ func (c *checkFlags) liveReport(cmd *cobra.Command) (*model.Report, error) {
 	return watched.Report(), nil
 }
 
-func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *model.Report, err error) {
+func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *report.Report, err error) {
 	if err := refuseAllBut(cmd, "--replay, which uses the recorded subject and settings", "replay", "json"); err != nil {
 		return nil, err
 	}
 	replayed := monitor.New()
-	summary, err := recording.ReadFile(c.replay, func(sample model.Sample) error {
+	summary, err := recording.ReadFile(c.replay, func(sample sample.Sample) error {
 		if latest := replayed.Apply(sample); latest != nil {
 			report = worstOf(latest, replayed.Overview().Reports)
 		}
@@ -115,8 +116,8 @@ func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *model.Report, e
 }
 
 // worstOf keeps one subject that is well from passing a recording in which serve watched several.
-func worstOf(worst *model.Report, reports []*model.Report) *model.Report {
-	order := []model.Status{model.StatusOK, model.StatusUnknown, model.StatusWarn, model.StatusCritical}
+func worstOf(worst *report.Report, reports []*report.Report) *report.Report {
+	order := []report.Status{report.StatusOK, report.StatusUnknown, report.StatusWarn, report.StatusCritical}
 	for _, report := range reports {
 		if slices.Index(order, report.Status) > slices.Index(order, worst.Status) {
 			worst = report

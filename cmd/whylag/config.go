@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/internal/config"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // addConfigFlags lets variables and the config file fill the flags of every command. No command
@@ -84,11 +84,13 @@ func fillableFlags(cmd *cobra.Command) (names []string) {
 // sloFlag is --slo. Every command that judges has it, so it also takes in the file's rules.
 type sloFlag struct {
 	durationFlag
-	settings *model.Settings
+	settings *sample.Settings
 }
 
 func (s sloFlag) settle(_ *pflag.FlagSet, rules config.Rules) error {
-	s.settings.Alerts, s.settings.Overrides, s.settings.Links = rules.Alerts, rules.Overrides, rules.Links
+	s.settings.Alerts = rules.Alerts
+	s.settings.Overrides = rules.Overrides
+	s.settings.Links = rules.Links
 	return nil
 }
 

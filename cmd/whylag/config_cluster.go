@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whylag/whylag/internal/clientprops"
+	"github.com/whylag/whylag/internal/auth/clientprops"
 	"github.com/whylag/whylag/internal/config"
 )
 
@@ -84,7 +84,8 @@ func (g *gate) hostOf(offer config.Offer, address string) host {
 // hostsOf reads URLs, or brokers' addresses.
 func hostsOf(list string) (hosts []string) {
 	for _, address := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
-		if address, _, _ = strings.Cut(address, "#"); !strings.Contains(address, "://") {
+		address, _, _ = strings.Cut(address, "#")
+		if !strings.Contains(address, "://") {
 			address = "//" + address
 		}
 		if parsed, err := url.Parse(address); err == nil {

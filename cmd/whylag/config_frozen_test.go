@@ -9,7 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const configVersion1Keys = "testdata/config-version1-keys.yaml"
@@ -52,14 +53,14 @@ func TestEveryVersion1KeyMeansWhatItDid(t *testing.T) {
 	}, got)
 
 	rules := mustConfigure(t, content, "serve", "--context", "rules").settings
-	assert.Equal(t, model.AlertRules{
-		"behind": {Off: model.Some(false), For: model.Some(5 * time.Minute), Clear: model.Some(time.Minute)},
-		"slow":   {Share: model.Some(0.6)}, "expiry": {Margin: model.Some(2 * time.Hour)},
+	assert.Equal(t, sample.AlertRules{
+		"behind": {Off: opt.Some(false), For: opt.Some(5 * time.Minute), Clear: opt.Some(time.Minute)},
+		"slow":   {Share: opt.Some(0.6)}, "expiry": {Margin: opt.Some(2 * time.Hour)},
 	}, rules.Alerts)
-	assert.Equal(t, []model.Override{{
-		Job: "enrich", SLO: 30 * time.Second, LatencySLO: 20 * time.Second, Lateness: 7 * time.Minute, NormalRate: model.Some(5000.0),
-		Target: model.Target{Below: 100, Within: 15 * time.Minute, Restart: model.Some(time.Minute), Utilisation: 0.8, Burst: 20 * time.Minute},
-		Alerts: model.AlertRules{"skew": {Off: model.Some(true)}},
+	assert.Equal(t, []sample.Override{{
+		Job: "enrich", SLO: 30 * time.Second, LatencySLO: 20 * time.Second, Lateness: 7 * time.Minute, NormalRate: opt.Some(5000.0),
+		Target: sample.Target{Below: 100, Within: 15 * time.Minute, Restart: opt.Some(time.Minute), Utilisation: 0.8, Burst: 20 * time.Minute},
+		Alerts: sample.AlertRules{"skew": {Off: opt.Some(true)}},
 	}}, rules.Overrides)
-	assert.Equal(t, []model.Subject{{Group: "orders", Job: "enrich"}}, rules.Links)
+	assert.Equal(t, []sample.Subject{{Group: "orders", Job: "enrich"}}, rules.Links)
 }

@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // No test may take its settings from whoever runs it.
@@ -34,7 +35,7 @@ const configVersion1 = "testdata/config-version1.yaml"
 // configured is what a command would run with.
 type configured struct {
 	flags    map[string]string // Those that have a value, with the config's folder as DIR.
-	settings model.Settings
+	settings sample.Settings
 	stderr   string
 }
 
@@ -95,12 +96,12 @@ func TestAVersion1ConfigMeansWhatItDid(t *testing.T) {
 		"flink-token": "command:'vault' 'read' '-field=token' 'secret/flink'",
 		"webhook":     "env:SLACK_WEBHOOK", "run": "[DIR/scale.sh,--cluster,prod]",
 	}, prod.flags)
-	assert.Equal(t, model.AlertRules{"behind": {For: model.Some(5 * time.Minute)}, "skew": {Off: model.Some(true)}}, prod.settings.Alerts)
-	assert.Equal(t, []model.Override{
-		{Group: "billing-*", SLO: 15 * time.Minute, Alerts: model.AlertRules{"slow": {Share: model.Some(0.6)}}},
-		{Group: "orders-enricher", SLO: 30 * time.Second, NormalRate: model.Some(5000.0)},
+	assert.Equal(t, sample.AlertRules{"behind": {For: opt.Some(5 * time.Minute)}, "skew": {Off: opt.Some(true)}}, prod.settings.Alerts)
+	assert.Equal(t, []sample.Override{
+		{Group: "billing-*", SLO: 15 * time.Minute, Alerts: sample.AlertRules{"slow": {Share: opt.Some(0.6)}}},
+		{Group: "orders-enricher", SLO: 30 * time.Second, NormalRate: opt.Some(5000.0)},
 	}, prod.settings.Overrides)
-	assert.Equal(t, []model.Subject{{Group: "orders-enricher", Job: "enrich-orders"}}, prod.settings.Links)
+	assert.Equal(t, []sample.Subject{{Group: "orders-enricher", Job: "enrich-orders"}}, prod.settings.Links)
 
 	staging := mustConfigure(t, readText(t, configVersion1), "check", "--context", "staging")
 	assert.Equal(t, "[broker-0.kafka.svc:9092=localhost:19092]", staging.flags["address-map"])
@@ -205,7 +206,7 @@ contexts: {only: {slo: 2, interval: 2, lateness: 2, ssh: , groups: {g: {slo: 9, 
 
 	s := got.settings
 	assert.Equal(t, []time.Duration{4e9, 3e9, 2e9, 1e9}, []time.Duration{s.SLO, s.Interval, s.Lateness, s.Target.Burst})
-	assert.Equal(t, []model.Override{{Group: "g", Lateness: 9e9}}, s.Overrides)
+	assert.Equal(t, []sample.Override{{Group: "g", Lateness: 9e9}}, s.Overrides)
 	assert.Equal(t, []string{"c", "d"}, s.IgnoreTopics)
 	assert.False(t, s.NoBackfill)
 	assert.NotContains(t, got.flags, "ssh")

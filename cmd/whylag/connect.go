@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/flink"
-	"github.com/whylag/whylag/internal/clientprops"
+	"github.com/whylag/whylag/internal/auth/clientprops"
+	"github.com/whylag/whylag/internal/auth/secret"
 	"github.com/whylag/whylag/internal/config"
-	"github.com/whylag/whylag/internal/route"
-	"github.com/whylag/whylag/internal/secret"
+	"github.com/whylag/whylag/internal/net/route"
 	"github.com/whylag/whylag/kafka"
 )
 

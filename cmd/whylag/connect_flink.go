@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/flink"
-	"github.com/whylag/whylag/internal/httplogin"
-	"github.com/whylag/whylag/internal/secret"
+	"github.com/whylag/whylag/internal/auth/httplogin"
+	"github.com/whylag/whylag/internal/auth/secret"
 )
 
 // flinkFlags say where Flink is, and how to get in.

@@ -42,7 +42,8 @@ Without a terminal, print the whole story at once.`,
 			}
 			chosen := 0
 			if len(args) == 1 {
-				if chosen = slices.Index(names, strings.ReplaceAll(strings.ToLower(args[0]), "-", "_")); chosen < 0 {
+				chosen = slices.Index(names, strings.ReplaceAll(strings.ToLower(args[0]), "-", "_"))
+				if chosen < 0 {
 					return fmt.Errorf("no demo is named %q; there are %s", args[0], strings.Join(names, ", "))
 				}
 			}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/whylag/whylag/internal/doctor"
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/internal/poller"
+	"github.com/whylag/whylag/internal/session/poller"
 )
 
 func newDoctorCommand() *cobra.Command {
@@ -70,7 +70,8 @@ func runDoctor(cmd *cobra.Command, flags *watchFlags, asJSON bool) error {
 		examinations = append(examinations, func() { d.Flink(cmd.Context(), reader, flags.subject().Job) })
 	}
 	for _, examine := range examinations {
-		if examine(); cmd.Context().Err() != nil {
+		examine()
+		if cmd.Context().Err() != nil {
 			return cmd.Context().Err()
 		}
 	}

@@ -6,10 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/whylag/whylag/internal/auth/secret"
+	"github.com/whylag/whylag/internal/cli/units"
 	"github.com/whylag/whylag/internal/config"
-	"github.com/whylag/whylag/internal/secret"
-	"github.com/whylag/whylag/internal/units"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/text"
 )
 
 // pathFlag names a file. In the config file, a relative path starts from that file's folder.
@@ -44,7 +45,7 @@ func (d durationFlag) String() string {
 	if *d.value == 0 {
 		return ""
 	}
-	return model.Style{}.Duration(*d.value)
+	return text.Style{}.Duration(*d.value)
 }
 
 func (d durationFlag) Set(text string) (err error) {
@@ -52,7 +53,7 @@ func (d durationFlag) Set(text string) (err error) {
 	return err
 }
 
-type quantityFlag struct{ value *model.Opt[float64] }
+type quantityFlag struct{ value *opt.Opt[float64] }
 
 func (q quantityFlag) Type() string { return "number" }
 
@@ -65,7 +66,7 @@ func (q quantityFlag) String() string {
 
 func (q quantityFlag) Set(text string) error {
 	value, err := units.ParseQuantity(text)
-	*q.value = model.Some(value)
+	*q.value = opt.Some(value)
 	return err
 }
 
@@ -89,7 +90,8 @@ func (w wholeFlag[N]) Set(text string) error {
 	if count > math.MaxInt32 {
 		return fmt.Errorf("write %d or less", math.MaxInt32)
 	}
-	if *w.value = N(count); negative {
+	*w.value = N(count)
+	if negative {
 		*w.value = -*w.value
 	}
 	return nil
@@ -105,7 +107,7 @@ type sizeFlag struct {
 func (s sizeFlag) Type() string { return "size" }
 
 func (s sizeFlag) String() string {
-	return strings.ReplaceAll(model.Style{}.Bytes(float64(*s.value)), " ", "")
+	return strings.ReplaceAll(text.Style{}.Bytes(float64(*s.value)), " ", "")
 }
 
 func (s sizeFlag) Set(text string) error {

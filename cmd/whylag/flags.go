@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/flink"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // watchFlags say what to watch and how to judge it.
@@ -17,13 +19,13 @@ type watchFlags struct {
 	kafkaFlags
 	flinkFlags
 	record   string
-	settings model.Settings
+	settings sample.Settings
 	// recordLimit is the bytes that serve's recordings may take in all. It is 0 in other commands, which do not rotate.
 	recordLimit int64
 	// memory is what an earlier serve left, and is nil in other commands.
-	memory *model.Memory
+	memory *sample.Memory
 	// onTick is the Monitor's OnTick.
-	onTick func(*model.Overview)
+	onTick func(*report.Overview)
 }
 
 func (w *watchFlags) register(flags *pflag.FlagSet) {
@@ -66,12 +68,12 @@ func (w *watchFlags) validate() error {
 		return fmt.Errorf("--interval must be %s or more", minInterval)
 	case w.settings.SLO == 0:
 		return errors.New("--slo must be more than 0")
-	case w.settings.CPULimit == model.Some(0.0):
+	case w.settings.CPULimit == opt.Some(0.0):
 		return errors.New("--cpu-limit must be more than 0")
 	}
 	return nil
 }
 
-func (w *watchFlags) subject() model.Subject {
-	return model.Subject{Group: w.group, Job: cmp.Or(w.job, flink.JobInURL(w.flink))}
+func (w *watchFlags) subject() sample.Subject {
+	return sample.Subject{Group: w.group, Job: cmp.Or(w.job, flink.JobInURL(w.flink))}
 }

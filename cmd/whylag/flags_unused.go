@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/whylag/whylag/internal/cli/repeats"
 	"github.com/whylag/whylag/internal/config"
-	"github.com/whylag/whylag/internal/repeats"
 )
 
 // Nothing that was typed is dropped in silence. A variable or a key is another matter: it serves

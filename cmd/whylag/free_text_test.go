@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // The last release stored a checkpoint's failure message as it came.
@@ -27,16 +27,16 @@ func TestAnOldRecordingsFreeTextReachesNoOutput(t *testing.T) {
 		require.NoError(t, err)
 		writer, replayed := recording.NewWriter(file), monitor.New()
 		var shown strings.Builder
-		_, err = recording.ReadFile(storedVersion1, func(sample model.Sample) error {
-			for _, job := range sample.Jobs {
+		_, err = recording.ReadFile(storedVersion1, func(s sample.Sample) error {
+			for _, job := range s.Jobs {
 				if c := job.Checkpoints; c != nil {
-					c.Failed = int64(sample.Elapsed / time.Second)
-					c.LastFailed = &model.Checkpoint{ID: 1000 + c.Failed, FailureMessage: message}
+					c.Failed = int64(s.Elapsed / time.Second)
+					c.LastFailed = &sample.Checkpoint{ID: 1000 + c.Failed, FailureMessage: message}
 				}
 			}
-			require.Nil(t, writer.Record(sample))
+			require.Nil(t, writer.Record(s))
 			// The screen, the metrics and the webhook have only the Overview and its Reports to draw on.
-			if replayed.Apply(sample); sample.Tick {
+			if replayed.Apply(s); s.Tick {
 				return json.NewEncoder(&shown).Encode(replayed.Overview())
 			}
 			return nil

@@ -6,14 +6,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/whylag/whylag/internal/help"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/cli/help"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // topics are the headings for the flags that commands share, in --help and in the manual.
 func topics() []help.Topic {
 	judging := func(flags *pflag.FlagSet) { new(watchFlags).registerJudging(flags) }
-	target := func(flags *pflag.FlagSet) { registerTarget(flags, new(model.Settings)) }
+	target := func(flags *pflag.FlagSet) { registerTarget(flags, new(sample.Settings)) }
 	return []help.Topic{
 		{Title: "What to read", Flags: []string{"bootstrap-server", "group", "flink", "job", "record"}},
 		{Title: "Judging", Flags: append(flagNames(judging), "lateness")},

@@ -9,20 +9,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 type keysFlags struct {
 	kafkaFlags
 	mask                maskFlag
-	query               model.KeyQuery
+	query               keysample.Query
 	topic               string
 	partition           int32
 	allPartitions, json bool
 }
 
 func newKeysCommand() *cobra.Command {
-	flags := keysFlags{query: model.KeyQuery{MaxBytes: model.DefaultKeyBytes}}
+	flags := keysFlags{query: keysample.Query{MaxBytes: keysample.DefaultBytes}}
 	cmd := &cobra.Command{
 		Use:   "keys",
 		Short: "Sample a topic or partition and name its hot keys",
@@ -44,7 +47,7 @@ This is the only command that reads records, so it needs Read on the topic. It j
 	set.Var(whole(&flags.partition, 0), "partition", "sample only the partition with this `number`")
 	set.BoolVar(&flags.allPartitions, "all-partitions", false, "with -g, sample all of the group's topics")
 	set.StringVar(&flags.query.Field, "field", "", "count this `path` in JSON values, such as customer.id, in place of the key")
-	set.Var(whole(&flags.query.Top, model.DefaultTopKeys), "top", "`number` of keys to list")
+	set.Var(whole(&flags.query.Top, keysample.DefaultTop), "top", "`number` of keys to list")
 	set.Var(maxBytesFlag(&flags.query.MaxBytes), "max-bytes", "most to download")
 	set.BoolVar(&flags.json, "json", false, "print one JSON object")
 	return cmd
@@ -70,7 +73,7 @@ func (k *keysFlags) validate() error {
 
 func (k *keysFlags) run(cmd *cobra.Command) error {
 	k.query.Topics = []string{k.topic}
-	k.query.Partition = model.Opt[int32]{Value: k.partition, Known: cmd.Flags().Changed("partition")}
+	k.query.Partition = opt.Opt[int32]{Value: k.partition, Known: cmd.Flags().Changed("partition")}
 	if err := k.validate(); err != nil {
 		return err
 	}
@@ -90,37 +93,37 @@ func (k *keysFlags) run(cmd *cobra.Command) error {
 	}
 	defer reader.Close()
 	sample, err := reader.SampleKeys(cmd.Context(), k.query)
-	if refusal, typed := errors.AsType[model.KeyError](err); typed {
-		return errors.New(k.mask.over(model.Style{}).Text(refusal.Reason))
+	if refusal, typed := errors.AsType[keysample.Error](err); typed {
+		return errors.New(k.mask.over(text.Style{}).Text(refusal.Reason))
 	} else if err != nil {
 		return err
 	}
 	if k.json {
-		return output.KeysJSON(cmd.OutOrStdout(), sample, k.mask.over(model.Style{}))
+		return output.KeysJSON(cmd.OutOrStdout(), sample, k.mask.over(text.Style{}))
 	}
-	return output.KeysText(cmd.OutOrStdout(), sample, k.mask.over(model.Style{ASCII: !localeIsUTF8()}))
+	return output.KeysText(cmd.OutOrStdout(), sample, k.mask.over(text.Style{ASCII: !localeIsUTF8()}))
 }
 
 // aimAtGroup points the query at the group's most lagging partition, or at all of its topics.
 func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *connection) error {
-	style := k.mask.over(model.Style{})
+	style := k.mask.over(text.Style{})
 	snapshot, err := (&snapshotFlags{kafkaFlags: k.kafkaFlags, mask: k.mask}).read(cmd, conn)
 	if err != nil {
 		return err
 	}
-	var partitions []model.Partition
+	var partitions []report.Partition
 	for _, group := range snapshot.Groups {
 		partitions = append(partitions, group.Partitions...)
 	}
-	partitions = slices.DeleteFunc(partitions, func(p model.Partition) bool { return p.State == model.PartitionAbandoned })
-	worst, found := model.MostLagging(partitions).Get()
+	partitions = slices.DeleteFunc(partitions, func(p report.Partition) bool { return p.State == report.PartitionAbandoned })
+	worst, found := report.MostLagging(partitions).Get()
 	switch {
 	case !found && len(snapshot.Problems) > 0:
 		return errors.New(style.Text(snapshot.Problems[0]))
 	case !found:
 		return fmt.Errorf("group %q has no commits or assignments: give --topic in place of -g", style.Name(k.group))
 	case worst.Lag.Or(0) > 0 && !k.allPartitions:
-		k.query.Topics, k.query.Partition = []string{worst.Topic}, model.Some(worst.Partition)
+		k.query.Topics, k.query.Partition = []string{worst.Topic}, opt.Some(worst.Partition)
 		cmd.PrintErrf("%s lags most, by %d; --all-partitions samples the group's topics.\n", style.Text(k.query.Place()), worst.Lag.Value)
 	default:
 		k.query.Topics = nil
@@ -132,9 +135,9 @@ func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *connection) error {
 }
 
 // SampleKeys serves the screen. It goes round the poller, and so round any recording.
-func (l live) SampleKeys(ctx context.Context, query model.KeyQuery) (model.KeySample, error) {
+func (l live) SampleKeys(ctx context.Context, query keysample.Query) (keysample.Result, error) {
 	if l.kafka == nil {
-		return model.KeySample{}, errors.New("keys are read from Kafka: start whylag with -b BROKERS")
+		return keysample.Result{}, errors.New("keys are read from Kafka: start whylag with -b BROKERS")
 	}
 	return l.kafka.SampleKeys(ctx, query)
 }

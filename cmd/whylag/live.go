@@ -11,7 +11,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui"
 )
 
@@ -29,21 +32,22 @@ func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags, asJSON 
 	if asJSON {
 		return streamLive(cmd, flags, screen)
 	}
-	subject, fleet := flags.subject(), model.Focus{Fleet: true}
-	focus := model.Focus{Watched: []model.Subject{subject}}
-	if options.Subject = model.Some(subject); subject == (model.Subject{}) && flags.flink == "" {
-		focus, options.Subject = fleet, model.Opt[model.Subject]{}
+	subject, fleet := flags.subject(), sample.Focus{Fleet: true}
+	focus := sample.Focus{Watched: []sample.Subject{subject}}
+	options.Subject = opt.Some(subject)
+	if subject == (sample.Subject{}) && flags.flink == "" {
+		focus, options.Subject = fleet, opt.Opt[sample.Subject]{}
 	}
 	return flags.watch(cmd, focus, func(ctx context.Context, l live) error {
 		screen.mask.masker.Consult(l)
-		if options.Subject == model.Some(model.Subject{}) {
+		if options.Subject == opt.Some(sample.Subject{}) {
 			if onTerminal(cmd.OutOrStdout()) {
 				cmd.PrintErrln("Looking for Flink jobs...")
 			}
 			// The only job is watched. If there is not just one, the user chooses.
 			err := l.connect(ctx, screen.style())
 			if _, missing := errors.AsType[missingError](err); missing {
-				options.Subject = model.Opt[model.Subject]{}
+				options.Subject = opt.Opt[sample.Subject]{}
 				l.Focus(fleet)
 			} else if err != nil {
 				return err
@@ -68,12 +72,13 @@ func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags, asJSON 
 }
 
 // showScreen opens the screen at once, and closes it again if the start fails.
-func showScreen(ctx context.Context, l live, options tui.Options, style model.Style) error {
+func showScreen(ctx context.Context, l live, options tui.Options, style text.Style) error {
 	ctx, closeScreen := context.WithCancel(ctx)
 	started := make(chan error, 1)
 	go func() {
 		err := l.connect(ctx, style)
-		if started <- err; err != nil {
+		started <- err
+		if err != nil {
 			closeScreen()
 		}
 	}()
@@ -83,12 +88,12 @@ func showScreen(ctx context.Context, l live, options tui.Options, style model.St
 }
 
 // printList waits a moment for the groups' states and times behind, which come after their commits.
-func printList(ctx context.Context, l live, out io.Writer, style model.Style) error {
+func printList(ctx context.Context, l live, out io.Writer, style text.Style) error {
 	ctx, cancel := context.WithTimeout(ctx, connectLimit/2)
 	defer cancel()
 	l.until(ctx, func() bool {
 		subjects := l.Overview().Subjects
-		return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(s model.Summary) bool { return s.State == "" || !s.Behind.Known })
+		return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(s report.Summary) bool { return s.State == "" || !s.Behind.Known })
 	})
 	return output.List(out, l.Overview(), style)
 }

@@ -12,7 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // The exit codes are those of a Nagios plugin.
@@ -31,9 +31,9 @@ type exitStatus int
 
 func (e exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-func exitFor(status model.Status) error {
+func exitFor(status report.Status) error {
 	return exitStatus([...]int{
-		model.StatusUnknown: exitUnknown, model.StatusOK: exitOK, model.StatusWarn: exitWarn, model.StatusCritical: exitCritical,
+		report.StatusUnknown: exitUnknown, report.StatusOK: exitOK, report.StatusWarn: exitWarn, report.StatusCritical: exitCritical,
 	}[status])
 }
 

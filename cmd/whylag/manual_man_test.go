@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/whylag/whylag/internal/help"
+	"github.com/whylag/whylag/internal/cli/help"
 )
 
 // roff makes text safe to stand on lines of its own.

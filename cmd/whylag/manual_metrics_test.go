@@ -13,25 +13,26 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/whylag/whylag/internal/exporter"
+	"github.com/whylag/whylag/internal/output/exporter"
 	"github.com/whylag/whylag/internal/runbook"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 // knowingAll is an Overview that gives a series of every metric.
-func knowingAll() *model.Overview {
-	count, length, rate := model.Some[int64](1), model.Some(time.Second), model.Some(1.0)
-	r := &model.Report{Group: "g", Job: &model.Job{Name: "j", WatermarkDelay: length, LatencyP95: length}}
+func knowingAll() *report.Overview {
+	count, length, rate := opt.Some[int64](1), opt.Some(time.Second), opt.Some(1.0)
+	r := &report.Report{Group: "g", Job: &report.Job{Name: "j", WatermarkDelay: length, LatencyP95: length}}
 	r.Job.Checkpoints.Age = length
-	r.Partitions = []model.Partition{{Topic: "t", State: model.PartitionLive, Start: count, End: count, Position: count, Lag: count, Behind: length}}
-	r.Lag.Records, r.Lag.Lost, r.Lag.LossRate = count, count, model.Some(1.0)
+	r.Partitions = []report.Partition{{Topic: "t", State: report.PartitionLive, Start: count, End: count, Position: count, Lag: count, Behind: length}}
+	r.Lag.Records, r.Lag.Lost, r.Lag.LossRate = count, count, opt.Some(1.0)
 	r.Lag.Behind, r.Lag.BehindAtLeast, r.Lag.Wait, r.Lag.UntilLoss = length, length, length, length
 	r.Rates.Input, r.Rates.Processing, r.Rates.Normal, r.Rates.Capacity = rate, rate, rate, rate
-	r.Questions.Skew.Answer, r.Verdict.Also = model.AnswerRed, []model.Cause{model.CauseSlowSink}
-	r.Alerts = []model.Alert{{State: model.AlertFiring}}
-	r.Drain = model.Drain{State: model.DrainClosing, ETA: length, Earliest: length, Latest: length}
-	r.Sizing.Current, r.Sizing.Recommended = model.Some(1), model.Some(1)
-	return &model.Overview{Reports: []*model.Report{r}, Sources: model.Sources{Kafka: model.Source{State: model.SourceOK, Age: length}}}
+	r.Questions.Skew.Answer, r.Verdict.Also = report.AnswerRed, []report.Cause{report.CauseSlowSink}
+	r.Alerts = []report.Alert{{State: report.AlertFiring}}
+	r.Drain = report.Drain{State: report.DrainClosing, ETA: length, Earliest: length, Latest: length}
+	r.Sizing.Current, r.Sizing.Recommended = opt.Some(1), opt.Some(1)
+	return &report.Overview{Reports: []*report.Report{r}, Sources: report.Sources{Kafka: report.Source{State: report.SourceOK, Age: length}}}
 }
 
 var (
@@ -66,7 +67,7 @@ func metricTable(t *testing.T) string {
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", name, strings.Join(labels, ", "), meaning)
 	}
 
-	for _, name := range namesInSource(t, "../../internal/exporter", metricInCode) {
+	for _, name := range namesInSource(t, "../../internal/output/exporter", metricInCode) {
 		assert.True(t, strings.Contains(table, "`"+name+"`"), "knowingAll gives no %s", name)
 	}
 	return table

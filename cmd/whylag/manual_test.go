@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/help"
+	"github.com/whylag/whylag/internal/cli/help"
 )
 
 // The manual is written by a test, so that the binary holds none of this.

@@ -10,15 +10,17 @@ import (
 
 	"github.com/whylag/whylag/internal/output"
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 type planFlags struct {
 	checkFlags
 	whatIf []int
 	// The rest describe a job that is not connected to.
-	backlog, input, processing, capacity, peak model.Opt[float64]
+	backlog, input, processing, capacity, peak opt.Opt[float64]
 	parallelism, partitions, maxParallelism    int64
-	freeSlots                                  model.Opt[float64]
+	freeSlots                                  opt.Opt[float64]
 }
 
 func newPlanCommand() *cobra.Command {
@@ -76,7 +78,8 @@ func (p *planFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if plan.WhatIf = p.whatIf; p.json {
+	plan.WhatIf = p.whatIf
+	if p.json {
 		return plan.JSON(cmd.OutOrStdout(), p.style())
 	}
 	return plan.Text(cmd.OutOrStdout(), p.style())
@@ -107,12 +110,12 @@ func (p *planFlags) offlinePlan(cmd *cobra.Command) (output.Plan, error) {
 	if err := refuseAllBut(cmd, "an offline plan, which reads no cluster: leave it out", used...); err != nil {
 		return output.Plan{}, err
 	}
-	plan := model.NewPlan(model.Workload{
+	plan := model.NewPlan(report.Workload{
 		Backlog: p.backlog.Value, Input: p.input.Value, Processing: p.processing, Capacity: cmp.Or(p.capacity, p.processing),
 		Normal: p.settings.NormalRate, Peak: p.peak, SLO: p.settings.SLO,
 		Parallelism: int(p.parallelism), Pieces: int(p.partitions), Partitions: int(p.partitions), MaxParallelism: int(p.maxParallelism),
-		FreeSlots: model.Opt[int]{Value: int(p.freeSlots.Value), Known: p.freeSlots.Known},
+		FreeSlots: opt.Opt[int]{Value: int(p.freeSlots.Value), Known: p.freeSlots.Known},
 	}, p.settings.Target)
-	drain := model.Drain{State: plan.AsItIs.State, ETA: plan.AsItIs.ETA}
-	return output.Plan{Report: &model.Report{Time: time.Now(), Plan: plan, Drain: drain}, Offline: true}, nil
+	drain := report.Drain{State: plan.AsItIs.State, ETA: plan.AsItIs.ETA}
+	return output.Plan{Report: &report.Report{Time: time.Now(), Plan: plan, Drain: drain}, Offline: true}, nil
 }

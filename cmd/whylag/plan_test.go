@@ -8,15 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 )
 
 func TestAnOfflinePlanGivesTheWorkedFigures(t *testing.T) {
 	type planned struct {
-		ETA         model.Opt[float64] `json:"eta_seconds"`
-		Required    float64            `json:"required_rate"`
-		Recommended float64            `json:"recommended_capacity"`
-		Parallelism model.Opt[int]
+		ETA         opt.Opt[float64] `json:"eta_seconds"`
+		Required    float64          `json:"required_rate"`
+		Recommended float64          `json:"recommended_capacity"`
+		Parallelism opt.Opt[int]
 	}
 	plan := func(args string) (got planned) {
 		code, stdout, stderr := whylag(strings.Fields("plan --json " + args)...)
@@ -28,13 +28,13 @@ func TestAnOfflinePlanGivesTheWorkedFigures(t *testing.T) {
 	assert.InDelta(t, 66_667, got.Required, 0.5)
 	assert.False(t, got.ETA.Known)
 
-	assert.Equal(t, model.Some(1200.0), plan("--backlog 600k --input 1000 --processing 1500").ETA)
+	assert.Equal(t, opt.Some(1200.0), plan("--backlog 600k --input 1000 --processing 1500").ETA)
 	assert.False(t, plan("--backlog 600k --input 1000 --processing 1000").ETA.Known)
 
 	got = plan("--backlog 18M --input 10k --processing 12k --parallelism 8 --partitions 48 --restart 5m --utilisation 70%")
 	assert.InDelta(t, 20_000, got.Required, 0.5)
 	assert.InDelta(t, 25_952, got.Recommended, 0.5)
-	assert.Equal(t, model.Some(24), got.Parallelism)
+	assert.Equal(t, opt.Some(24), got.Parallelism)
 }
 
 func TestPlanWaitAndReportRefuseBadUsage(t *testing.T) {

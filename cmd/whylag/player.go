@@ -5,9 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui"
 )
 
@@ -34,7 +34,7 @@ func newPlayer(pace pace) *player {
 }
 
 // Focus does nothing: the recording has its own.
-func (*player) Focus(model.Focus) {}
+func (*player) Focus(sample.Focus) {}
 
 func (p *player) Playback() tui.Playback {
 	p.mu.Lock()
@@ -82,7 +82,7 @@ func (p *player) advance() {
 const longestJump = time.Hour
 
 // untilDue is how long a Sample has to wait as things stand. If that is 0 it counts as fed.
-func (p *player) untilDue(sample model.Sample) time.Duration {
+func (p *player) untilDue(sample sample.Sample) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.advance()
@@ -90,7 +90,8 @@ func (p *player) untilDue(sample model.Sample) time.Duration {
 	case ahead <= 0:
 		p.position = min(p.position, sample.Elapsed+24*longestJump)
 	case p.owed > 0:
-		if p.position = sample.Elapsed; sample.Tick {
+		p.position = sample.Elapsed
+		if sample.Tick {
 			p.owed--
 		}
 	case p.held:
@@ -104,8 +105,8 @@ func (p *player) untilDue(sample model.Sample) time.Duration {
 
 // paced reads a recording so that each Sample comes when it is due.
 func (p *player) paced(ctx context.Context, read samples) samples {
-	return func(visit func(model.Sample) error) (recording.Summary, error) {
-		return read(func(sample model.Sample) error {
+	return func(visit func(sample.Sample) error) (recording.Summary, error) {
+		return read(func(sample sample.Sample) error {
 			for wait := p.untilDue(sample); wait > 0; wait = p.untilDue(sample) {
 				select {
 				case <-time.After(wait):
@@ -121,7 +122,7 @@ func (p *player) paced(ctx context.Context, read samples) samples {
 
 // feed returns when the recording or ctx ends.
 func (p *player) feed(ctx context.Context, read samples) error {
-	_, err := p.paced(ctx, read)(func(sample model.Sample) error {
+	_, err := p.paced(ctx, read)(func(sample sample.Sample) error {
 		p.Apply(sample)
 		return ctx.Err()
 	})

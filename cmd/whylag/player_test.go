@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui"
 )
 
@@ -17,9 +17,9 @@ var _ tui.Player = (*player)(nil)
 func TestThePlayerKeepsThePaceAskedFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		tenMinutes := func(visit func(model.Sample) error) (summary recording.Summary, err error) {
+		tenMinutes := func(visit func(sample.Sample) error) (summary recording.Summary, err error) {
 			for elapsed := time.Duration(0); elapsed <= 10*time.Minute && err == nil; elapsed += time.Second {
-				err = visit(model.Sample{Wall: start.Add(elapsed), Elapsed: elapsed, Tick: true})
+				err = visit(sample.Sample{Wall: start.Add(elapsed), Elapsed: elapsed, Tick: true})
 			}
 			return summary, err
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestAStartThatFailsLeavesNoRecording(t *testing.T) {
@@ -60,7 +60,7 @@ func TestAPathThatCannotBeRecordedToFailsBeforeConnecting(t *testing.T) {
 // groupsCommittedIn counts the groups whose commits a recording holds so far.
 func groupsCommittedIn(path string) (int, error) {
 	groups := map[string]bool{}
-	_, err := recording.ReadFile(path, func(sample model.Sample) error {
+	_, err := recording.ReadFile(path, func(sample sample.Sample) error {
 		for _, commits := range sample.Commits {
 			groups[commits.Group] = true
 		}
@@ -121,9 +121,9 @@ func TestALaterFileOfARotatedRecordingPlaysAtOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "serve.whylag")
 	writer, _, err := recording.CreateRotated(path, 1e6)
 	require.NoError(t, err)
-	require.Nil(t, writer.Record(model.Sample{
+	require.Nil(t, writer.Record(sample.Sample{
 		Wall: time.Now(), Elapsed: 30 * 24 * time.Hour, Tick: true,
-		Settings: &model.Settings{Kafka: true}, Focus: &model.Focus{Watched: []model.Subject{{Group: "billing"}}},
+		Settings: &sample.Settings{Kafka: true}, Focus: &sample.Focus{Watched: []sample.Subject{{Group: "billing"}}},
 	}))
 	require.NoError(t, writer.Close())
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
@@ -134,31 +134,31 @@ func TestALaterFileOfARotatedRecordingPlaysAtOnce(t *testing.T) {
 }
 
 func TestCheckGivesTheWorstOfARecordingsSubjects(t *testing.T) {
-	at := func(offset int64) []model.TopicOffsets {
-		return []model.TopicOffsets{{Topic: "orders", Partitions: []model.PartitionOffset{{Offset: offset}}}}
+	at := func(offset int64) []sample.TopicOffsets {
+		return []sample.TopicOffsets{{Topic: "orders", Partitions: []sample.PartitionOffset{{Offset: offset}}}}
 	}
-	verdict := func(watched ...model.Subject) (code int, stdout string) {
+	verdict := func(watched ...sample.Subject) (code int, stdout string) {
 		path := filepath.Join(t.TempDir(), "serve.whylag")
 		writer, _, err := recording.CreateRotated(path, 1e7)
 		require.NoError(t, err)
 		began := time.Now()
-		require.Nil(t, writer.Record(model.Sample{Wall: began, Settings: &model.Settings{Kafka: true}, Focus: &model.Focus{Watched: watched}}))
+		require.Nil(t, writer.Record(sample.Sample{Wall: began, Settings: &sample.Settings{Kafka: true}, Focus: &sample.Focus{Watched: watched}}))
 		for i := range int64(180) {
 			now := time.Duration(i) * time.Second
-			require.Nil(t, writer.Record(model.Sample{
+			require.Nil(t, writer.Record(sample.Sample{
 				Wall: began.Add(now), Elapsed: now, Tick: true,
-				Members: []model.Membership{{At: now, Group: "dead", State: "Empty", ProtocolType: "consumer"}},
-				Commits: []model.Commits{{At: now, Group: "app", Topics: at(100 * i)}, {At: now, Group: "dead", Topics: at(0)}},
-				Offsets: []model.LogOffsets{{At: now, Kind: model.OffsetEnd, Topics: at(100 * i)}, {At: now, Kind: model.OffsetStart, Topics: at(0)}},
+				Members: []sample.Membership{{At: now, Group: "dead", State: "Empty", ProtocolType: "consumer"}},
+				Commits: []sample.Commits{{At: now, Group: "app", Topics: at(100 * i)}, {At: now, Group: "dead", Topics: at(0)}},
+				Offsets: []sample.LogOffsets{{At: now, Kind: sample.OffsetEnd, Topics: at(100 * i)}, {At: now, Kind: sample.OffsetStart, Topics: at(0)}},
 			}))
 		}
 		require.NoError(t, writer.Close())
 		code, stdout, _ = whylag("check", "--replay", path)
 		return code, stdout
 	}
-	code, stdout := verdict(model.Subject{Group: "app"})
+	code, stdout := verdict(sample.Subject{Group: "app"})
 	require.Equal(t, exitOK, code, stdout)
-	code, stdout = verdict(model.Subject{Group: "app"}, model.Subject{Group: "dead"})
+	code, stdout = verdict(sample.Subject{Group: "app"}, sample.Subject{Group: "dead"})
 	assert.Equal(t, exitCritical, code, stdout)
 	assert.Contains(t, stdout, "group dead")
 }

@@ -8,17 +8,19 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/output"
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui"
 )
 
 func newReplayCommand() *cobra.Command {
 	var screen screenFlags
 	var asJSON bool
-	speed := model.Some(1.0)
+	speed := opt.Some(1.0)
 	cmd := &cobra.Command{
 		Use:   "replay FILE",
 		Short: "Play a recording made with --record",
@@ -32,7 +34,7 @@ func newReplayCommand() *cobra.Command {
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			read := func(visit func(model.Sample) error) (recording.Summary, error) {
+			read := func(visit func(sample.Sample) error) (recording.Summary, error) {
 				return recording.ReadFile(args[0], visit)
 			}
 			pace := pace{speed: speed.Value, inPrint: isTyped(cmd.Flags().Lookup("speed"))}
@@ -51,12 +53,12 @@ func newReplayCommand() *cobra.Command {
 
 func warnIfCutShort(cmd *cobra.Command, path string, summary recording.Summary) {
 	if summary.CutShort {
-		cmd.PrintErrf("whylag: %q was not closed; it is whole up to %s\n", path, model.Style{}.Duration(summary.Length))
+		cmd.PrintErrf("whylag: %q was not closed; it is whole up to %s\n", path, text.Style{}.Duration(summary.Length))
 	}
 }
 
 // samples reads a recording from its start.
-type samples func(visit func(model.Sample) error) (recording.Summary, error)
+type samples func(visit func(sample.Sample) error) (recording.Summary, error)
 
 // pace is how a screen plays a recording: the first part at once, and the rest at a speed.
 type pace struct {
@@ -75,9 +77,9 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJS
 	if pace.speed < 0.01 {
 		return recording.Summary{}, errors.New("--speed must be 0.01 or more")
 	}
-	summary, err := read(func(sample model.Sample) error {
+	summary, err := read(func(sample sample.Sample) error {
 		if sample.Focus != nil && len(sample.Focus.Watched) > 0 && !options.Subject.Known {
-			options.Subject = model.Some(sample.Focus.Watched[0])
+			options.Subject = opt.Some(sample.Focus.Watched[0])
 		}
 		return cmd.Context().Err()
 	})
@@ -101,7 +103,8 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJS
 	fed := make(chan error, 1)
 	go func() {
 		err := source.feed(ctx, read)
-		if fed <- err; err != nil {
+		fed <- err
+		if err != nil {
 			stop()
 		}
 	}()
@@ -111,10 +114,10 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJS
 	return summary, errors.Join(err, <-fed)
 }
 
-func tellStory(cmd *cobra.Command, read samples, m *monitor.Monitor, style model.Style) error {
+func tellStory(cmd *cobra.Command, read samples, m *monitor.Monitor, style text.Style) error {
 	cmd.Println("REPLAY of a recording; the times are those at which it was made.")
 	story := output.Story{Out: cmd.OutOrStdout(), Style: style}
-	_, err := read(func(sample model.Sample) error {
+	_, err := read(func(sample sample.Sample) error {
 		if report := m.Apply(sample); report != nil {
 			return story.Tell(report)
 		}
@@ -126,9 +129,9 @@ func tellStory(cmd *cobra.Command, read samples, m *monitor.Monitor, style model
 	return err
 }
 
-func streamRecorded(cmd *cobra.Command, read samples, m *monitor.Monitor, style model.Style) error {
+func streamRecorded(cmd *cobra.Command, read samples, m *monitor.Monitor, style text.Style) error {
 	hasReports := false
-	_, err := read(func(sample model.Sample) error {
+	_, err := read(func(sample sample.Sample) error {
 		m.Apply(sample)
 		if !sample.Tick {
 			return cmd.Context().Err()

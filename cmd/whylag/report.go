@@ -7,10 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whylag/whylag/internal/monitor"
-	"github.com/whylag/whylag/internal/postmortem"
+	"github.com/whylag/whylag/internal/output/postmortem"
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 func newReportCommand() *cobra.Command {
@@ -34,8 +36,9 @@ cause with its evidence, a timeline and follow-ups. It covers only the time that
 			}
 			var incident postmortem.Incident
 			replayed := monitor.New()
-			summary, err := recording.ReadFile(args[0], func(sample model.Sample) error {
-				if replayed.Apply(sample); sample.Tick {
+			summary, err := recording.ReadFile(args[0], func(sample sample.Sample) error {
+				replayed.Apply(sample)
+				if sample.Tick {
 					incident.Add(reportOn(subject, replayed.Overview().Reports, incident.Last()))
 				}
 				return cmd.Context().Err()
@@ -58,7 +61,7 @@ cause with its evidence, a timeline and follow-ups. It covers only the time that
 }
 
 // namesHeld ends an error with the first few names that --subject would take.
-func namesHeld(reports []*model.Report, style model.Style) string {
+func namesHeld(reports []*report.Report, style text.Style) string {
 	const most = 10
 	var names []string
 	for _, r := range reports {
@@ -78,7 +81,7 @@ func namesHeld(reports []*model.Report, style model.Style) string {
 }
 
 // reportOn finds the Report on a named subject. Without a name it stays with the subject before.
-func reportOn(name string, reports []*model.Report, before *model.Report) *model.Report {
+func reportOn(name string, reports []*report.Report, before *report.Report) *report.Report {
 	for _, r := range reports {
 		named := r.Group == name || (r.Job != nil && r.Job.Name == name)
 		same := before == nil || r.Subject == before.Subject || (r.Group != "" && r.Group == before.Group)

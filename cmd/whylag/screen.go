@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/whylag/whylag/internal/redact"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/redact"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui"
 )
 
@@ -59,8 +59,8 @@ func (s *screenFlags) options() (tui.Options, error) {
 	}, err
 }
 
-func (s *screenFlags) style() model.Style {
-	return s.mask.over(model.Style{ASCII: s.ascii, Location: s.zone.location})
+func (s *screenFlags) style() text.Style {
+	return s.mask.over(text.Style{ASCII: s.ascii, Location: s.zone.location})
 }
 
 // maskFlag is --redact, with the aliases of this run.
@@ -75,7 +75,7 @@ func (m *maskFlag) register(flags *pflag.FlagSet) {
 }
 
 // over adds the mask to a Style, if it was asked for.
-func (m *maskFlag) over(style model.Style) model.Style {
+func (m *maskFlag) over(style text.Style) text.Style {
 	if m.on {
 		style.Mask = m.masker.Mask
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/whylag/whylag/internal/exporter"
+	"github.com/whylag/whylag/internal/output/exporter"
 	"github.com/whylag/whylag/internal/runbook"
 )
 
@@ -48,7 +48,9 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	actions.Cluster, actions.Repeat, actions.Log = s.cluster, s.settings.Autoscale.Cooldown, logger
+	actions.Cluster = s.cluster
+	actions.Repeat = s.settings.Autoscale.Cooldown
+	actions.Log = logger
 	listener, err := listen(s.listen)
 	if err != nil {
 		return err

@@ -10,9 +10,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/whylag/whylag/internal/cli/units"
 	"github.com/whylag/whylag/internal/runbook"
-	"github.com/whylag/whylag/internal/units"
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 type serveFlags struct {
@@ -54,13 +56,15 @@ func repeatable(flag *pflag.Flag, values *[]string, usage string) {
 	var scratch pflag.FlagSet
 	scratch.StringArrayVar(values, flag.Name, nil, usage)
 	list := scratch.Lookup(flag.Name)
-	flag.Value, flag.DefValue, flag.Usage = list.Value, list.DefValue, usage
+	flag.Value = list.Value
+	flag.DefValue = list.DefValue
+	flag.Usage = usage
 }
 
 // resolve checks the flags, completes the settings and says what to watch.
-func (s *serveFlags) resolve() (model.Focus, error) {
+func (s *serveFlags) resolve() (sample.Focus, error) {
 	if slices.Contains(s.groups, "") || slices.Contains(s.jobs, "") {
-		return model.Focus{}, errors.New("-g or --job is empty: give a name, or leave both out to watch everything")
+		return sample.Focus{}, errors.New("-g or --job is empty: give a name, or leave both out to watch everything")
 	}
 	focus := s.focus()
 	if err := s.validate(); err != nil {
@@ -76,43 +80,44 @@ func (s *serveFlags) resolve() (model.Focus, error) {
 	case a.DownBelow >= a.UpAbove && a.UpAbove > 0, a.DownBelow >= s.settings.SLO && a.UpAbove == 0:
 		return focus, errors.New("--scale-down-below must be under --scale-up-above, which is the SLO unless given")
 	}
-	if err := s.setHolds("--alert-for", s.alertFor, func(r *model.AlertRule, d time.Duration) { r.For = model.Some(d) }); err != nil {
+	if err := s.setHolds("--alert-for", s.alertFor, func(r *sample.AlertRule, d time.Duration) { r.For = opt.Some(d) }); err != nil {
 		return focus, err
 	}
-	return focus, s.setHolds("--alert-clear", s.alertClear, func(r *model.AlertRule, d time.Duration) { r.Clear = model.Some(d) })
+	return focus, s.setHolds("--alert-clear", s.alertClear, func(r *sample.AlertRule, d time.Duration) { r.Clear = opt.Some(d) })
 }
 
 // focus takes one group and one job for one subject, as every command does.
-func (s *serveFlags) focus() model.Focus {
-	var each []model.Subject
+func (s *serveFlags) focus() sample.Focus {
+	var each []sample.Subject
 	for _, s.group = range slices.Compact(slices.Sorted(slices.Values(s.groups))) {
-		each = append(each, model.Subject{Group: s.group})
+		each = append(each, sample.Subject{Group: s.group})
 	}
 	for _, s.job = range slices.Compact(slices.Sorted(slices.Values(s.jobs))) {
-		each = append(each, model.Subject{Job: s.job})
+		each = append(each, sample.Subject{Job: s.job})
 	}
 	switch one := s.subject(); {
 	case len(s.groups) > 1 || len(s.jobs) > 1:
-		return model.Focus{Watched: each}
-	case one != model.Subject{}:
-		return model.Focus{Watched: []model.Subject{one}}
+		return sample.Focus{Watched: each}
+	case one != sample.Subject{}:
+		return sample.Focus{Watched: []sample.Subject{one}}
 	default:
-		return model.Focus{Fleet: true, Diagnose: s.diagnose}
+		return sample.Focus{Fleet: true, Diagnose: s.diagnose}
 	}
 }
 
 // setHolds lets an alert that is named beat a bare duration, wherever that stands.
-func (s *serveFlags) setHolds(flag string, choices []string, set func(*model.AlertRule, time.Duration)) error {
+func (s *serveFlags) setHolds(flag string, choices []string, set func(*sample.AlertRule, time.Duration)) error {
 	all := slices.Sorted(maps.Keys(model.DefaultAlertRules()))
 	if s.settings.Alerts == nil && len(choices) > 0 {
-		s.settings.Alerts = model.AlertRules{}
+		s.settings.Alerts = sample.AlertRules{}
 	}
 	choices = slices.Clone(choices)
 	slices.SortStableFunc(choices, func(a, b string) int { return strings.Count(a, "=") - strings.Count(b, "=") })
 	for _, choice := range choices {
 		names, length := all, choice
 		if name, rest, named := strings.Cut(choice, "="); named {
-			names, length = []model.AlertName{model.AlertName(strings.ToLower(strings.TrimSpace(name)))}, rest
+			names = []sample.AlertName{sample.AlertName(strings.ToLower(strings.TrimSpace(name)))}
+			length = rest
 			if !slices.Contains(all, names[0]) {
 				return fmt.Errorf("%s: no alert is named %q; they are %v", flag, name, all)
 			}

@@ -4,7 +4,8 @@ import (
 	"log"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 const (
@@ -17,13 +18,13 @@ const (
 // healthLog logs each change in a source's state, and each problem once.
 type healthLog struct {
 	log    *log.Logger
-	states [2]model.SourceState
+	states [2]report.SourceState
 	seen   map[string]time.Time
 }
 
-func (h *healthLog) observe(overview *model.Overview) {
-	for i, source := range []model.Source{overview.Sources.Kafka, overview.Sources.Flink} {
-		if source.State != h.states[i] && source.State != model.SourceConnecting {
+func (h *healthLog) observe(overview *report.Overview) {
+	for i, source := range []report.Source{overview.Sources.Kafka, overview.Sources.Flink} {
+		if source.State != h.states[i] && source.State != report.SourceConnecting {
 			h.log.Printf("%s is %s", [...]string{"Kafka", "Flink"}[i], source.State)
 		}
 		h.states[i] = source.State
@@ -45,7 +46,7 @@ func (h *healthLog) observe(overview *model.Overview) {
 }
 
 // note tells problems apart by their words and names, since their figures move.
-func (h *healthLog) note(now time.Time, problem model.Text) {
+func (h *healthLog) note(now time.Time, problem text.Text) {
 	var key string
 	for _, span := range problem {
 		key += span.String
@@ -57,7 +58,8 @@ func (h *healthLog) note(now time.Time, problem model.Text) {
 	if h.seen == nil {
 		h.seen = map[string]time.Time{}
 	}
-	if h.seen[key] = now; !known {
+	h.seen[key] = now
+	if !known {
 		h.log.Print("problem: ", problem)
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/whylag/whylag/internal/auth/secret"
 	"github.com/whylag/whylag/internal/runbook"
-	"github.com/whylag/whylag/internal/secret"
 )
 
 // runbookFlags say what to do about events.
@@ -77,7 +77,8 @@ func (r *runbookFlags) openWebhook(ctx context.Context) (*runbook.Webhook, error
 func eventKinds(flag string, chosen, known []string) ([]runbook.Kind, error) {
 	var kinds []runbook.Kind
 	for _, name := range chosen {
-		if name = strings.ToLower(strings.TrimSpace(name)); !slices.Contains(known, name) {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if !slices.Contains(known, name) {
 			return nil, fmt.Errorf("%s cannot take %q: choose among %s", flag, name, strings.Join(known, ", "))
 		}
 		kinds = append(kinds, runbook.Kind(name))

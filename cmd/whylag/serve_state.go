@@ -10,10 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/whylag/whylag/internal/auth/secret"
 	"github.com/whylag/whylag/internal/runbook"
-	"github.com/whylag/whylag/internal/secret"
-	"github.com/whylag/whylag/internal/statefile"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/runbook/statefile"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // serveState is the state file, and what it held at the start.
@@ -26,7 +27,7 @@ type serveState struct {
 }
 
 // openState fails only where going on would have two serves act on the same subjects, or share a file.
-func (s *serveFlags) openState(focus model.Focus) (*serveState, error) {
+func (s *serveFlags) openState(focus sample.Focus) (*serveState, error) {
 	state := &serveState{path: secret.ExpandHome(s.state)}
 	var err error
 	if state.path == "" {
@@ -49,7 +50,7 @@ func (s *serveFlags) openState(focus model.Focus) (*serveState, error) {
 }
 
 // identity tells apart the serves that must not share a default state file.
-func (s *serveFlags) identity(focus model.Focus) []string {
+func (s *serveFlags) identity(focus sample.Focus) []string {
 	identity := []string{s.cluster, strings.Join(slices.Sorted(slices.Values(s.bootstrap)), ","), s.flink, s.route.SSH.Destination, s.route.SOCKS5, strconv.FormatBool(s.dryRun)}
 	for _, subject := range focus.Watched {
 		identity = append(identity, subject.Group, subject.Job)
@@ -87,7 +88,7 @@ func (s *serveState) setAside(cause error) {
 }
 
 func (s *serveState) announce(logger *log.Logger, cooldown time.Duration) {
-	wait := "no resize for a full cooldown of " + model.Style{}.Duration(cooldown)
+	wait := "no resize for a full cooldown of " + text.Style{}.Duration(cooldown)
 	switch age := time.Since(s.saved.Memory.Time); {
 	case s.trouble != "":
 		logger.Printf("%s: %s", s.trouble, wait)

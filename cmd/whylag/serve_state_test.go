@@ -13,7 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // serveUntil runs serve on a broker that is down until it logs some words. stop gives all that it logged.
@@ -93,8 +94,8 @@ func TestTwoServesDoNotShareAStateFile(t *testing.T) {
 func TestTheConfigFileOptsGroupsInAndPlacesTheStateFile(t *testing.T) {
 	got := mustConfigure(t, "state: serve.json\ngroups:\n  billing-*: {autoscale: on}\n  billing-audit: {autoscale: off}\n", "serve")
 	assert.Equal(t, "DIR/serve.json", got.flags["state"])
-	assert.Equal(t, []model.Override{
-		{Group: "billing-*", Autoscale: model.Some(true)}, {Group: "billing-audit", Autoscale: model.Some(false)},
+	assert.Equal(t, []sample.Override{
+		{Group: "billing-*", Autoscale: opt.Some(true)}, {Group: "billing-audit", Autoscale: opt.Some(false)},
 	}, got.settings.Overrides)
 }
 

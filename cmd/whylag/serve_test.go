@@ -14,7 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestServeRefusesBadUsageInOneLine(t *testing.T) {
@@ -41,7 +42,7 @@ func TestServeRefusesBadUsageInOneLine(t *testing.T) {
 	}
 }
 
-func resolveServe(t *testing.T, args string) (*serveFlags, model.Focus) {
+func resolveServe(t *testing.T, args string) (*serveFlags, sample.Focus) {
 	flags, set := new(serveFlags), pflag.NewFlagSet("", pflag.ContinueOnError)
 	flags.register(set)
 	require.NoError(t, set.Parse(strings.Fields("-b kafka --flink flink "+args)))
@@ -51,11 +52,11 @@ func resolveServe(t *testing.T, args string) (*serveFlags, model.Focus) {
 }
 
 func TestServeWatchesWhatIsNamedOrElseEverything(t *testing.T) {
-	for args, want := range map[string]model.Focus{
+	for args, want := range map[string]sample.Focus{
 		"":                       {Fleet: true, Diagnose: 50},
-		"-g a,b":                 {Watched: []model.Subject{{Group: "a,b"}}},
-		"-g a --job j":           {Watched: []model.Subject{{Group: "a", Job: "j"}}},
-		"-g b -g a -g b --job j": {Watched: []model.Subject{{Group: "a"}, {Group: "b"}, {Job: "j"}}},
+		"-g a,b":                 {Watched: []sample.Subject{{Group: "a,b"}}},
+		"-g a --job j":           {Watched: []sample.Subject{{Group: "a", Job: "j"}}},
+		"-g b -g a -g b --job j": {Watched: []sample.Subject{{Group: "a"}, {Group: "b"}, {Job: "j"}}},
 	} {
 		flags, focus := resolveServe(t, args)
 		assert.Equal(t, want, focus, args)
@@ -65,8 +66,8 @@ func TestServeWatchesWhatIsNamedOrElseEverything(t *testing.T) {
 
 func TestANamedHoldTimeBeatsABareOne(t *testing.T) {
 	flags, _ := resolveServe(t, "--alert-for behind=0,1m --alert-clear skew=5s")
-	assert.Equal(t, model.AlertRule{For: model.Some(time.Duration(0))}, flags.settings.Alerts[model.AlertBehind])
-	assert.Equal(t, model.AlertRule{For: model.Some(time.Minute), Clear: model.Some(5 * time.Second)}, flags.settings.Alerts[model.AlertSkew])
+	assert.Equal(t, sample.AlertRule{For: opt.Some(time.Duration(0))}, flags.settings.Alerts[sample.AlertBehind])
+	assert.Equal(t, sample.AlertRule{For: opt.Some(time.Minute), Clear: opt.Some(5 * time.Second)}, flags.settings.Alerts[sample.AlertSkew])
 }
 
 func TestServeStartsDuringAnOutageAndSaysSo(t *testing.T) {

@@ -8,8 +8,11 @@ import (
 
 	"github.com/whylag/whylag/internal/heap"
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/internal/poller"
+	"github.com/whylag/whylag/internal/session/poller"
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 type snapshotFlags struct {
@@ -67,7 +70,7 @@ func (s *snapshotFlags) run(cmd *cobra.Command) error {
 }
 
 func (s *snapshotFlags) print(cmd *cobra.Command, snapshot output.Snapshot) error {
-	style, write := s.mask.over(model.Style{}), snapshot.Table
+	style, write := s.mask.over(text.Style{}), snapshot.Table
 	if s.json {
 		return snapshot.JSON(cmd.OutOrStdout(), style)
 	} else if s.csv {
@@ -90,29 +93,29 @@ func (s *snapshotFlags) read(cmd *cobra.Command, conn *connection) (output.Snaps
 	defer reader.Close()
 
 	m := model.New()
-	apply := func(sample model.Sample) {
+	apply := func(sample sample.Sample) {
 		sample.Wall, sample.Elapsed = time.Now(), clock()
 		m.Apply(sample)
 	}
-	subject, focus, scope := model.Subject{Group: s.group}, model.Focus{}, model.KafkaScope{AllGroups: s.group == ""}
+	subject, focus, scope := sample.Subject{Group: s.group}, sample.Focus{}, sample.KafkaScope{AllGroups: s.group == ""}
 	if s.group != "" {
-		focus.Watched, scope.Groups = []model.Subject{subject}, []string{s.group}
+		focus.Watched, scope.Groups = []sample.Subject{subject}, []string{s.group}
 	}
 	// With one reading nothing is stale, however long a dead broker made it take.
-	apply(model.Sample{Settings: &model.Settings{Kafka: true, NoBackfill: true, Interval: time.Minute}, Focus: &focus})
+	apply(sample.Sample{Settings: &sample.Settings{Kafka: true, NoBackfill: true, Interval: time.Minute}, Focus: &focus})
 	reading := reader.Snapshot(cmd.Context(), scope)
 	reading.Tick = true
 	apply(reading)
-	if err := errors.Join(cmd.Context().Err(), noAnswer(m.Overview().Sources, s.mask.over(model.Style{}))); err != nil {
+	if err := errors.Join(cmd.Context().Err(), noAnswer(m.Overview().Sources, s.mask.over(text.Style{}))); err != nil {
 		return output.Snapshot{}, err
 	}
 	if report := m.Report(subject); report != nil && report.Missing != nil {
-		return output.Snapshot{}, missingError(s.mask.over(model.Style{}).Text(report.Missing))
+		return output.Snapshot{}, missingError(s.mask.over(text.Style{}).Text(report.Missing))
 	}
 	if scope.AllGroups { // Only now, or the tick would have summed up every group for nobody.
-		apply(model.Sample{Focus: &model.Focus{Fleet: true}})
+		apply(sample.Sample{Focus: &sample.Focus{Fleet: true}})
 	}
 	groups, problems := m.Snapshot()
-	brokerFailed := scope.AllGroups && m.Overview().Sources.Kafka.State != model.SourceOK
+	brokerFailed := scope.AllGroups && m.Overview().Sources.Kafka.State != report.SourceOK
 	return output.Snapshot{Time: time.Now(), Groups: groups, Problems: problems, BrokerFailed: brokerFailed}, nil
 }

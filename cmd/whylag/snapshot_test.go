@@ -13,14 +13,14 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 )
 
 type snapshotDocument struct {
 	Complete bool
 	Groups   []struct {
-		Lag     model.Opt[int]
-		AtLeast model.Opt[int] `json:"lag_at_least"`
+		Lag     opt.Opt[int]
+		AtLeast opt.Opt[int] `json:"lag_at_least"`
 	}
 }
 
@@ -41,13 +41,13 @@ func TestASnapshotWithABrokerDownPassesNoPartOffAsATotal(t *testing.T) {
 	cluster := laggingCluster(t, 2, groups...)
 	up := cluster.CoordinatorFor(groups[0])
 	brokers := "-b " + cluster.ListenAddrs()[up]
-	assert.Equal(t, model.Some(2*recordsInEachPartition), snapshotAsJSON(t, exitOK, brokers).Groups[0].Lag)
+	assert.Equal(t, opt.Some(2*recordsInEachPartition), snapshotAsJSON(t, exitOK, brokers).Groups[0].Lag)
 
 	down := " --address-map " + cluster.ListenAddrs()[1-up] + "=" + hangsUp(t)
 	for _, args := range []string{brokers + down, brokers + down + " -g " + groups[0]} {
 		group := snapshotAsJSON(t, exitWarn, args).Groups[0]
 		assert.False(t, group.Lag.Known)
-		assert.Equal(t, model.Some(recordsInEachPartition), group.AtLeast)
+		assert.Equal(t, opt.Some(recordsInEachPartition), group.AtLeast)
 
 		code, stdout, stderr := whylag(strings.Fields("snapshot --csv " + args)...)
 		assert.Equal(t, exitWarn, code)

@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/internal/subjects"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/subjects"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 const streamUsage = "in place of the screen, print what check --json would at every tick, one object a line"
@@ -31,9 +33,9 @@ const streamBacklog = 128
 
 // streamLive prints nothing until the start has gone well, and then every tick from the first.
 func streamLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags) error {
-	ticks := make(chan *model.Overview, streamBacklog)
-	flags.onTick = func(overview *model.Overview) { sendLatest(ticks, overview) }
-	err := flags.watch(cmd, model.Focus{Watched: []model.Subject{flags.subject()}}, func(ctx context.Context, l live) error {
+	ticks := make(chan *report.Overview, streamBacklog)
+	flags.onTick = func(overview *report.Overview) { sendLatest(ticks, overview) }
+	err := flags.watch(cmd, sample.Focus{Watched: []sample.Subject{flags.subject()}}, func(ctx context.Context, l live) error {
 		screen.mask.masker.Consult(l)
 		if err := l.connect(ctx, screen.style()); err != nil {
 			return err
@@ -56,7 +58,7 @@ func streamLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags) erro
 }
 
 // sendLatest makes room in a full queue by dropping its oldest. It must be the only sender.
-func sendLatest(queue chan *model.Overview, overview *model.Overview) {
+func sendLatest(queue chan *report.Overview, overview *report.Overview) {
 	if len(queue) == cap(queue) {
 		select {
 		case <-queue:
@@ -67,7 +69,7 @@ func sendLatest(queue chan *model.Overview, overview *model.Overview) {
 }
 
 // writeTick writes a line for each subject that has a Report.
-func writeTick(out io.Writer, overview *model.Overview, style model.Style) error {
+func writeTick(out io.Writer, overview *report.Overview, style text.Style) error {
 	for _, report := range subjects.Distinct(overview.Reports) {
 		if err := output.ReportLine(out, report, style); err != nil {
 			return err

@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // interrupter is an output that calls stop once it holds a text so many times.
@@ -43,7 +44,7 @@ func closedPipe(t *testing.T) *os.File {
 }
 
 func ticksIn(t *testing.T, path string) (ticks int, summary recording.Summary) {
-	summary, err := recording.ReadFile(path, func(sample model.Sample) error {
+	summary, err := recording.ReadFile(path, func(sample sample.Sample) error {
 		if sample.Tick {
 			ticks++
 		}
@@ -120,9 +121,9 @@ func TestAClosedPipeEndsACommandQuietly(t *testing.T) {
 }
 
 func TestASlowReaderMissesTheOldestTicks(t *testing.T) {
-	queue := make(chan *model.Overview, 2)
+	queue := make(chan *report.Overview, 2)
 	for slo := range time.Duration(5) {
-		sendLatest(queue, &model.Overview{SLO: slo})
+		sendLatest(queue, &report.Overview{SLO: slo})
 	}
 	assert.Equal(t, []time.Duration{3, 4}, []time.Duration{(<-queue).SLO, (<-queue).SLO})
 }

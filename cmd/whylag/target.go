@@ -9,12 +9,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/whylag/whylag/internal/units"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/cli/units"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // registerTarget adds the flags that say which drain is wanted.
-func registerTarget(flags *pflag.FlagSet, s *model.Settings) {
+func registerTarget(flags *pflag.FlagSet, s *sample.Settings) {
 	t := &s.Target
 	flags.Var(countFlag{&t.Below}, "below", "lag in records that counts as drained (default: caught up)")
 	flags.Var(lengthFlag{durationFlag{&t.Within}}, "within", "time in which a backlog should be drained (default: 30m in a plan, no limit in wait)")
@@ -35,7 +37,7 @@ func (l lengthFlag) Set(text string) error {
 }
 
 // pauseFlag is a duration for which 0 is a choice.
-type pauseFlag struct{ value *model.Opt[time.Duration] }
+type pauseFlag struct{ value *opt.Opt[time.Duration] }
 
 func (p pauseFlag) Type() string   { return "duration" }
 func (p pauseFlag) String() string { return durationFlag{&p.value.Value}.String() }
@@ -73,7 +75,7 @@ func (s shareFlag) String() string {
 	if *s.value == 0 {
 		return ""
 	}
-	return model.Style{}.Share(*s.value)
+	return text.Style{}.Share(*s.value)
 }
 
 func (s shareFlag) Set(text string) error {

@@ -10,7 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 type waitFlags struct {
@@ -48,7 +49,7 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 	if w.json {
 		progress.Out = io.Discard
 	}
-	return w.watch(cmd, model.Focus{Watched: []model.Subject{w.subject()}}, func(ctx context.Context, l live) error {
+	return w.watch(cmd, sample.Focus{Watched: []sample.Subject{w.subject()}}, func(ctx context.Context, l live) error {
 		limited, cancel := context.WithCancel(ctx)
 		defer cancel()
 		if within := w.settings.Target.Within; within > 0 {
@@ -58,7 +59,7 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 		if err := l.connect(ctx, w.style()); err != nil {
 			return err
 		}
-		var report *model.Report
+		var report *report.Report
 		var err error
 		l.until(limited, func() bool {
 			report = l.Report()
@@ -72,7 +73,8 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 		if report.Drain.Done {
 			result, exit = output.WaitDrained, nil
 		} else if ctx.Err() != nil {
-			result, exit = output.WaitInterrupted, errors.New("interrupted before the backlog was drained")
+			result = output.WaitInterrupted
+			exit = errors.New("interrupted before the backlog was drained")
 		}
 		if w.json {
 			return cmp.Or(output.WaitJSON(cmd.OutOrStdout(), report, result, time.Since(began), w.style()), exit)

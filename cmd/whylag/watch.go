@@ -10,11 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whylag/whylag/internal/heap"
-	"github.com/whylag/whylag/internal/monitor"
-	"github.com/whylag/whylag/internal/poller"
 	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/internal/session/poller"
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // live is a Monitor with the poller that feeds it. It is the screen's Source.
@@ -26,10 +28,10 @@ type live struct {
 	recorder *recording.Writer
 }
 
-func (l live) Focus(focus model.Focus) { l.poller.Focus(focus) }
+func (l live) Focus(focus sample.Focus) { l.poller.Focus(focus) }
 
 // watch polls for as long as use runs. The context that use gets also ends if polling breaks down.
-func (w *watchFlags) watch(cmd *cobra.Command, focus model.Focus, use func(context.Context, live) error) error {
+func (w *watchFlags) watch(cmd *cobra.Command, focus sample.Focus, use func(context.Context, live) error) error {
 	if err := w.validate(); err != nil {
 		return err
 	}
@@ -124,7 +126,7 @@ func (e missingError) Error() string { return string(e) }
 // connect waits until the start has gone well or has failed: no source answers, or the subject
 // does not exist. Only a start that has gone well leaves a recording, so that the corrected command
 // finds its name free.
-func (l live) connect(ctx context.Context, style model.Style) error {
+func (l live) connect(ctx context.Context, style text.Style) error {
 	err := l.awaitStart(ctx, style)
 	// After an interrupt there is no error, whether or not anything has answered.
 	if err == nil && l.recorder != nil && noAnswer(l.Overview().Sources, style) == nil {
@@ -133,22 +135,22 @@ func (l live) connect(ctx context.Context, style model.Style) error {
 	return err
 }
 
-func (l live) awaitStart(ctx context.Context, style model.Style) error {
+func (l live) awaitStart(ctx context.Context, style text.Style) error {
 	limited, cancel := context.WithTimeout(ctx, connectLimit)
 	defer cancel()
 	var err error
 	decided := l.until(limited, func() bool {
-		report, sources := l.Report(), l.Overview().Sources
-		if report != nil && report.Missing != nil {
-			err = missingError(style.Text(report.Missing))
+		r, sources := l.Report(), l.Overview().Sources
+		if r != nil && r.Missing != nil {
+			err = missingError(style.Text(r.Missing))
 			return true
 		}
-		if sources.Kafka.State == model.SourceConnecting || sources.Flink.State == model.SourceConnecting {
+		if sources.Kafka.State == report.SourceConnecting || sources.Flink.State == report.SourceConnecting {
 			return false
 		}
 		err = noAnswer(sources, style)
 		// Whether a job's group exists is known only once the job's metrics have been read.
-		return err != nil || report == nil || report.Subject.Job == "" || report.Subject.Group == "" || report.Lag.Records.Known
+		return err != nil || r == nil || r.Subject.Job == "" || r.Subject.Group == "" || r.Lag.Records.Known
 	})
 	if !decided && ctx.Err() == nil {
 		return noAnswer(l.Overview().Sources, style)
@@ -157,19 +159,19 @@ func (l live) awaitStart(ctx context.Context, style model.Style) error {
 }
 
 // noAnswer is an error if no source has ever answered.
-func noAnswer(sources model.Sources, style model.Style) error {
+func noAnswer(sources report.Sources, style text.Style) error {
 	if sources.Kafka.Age.Known || sources.Flink.Age.Known {
 		return nil
 	}
 	var causes []string
-	for i, source := range []model.Source{sources.Kafka, sources.Flink} {
+	for i, source := range []report.Source{sources.Kafka, sources.Flink} {
 		cause := style.Text(source.Problem)
 		if cause == "" {
 			cause = "no answer"
 		}
 		if i == 0 && strings.Contains(cause, "; ") && !strings.Contains(cause, "; the port may ") { // It names its own fix, and not just a guess.
 			causes = append(causes, "cannot read Kafka: "+cause)
-		} else if source.State != model.SourceOff {
+		} else if source.State != report.SourceOff {
 			causes = append(causes, fmt.Sprintf([]string{"cannot read Kafka (%s): check -b", "cannot read Flink (%s): check --flink"}[i], cause))
 		}
 	}

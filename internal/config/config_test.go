@@ -7,7 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // The commands' own flags are tested with them. These stand for any that come later.
@@ -34,7 +35,7 @@ func fillFrom(r Request, content string) (Rules, error) {
 	return rulesOf(f.shared, context, nil), r.fillFromKeys(context, f.shared)
 }
 
-const sample = `version: 1
+const sampleFile = `version: 1
 name: 007
 out: logs/x
 top: 010
@@ -49,7 +50,7 @@ contexts:
 
 func TestAnyFlagIsFilled(t *testing.T) {
 	r := newRequest()
-	rules, err := fillFrom(r, sample)
+	rules, err := fillFrom(r, sampleFile)
 	require.NoError(t, err)
 	for name, want := range map[string]string{
 		"name": "007", "out": "/etc/whylag/logs/x", "top": "10", "quiet": "true", "run": `[kubectl,scale,"a, b",./c]`, "hold": "[behind=5 min]",
@@ -60,12 +61,12 @@ func TestAnyFlagIsFilled(t *testing.T) {
 	assert.Zero(t, r.Flags.NFlag(), "none was typed")
 	assert.Equal(t, "/etc/whylag/config.yaml:4", Origin(r.Flags.Lookup("top")))
 	assert.EqualValues(t, 2e9, rules.Alerts["slow"].For.Value)
-	assert.Equal(t, model.Some(0.5), rules.Alerts["slow"].Share)
-	assert.Equal(t, []model.Subject{{Group: "g", Job: "Source: [1]"}}, rules.Links)
+	assert.Equal(t, opt.Some(0.5), rules.Alerts["slow"].Share)
+	assert.Equal(t, []sample.Subject{{Group: "g", Job: "Source: [1]"}}, rules.Links)
 }
 
 func FuzzFile(f *testing.F) {
-	f.Add(sample)
+	f.Add(sampleFile)
 	f.Add("contexts: {a: &a {<<: *a}}")
 	f.Add("\xff\xfea\x00:\x00")
 	f.Fuzz(func(t *testing.T, content string) {

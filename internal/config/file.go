@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // version is the newest format. Keys are added without raising it; it rises only if the meaning of
@@ -27,9 +27,9 @@ type file struct {
 type section struct {
 	name      string
 	flags     []entry
-	alerts    model.AlertRules
-	overrides []model.Override
-	links     []model.Subject
+	alerts    sample.AlertRules
+	overrides []sample.Override
+	links     []sample.Subject
 }
 
 // parse takes the names of every command's flags.

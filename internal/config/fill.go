@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/whylag/whylag/internal/secret"
-	"github.com/whylag/whylag/internal/smallfile"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/auth/secret"
+	"github.com/whylag/whylag/internal/auth/smallfile"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Request says what to fill, and from where.
@@ -41,9 +41,9 @@ type Offer struct {
 
 // Rules are the parts of the file that no flag stands for.
 type Rules struct {
-	Alerts    model.AlertRules
-	Overrides []model.Override
-	Links     []model.Subject
+	Alerts    sample.AlertRules
+	Overrides []sample.Override
+	Links     []sample.Subject
 }
 
 // Variable is the name of the variable that fills a flag.
@@ -186,19 +186,19 @@ func rulesOf(shared, context section, given []string) Rules {
 			}
 		}
 	}
-	for _, alerts := range []model.AlertRules{shared.alerts, context.alerts} {
+	for _, alerts := range []sample.AlertRules{shared.alerts, context.alerts} {
 		for name, rule := range alerts {
 			if rules.Alerts == nil {
-				rules.Alerts = model.AlertRules{}
+				rules.Alerts = sample.AlertRules{}
 			}
 			base := rules.Alerts[name]
-			rules.Alerts[name] = model.AlertRule{
+			rules.Alerts[name] = sample.AlertRule{
 				Off: cmp.Or(rule.Off, base.Off), For: cmp.Or(rule.For, base.For), Clear: cmp.Or(rule.Clear, base.Clear),
 				Share: cmp.Or(rule.Share, base.Share), Margin: cmp.Or(rule.Margin, base.Margin),
 			}
 		}
 	}
-	if link := (model.Subject{Group: context.textOf("group"), Job: context.textOf("job")}); link.Group != "" && link.Job != "" {
+	if link := (sample.Subject{Group: context.textOf("group"), Job: context.textOf("job")}); link.Group != "" && link.Job != "" {
 		rules.Links = append(rules.Links, link)
 	}
 	return rules

@@ -78,7 +78,8 @@ func parseYAML(path string, content []byte) (entry, error) {
 
 func fits(n *yaml.Node, budget *int, depth int) bool {
 	const maxDepth = 64
-	if *budget--; *budget < 0 || depth > maxDepth {
+	*budget--
+	if *budget < 0 || depth > maxDepth {
 		return false
 	}
 	for _, child := range n.Content {
@@ -98,7 +99,8 @@ func syntaxError(path string, content []byte, err error) error {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, problem := parts[1], parts[2]+"; check the indentation and quotes"
 	if tab := tabIndent.FindIndex(content); tab != nil {
-		line, problem = strconv.Itoa(1+bytes.Count(content[:tab[0]], []byte("\n"))), "indent with spaces, not tabs"
+		line = strconv.Itoa(1 + bytes.Count(content[:tab[0]], []byte("\n")))
+		problem = "indent with spaces, not tabs"
 	} else if bytes.Contains(content, []byte("```")) {
 		problem = "remove the lines with ```, which are Markdown"
 	} else if strings.Contains(problem, "unknown anchor") { // This one quotes the file.

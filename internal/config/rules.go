@@ -10,8 +10,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/whylag/whylag/internal/units"
+	"github.com/whylag/whylag/internal/cli/units"
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // read parses a value into its place. A blank one leaves the place as it is.
@@ -26,10 +28,10 @@ func read[T any](e entry, into *T, parse func(string) (T, error)) error {
 	return nil
 }
 
-func optional[T comparable](parse func(string) (T, error)) func(string) (model.Opt[T], error) {
-	return func(text string) (model.Opt[T], error) {
+func optional[T comparable](parse func(string) (T, error)) func(string) (opt.Opt[T], error) {
+	return func(text string) (opt.Opt[T], error) {
 		value, err := parse(text)
-		return model.Some(value), err
+		return opt.Some(value), err
 	}
 }
 
@@ -46,16 +48,16 @@ func parseCount(text string) (int64, error) {
 	return int64(min(number, 1<<62)), err
 }
 
-func parseAlerts(alerts entry) (model.AlertRules, error) {
+func parseAlerts(alerts entry) (sample.AlertRules, error) {
 	defaults := model.DefaultAlertRules()
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(defaults)) {
 		names = append(names, string(name))
 	}
 	fields, err := alerts.fields(names)
-	rules := model.AlertRules{}
+	rules := sample.AlertRules{}
 	for _, field := range fields {
-		name := model.AlertName(field.key)
+		name := sample.AlertName(field.key)
 		if rules[name], err = parseAlert(field, defaults[name]); err != nil {
 			break
 		}
@@ -64,7 +66,7 @@ func parseAlerts(alerts entry) (model.AlertRules, error) {
 }
 
 // parseAlert reads on, off, or the choices that the alert has a default for.
-func parseAlert(alert entry, defaults model.AlertRule) (rule model.AlertRule, err error) {
+func parseAlert(alert entry, defaults sample.AlertRule) (rule sample.AlertRule, err error) {
 	isOff := optional(func(text string) (bool, error) {
 		on, err := units.ParseSwitch(text)
 		return !on, err
@@ -112,7 +114,7 @@ func key[T any](name string, place *T, parse func(string) (T, error)) overrideKe
 	return overrideKey{name, func(e entry) error { return read(e, place, parse) }, func() { *place = *new(T) }}
 }
 
-func overrideKeys(o *model.Override) []overrideKey {
+func overrideKeys(o *sample.Override) []overrideKey {
 	return []overrideKey{
 		key("slo", &o.SLO, positiveDuration),
 		key("latency-slo", &o.LatencySLO, positiveDuration),
@@ -137,28 +139,30 @@ func (s *section) addSubjects(subjects entry) error {
 		}
 	}
 	// Later overrides win, and a name is to beat a pattern wherever it stands.
-	rank := func(o model.Override) int {
+	rank := func(o sample.Override) int {
 		if isPattern(o.Group + o.Job) {
 			return 0
 		}
 		return 1
 	}
-	slices.SortStableFunc(s.overrides, func(a, b model.Override) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(s.overrides, func(a, b sample.Override) int { return rank(a) - rank(b) })
 	return err
 }
 
 func (s *section) addSubject(subject entry, isGroup bool) error {
-	var link model.Subject
+	var link sample.Subject
 	own, partner, partnerKey := &link.Job, &link.Group, "group"
 	if isGroup {
-		own, partner, partnerKey = &link.Group, &link.Job, "job"
+		own = &link.Group
+		partner = &link.Job
+		partnerKey = "job"
 	}
 	*own = subject.key
 	// Flink SQL's job names hold brackets, and are taken as they are.
 	if _, err := path.Match(subject.key, ""); subject.key == "" || (err != nil && isGroup) {
 		return subject.errorf("%q is not a name, nor a pattern such as billing-*", subject.key)
 	}
-	o := model.Override{Group: link.Group, Job: link.Job}
+	o := sample.Override{Group: link.Group, Job: link.Job}
 	keys := append(overrideKeys(&o),
 		key(partnerKey, partner, func(name string) (string, error) { return name, nil }),
 		key("autoscale", &o.Autoscale, optional(units.ParseSwitch)),
@@ -183,11 +187,11 @@ func (s *section) addSubject(subject entry, isGroup bool) error {
 	return s.addLink(subject, link)
 }
 
-func (s *section) addLink(subject entry, link model.Subject) error {
+func (s *section) addLink(subject entry, link sample.Subject) error {
 	if strings.ContainsAny(link.Group+link.Job, "*?") {
 		return subject.errorf("a link joins one group and one job: write their names, not patterns")
 	}
-	if at := slices.IndexFunc(s.links, func(l model.Subject) bool { return l.Group == link.Group && l != link }); at >= 0 {
+	if at := slices.IndexFunc(s.links, func(l sample.Subject) bool { return l.Group == link.Group && l != link }); at >= 0 {
 		return subject.errorf("the group %q is already linked to the job %q: keep one", link.Group, s.links[at].Job)
 	}
 	s.links = append(s.links, link)

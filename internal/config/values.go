@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/whylag/whylag/internal/secret"
-	"github.com/whylag/whylag/internal/units"
+	"github.com/whylag/whylag/internal/auth/secret"
+	"github.com/whylag/whylag/internal/cli/units"
 )
 
 // The types of flag whose values get more than their text. A flag whose help calls its value a
@@ -86,7 +86,8 @@ func (e entry) pairs(joiner string) ([]string, error) {
 
 // pathOf starts a relative path from the config file's folder.
 func (e entry) pathOf(path string) string {
-	if path = secret.ExpandHome(path); filepath.IsAbs(path) {
+	path = secret.ExpandHome(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	dir, _ := filepath.Abs(filepath.Dir(e.value.path)) // Empty if the working folder is gone.

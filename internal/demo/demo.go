@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 //go:embed recordings/*.whylag
@@ -24,27 +25,27 @@ type Incident struct {
 
 // Incidents lists the recordings. The first is a whole incident, from healthy to drained.
 func Incidents() []Incident {
-	fault := func(cause model.Cause, about string) Incident {
+	fault := func(cause report.Cause, about string) Incident {
 		return Incident{Name: string(cause), About: about, Skip: 14 * time.Second, Speed: 1}
 	}
 	return []Incident{
 		{Name: "story", About: "a healthy job's database slows down, is mended, and the backlog drains", Skip: 20 * time.Second, Speed: 2.5},
-		fault(model.CauseSourceSpike, "input rises far above normal, and more subtasks would help"),
-		fault(model.CauseHotKey, "one key saturates one subtask, behind evenly loaded partitions"),
-		fault(model.CauseHotPartition, "one partition gets more than a consumer can read"),
-		fault(model.CauseSlowSink, "the sink is slow inside one chained task"),
-		fault(model.CauseSlowDependency, "a lookup service is dying, and scaling would make it worse"),
-		fault(model.CauseCPUBound, "the TaskManager is out of CPU"),
-		fault(model.CauseMemoryBound, "the TaskManager spends its time collecting garbage"),
-		fault(model.CauseStuckPartition, "a poison record stops one partition"),
-		fault(model.CauseSlowBroker, "one broker of three serves slowly"),
-		fault(model.CauseOpenTransaction, "a producer never ends its transaction"),
-		fault(model.CauseDraining, "a spike has ended, and its backlog is going"),
+		fault(report.CauseSourceSpike, "input rises far above normal, and more subtasks would help"),
+		fault(report.CauseHotKey, "one key saturates one subtask, behind evenly loaded partitions"),
+		fault(report.CauseHotPartition, "one partition gets more than a consumer can read"),
+		fault(report.CauseSlowSink, "the sink is slow inside one chained task"),
+		fault(report.CauseSlowDependency, "a lookup service is dying, and scaling would make it worse"),
+		fault(report.CauseCPUBound, "the TaskManager is out of CPU"),
+		fault(report.CauseMemoryBound, "the TaskManager spends its time collecting garbage"),
+		fault(report.CauseStuckPartition, "a poison record stops one partition"),
+		fault(report.CauseSlowBroker, "one broker of three serves slowly"),
+		fault(report.CauseOpenTransaction, "a producer never ends its transaction"),
+		fault(report.CauseDraining, "a spike has ended, and its backlog is going"),
 	}
 }
 
 // Read hands the incident's Samples to visit, in order.
-func (i Incident) Read(visit func(model.Sample) error) (recording.Summary, error) {
+func (i Incident) Read(visit func(sample.Sample) error) (recording.Summary, error) {
 	data, err := files.ReadFile("recordings/" + i.Name + ".whylag")
 	if err != nil {
 		return recording.Summary{}, err

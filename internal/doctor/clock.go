@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -22,17 +22,17 @@ const (
 // what matters to time behind is the clock that stamps the records anyway.
 type stamps struct {
 	outcome
-	ends  map[model.Lookup]int64 // By partition, with no time.
-	ahead time.Duration          // At least. It is 0 if no record is from the future.
+	ends  map[sample.Lookup]int64 // By partition, with no time.
+	ahead time.Duration           // At least. It is 0 if no record is from the future.
 }
 
-func logEnds(poll model.Sample) map[model.Lookup]int64 {
-	ends := map[model.Lookup]int64{}
+func logEnds(poll sample.Sample) map[sample.Lookup]int64 {
+	ends := map[sample.Lookup]int64{}
 	for _, reading := range poll.Offsets {
 		for _, topic := range reading.Topics {
 			for _, partition := range topic.Partitions {
 				if partition.Failure == nil {
-					ends[model.Lookup{Topic: topic.Topic, Partition: partition.Partition}] = partition.Offset
+					ends[sample.Lookup{Topic: topic.Topic, Partition: partition.Partition}] = partition.Offset
 				}
 			}
 		}
@@ -41,17 +41,18 @@ func logEnds(poll model.Sample) map[model.Lookup]int64 {
 }
 
 // lookUp asks some of the partitions for their first record from a moment on.
-func lookUp(ctx context.Context, reader *kafka.Reader, partitions map[model.Lookup]int64, from time.Time) []model.LookupReply {
-	var lookups []model.Lookup
+func lookUp(ctx context.Context, reader *kafka.Reader, partitions map[sample.Lookup]int64, from time.Time) []sample.LookupReply {
+	var lookups []sample.Lookup
 	for lookup := range partitions {
-		if lookup.Millis = from.UnixMilli(); len(lookups) < partitionsAsked {
+		lookup.Millis = from.UnixMilli()
+		if len(lookups) < partitionsAsked {
 			lookups = append(lookups, lookup)
 		}
 	}
 	return reader.LookUp(ctx, lookups).Lookups
 }
 
-func readStamps(ctx context.Context, reader *kafka.Reader, poll model.Sample) stamps {
+func readStamps(ctx context.Context, reader *kafka.Reader, poll sample.Sample) stamps {
 	s := stamps{ends: logEnds(poll)}
 	// Each look-up finds only the first record past its time, so the next asks twice as far ahead.
 	for lead := tolerance; lead < 365*24*time.Hour; lead = 2 * s.ahead {
@@ -69,7 +70,7 @@ func readStamps(ctx context.Context, reader *kafka.Reader, poll model.Sample) st
 	return s
 }
 
-func (d *Doctor) recordClock(ctx context.Context, reader *kafka.Reader, scope model.KafkaScope, s stamps) {
+func (d *Doctor) recordClock(ctx context.Context, reader *kafka.Reader, scope sample.KafkaScope, s stamps) {
 	const (
 		name = "records"
 		cost = "time behind and the charts' times may be off by as much"
@@ -85,7 +86,7 @@ func (d *Doctor) recordClock(ctx context.Context, reader *kafka.Reader, scope mo
 	}
 	began, before := time.Now(), logEnds(reader.Poll(ctx, scope))
 	pause(ctx, inputWait)
-	grown := map[model.Lookup]int64{}
+	grown := map[sample.Lookup]int64{}
 	for partition, end := range logEnds(reader.Poll(ctx, scope)) {
 		if earlier, known := before[partition]; known && end > earlier {
 			grown[partition] = end
@@ -93,7 +94,8 @@ func (d *Doctor) recordClock(ctx context.Context, reader *kafka.Reader, scope mo
 	}
 	answered := false
 	for _, reply := range lookUp(ctx, reader, grown, began.Add(-tolerance)) {
-		if answered = answered || reply.Failure == nil; reply.Offset.Known {
+		answered = answered || reply.Failure == nil
+		if reply.Offset.Known {
 			d.pass(name, "new ones are stamped within "+d.Style.Duration(tolerance)+" of this machine's clock")
 			return
 		}
@@ -106,7 +108,7 @@ func (d *Doctor) recordClock(ctx context.Context, reader *kafka.Reader, scope mo
 		fix + ". They may be stamping records with the time of the event"})
 }
 
-func (d *Doctor) flinkClock(job model.JobReading) {
+func (d *Doctor) flinkClock(job sample.JobReading) {
 	if job.NowMillis == 0 {
 		d.skip("clock", "Flink does not tell its time")
 		return

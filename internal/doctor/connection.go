@@ -128,7 +128,9 @@ func (d *Doctor) certificates(p kafka.Probe) {
 	show := func(name, finding string, certificate *x509.Certificate) {
 		c := check{name: name, finding: finding + d.describe(certificate)}
 		if time.Until(certificate.NotAfter) < expiryNotice {
-			c.result, c.cost, c.fix = Noted, "every figure from Kafka, once it has expired", "see that it is renewed by then"
+			c.result = Noted
+			c.cost = "every figure from Kafka, once it has expired"
+			c.fix = "see that it is renewed by then"
 		}
 		d.add(c)
 	}

@@ -12,7 +12,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // Result is how a check went, the worst last.
@@ -59,7 +61,7 @@ type check struct {
 type Doctor struct {
 	Out   io.Writer
 	Width int // In cells.
-	Style model.Style
+	Style text.Style
 	// Clock is the one that the readers were given.
 	Clock func() time.Duration
 
@@ -74,26 +76,26 @@ type Doctor struct {
 func (d *Doctor) Checks() []Check { return d.checks }
 
 // Status is unknown if no source has answered, and otherwise goes by the worst Result.
-func (d *Doctor) Status() model.Status {
+func (d *Doctor) Status() report.Status {
 	switch {
 	case !d.answered:
-		return model.StatusUnknown
+		return report.StatusUnknown
 	case d.counts[Failed] > 0:
-		return model.StatusCritical
+		return report.StatusCritical
 	case d.counts[Warned] > 0:
-		return model.StatusWarn
+		return report.StatusWarn
 	}
-	return model.StatusOK
+	return report.StatusOK
 }
 
 // Conclusion puts the Status into words.
 func (d *Doctor) Conclusion() string {
 	switch d.Status() {
-	case model.StatusUnknown:
+	case report.StatusUnknown:
 		return "whylag cannot connect. Mend what failed, and run doctor again."
-	case model.StatusCritical:
+	case report.StatusCritical:
 		return fmt.Sprintf("%s failed: whylag connects, but cannot read all that it needs.", counted(d.counts[Failed], "check"))
-	case model.StatusWarn:
+	case report.StatusWarn:
 		return fmt.Sprintf("whylag will work, with %s.", counted(d.counts[Warned], "warning"))
 	default:
 		return "Nothing failed."
@@ -190,7 +192,7 @@ func (d *Doctor) names(all []string) string {
 }
 
 // explain parts a Failure into cause and fix. The fallback is for one that names no fix.
-func (d *Doctor) explain(failure *model.Failure, fallback string) (cause, fix string) {
+func (d *Doctor) explain(failure *sample.Failure, fallback string) (cause, fix string) {
 	cause, fix, found := strings.Cut(d.Style.Name(failure.Detail), "; ")
 	if cause == "" {
 		cause = string(failure.Kind)

@@ -10,25 +10,27 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // fakeFlink stages what the lab's Flink cannot: missing metrics, a wrong clock and a refusing proxy.
 type fakeFlink struct {
-	failure *model.Failure
+	failure *sample.Failure
 	lead    time.Duration
 	clock   func() time.Duration
 }
 
-func (f fakeFlink) Poll(_ context.Context, ids []string) model.Sample {
-	sample := model.Sample{JobList: &model.JobList{Failure: f.failure, Jobs: []model.JobEntry{{ID: "1", Name: "enrich\x1b[2J", State: "RUNNING"}}}}
+func (f fakeFlink) Poll(_ context.Context, ids []string) sample.Sample {
+	s := sample.Sample{JobList: &sample.JobList{Failure: f.failure, Jobs: []sample.JobEntry{{ID: "1", Name: "enrich\x1b[2J", State: "RUNNING"}}}}
 	for range ids {
-		sample.Jobs = append(sample.Jobs, model.JobReading{
-			At: f.clock(), NowMillis: time.Now().Add(f.lead).UnixMilli(), Checkpoints: &model.CheckpointReading{Disabled: true},
-			Metrics: &model.JobMetrics{Vertices: []model.VertexMetrics{{Subtasks: []model.SubtaskReading{{BusyMillis: model.Some(int64(5))}}}}},
+		s.Jobs = append(s.Jobs, sample.JobReading{
+			At: f.clock(), NowMillis: time.Now().Add(f.lead).UnixMilli(), Checkpoints: &sample.CheckpointReading{Disabled: true},
+			Metrics: &sample.JobMetrics{Vertices: []sample.VertexMetrics{{Subtasks: []sample.SubtaskReading{{BusyMillis: opt.Some(int64(5))}}}}},
 		})
 	}
-	return sample
+	return s
 }
 
 func examine(t *testing.T, flink fakeFlink) (d *Doctor, text string) {
@@ -47,7 +49,7 @@ func examine(t *testing.T, flink fakeFlink) (d *Doctor, text string) {
 func TestMissingMetricsAndAWrongClockAreWarnedOf(t *testing.T) {
 	d, text := examine(t, fakeFlink{lead: -5 * time.Minute})
 
-	assert.Equal(t, model.StatusWarn, d.Status())
+	assert.Equal(t, report.StatusWarn, d.Status())
 	for _, line := range []string{
 		`  ok    job          Found enrich\x1b[2J running.`,
 		"  ok    task metrics Flink reports busy and back-pressured time.",
@@ -66,9 +68,9 @@ func TestMissingMetricsAndAWrongClockAreWarnedOf(t *testing.T) {
 }
 
 func TestRefusingFlinkFails(t *testing.T) {
-	d, text := examine(t, fakeFlink{failure: &model.Failure{Kind: model.FailureForbidden, Address: "flink:443", Detail: "HTTP 403: access is denied"}})
+	d, text := examine(t, fakeFlink{failure: &sample.Failure{Kind: sample.FailureForbidden, Address: "flink:443", Detail: "HTTP 403: access is denied"}})
 
-	assert.Equal(t, model.StatusUnknown, d.Status())
+	assert.Equal(t, report.StatusUnknown, d.Status())
 	assert.Contains(t, text, "FAIL  REST API     At flink:443: HTTP 403: access is denied.")
 	assert.Contains(t, text, "Fix:  Check the login.")
 }

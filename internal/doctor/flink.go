@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 
 // FlinkReader is the part of a flink.Reader that is used.
 type FlinkReader interface {
-	Poll(ctx context.Context, jobIDs []string) model.Sample
+	Poll(ctx context.Context, jobIDs []string) sample.Sample
 }
 
 // Flink tests the REST API and the metrics of a job, given by name or id, or of the first that runs.
@@ -28,7 +28,7 @@ func (d *Doctor) Flink(ctx context.Context, reader FlinkReader, job string) {
 	d.heading(sectionFlink, "Flink")
 	if failure := list.Failure; failure != nil {
 		fallback := "check that --flink is the address of Flink's web UI. From outside its network, use --ssh or --socks5"
-		if failure.Kind == model.FailureForbidden {
+		if failure.Kind == sample.FailureForbidden {
 			fallback = "check the login. The flags for it are in whylag doctor --help"
 		}
 		cause, fix := d.explain(failure, fallback)
@@ -44,7 +44,8 @@ func (d *Doctor) Flink(ctx context.Context, reader FlinkReader, job string) {
 
 	var seen jobSeen
 	for range metricsPolls {
-		if seen.add(reader.Poll(ctx, []string{id}).Jobs[0]); seen.settled() || ctx.Err() != nil {
+		seen.add(reader.Poll(ctx, []string{id}).Jobs[0])
+		if seen.settled() || ctx.Err() != nil {
 			break
 		}
 		pause(ctx, pollPause)
@@ -54,13 +55,13 @@ func (d *Doctor) Flink(ctx context.Context, reader FlinkReader, job string) {
 	}
 }
 
-func (d *Doctor) chooseJob(jobs []model.JobEntry, wanted string) (id string, found bool) {
+func (d *Doctor) chooseJob(jobs []sample.JobEntry, wanted string) (id string, found bool) {
 	var names []string
 	for _, job := range jobs {
 		names = appendNew(names, job.Name)
 	}
-	matching := slices.DeleteFunc(slices.Clone(jobs), func(job model.JobEntry) bool { return wanted != "" && job.Name != wanted && job.ID != wanted })
-	running := slices.IndexFunc(matching, func(job model.JobEntry) bool { return job.State == "RUNNING" })
+	matching := slices.DeleteFunc(slices.Clone(jobs), func(job sample.JobEntry) bool { return wanted != "" && job.Name != wanted && job.ID != wanted })
+	running := slices.IndexFunc(matching, func(job sample.JobEntry) bool { return job.State == "RUNNING" })
 	switch {
 	case running >= 0:
 		d.pass("job", "found "+d.Style.Name(matching[running].Name)+" running")
@@ -79,14 +80,15 @@ func (d *Doctor) chooseJob(jobs []model.JobEntry, wanted string) (id string, fou
 
 // jobSeen gathers the parts of a job that come in different polls.
 type jobSeen struct {
-	last                 model.JobReading
-	checkpoints          *model.CheckpointReading
+	last                 sample.JobReading
+	checkpoints          *sample.CheckpointReading
 	busy, positions, cpu bool
-	metricsFailure       *model.Failure
+	metricsFailure       *sample.Failure
 }
 
-func (s *jobSeen) add(reading model.JobReading) {
-	if s.last = reading; reading.Checkpoints != nil {
+func (s *jobSeen) add(reading sample.JobReading) {
+	s.last = reading
+	if reading.Checkpoints != nil {
 		s.checkpoints = reading.Checkpoints
 	}
 	if reading.Metrics == nil {
@@ -98,11 +100,12 @@ func (s *jobSeen) add(reading model.JobReading) {
 		}
 		for _, subtask := range vertex.Subtasks {
 			s.busy = s.busy || subtask.BusyMillis.Known
-			s.positions = s.positions || slices.ContainsFunc(subtask.Sources, func(source model.SourceReading) bool { return len(source.Partitions) > 0 })
+			s.positions = s.positions || slices.ContainsFunc(subtask.Sources, func(source sample.SourceReading) bool { return len(source.Partitions) > 0 })
 		}
 	}
 	for _, worker := range reading.Metrics.Workers {
-		if s.cpu = s.cpu || worker.CPUNanos.Known; worker.Failure != nil {
+		s.cpu = s.cpu || worker.CPUNanos.Known
+		if worker.Failure != nil {
 			s.metricsFailure = worker.Failure
 		}
 	}

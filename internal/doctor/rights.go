@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/whylag/whylag/kafka"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // groupsTried is how many groups stand in for one that was not named.
@@ -15,10 +16,10 @@ const groupsTried = 3
 type outcome struct {
 	read    []string
 	failed  []string // With the first kind of failure.
-	failure *model.Failure
+	failure *sample.Failure
 }
 
-func (o *outcome) add(name string, failure *model.Failure) {
+func (o *outcome) add(name string, failure *sample.Failure) {
 	if failure == nil {
 		o.read = appendNew(o.read, name)
 	} else if o.failure == nil || o.failure.Kind == failure.Kind {
@@ -66,12 +67,12 @@ func (d *Doctor) report(r right, o outcome) {
 		d.skip(r.name, "there was nothing to try it on")
 	case o.failure == nil:
 		d.pass(r.name, r.operation+" on "+on(o.read))
-	case o.failure.Kind == model.FailureForbidden:
+	case o.failure.Kind == sample.FailureForbidden:
 		d.add(check{r.without, r.name, "no " + r.operation + " right on " + on(o.failed), r.cost,
 			"allow it to this login, as with kafka-acls --add --operation " + r.operation + " --" + r.resource})
-	case o.failure.Kind == model.FailureNotFound:
+	case o.failure.Kind == sample.FailureNotFound:
 		d.add(check{r.without, r.name, "Kafka has no " + on(o.failed), r.cost, "check the name and the cluster. To list the groups, run whylag snapshot"})
-	case o.failure.Kind == model.FailureUnsupported:
+	case o.failure.Kind == sample.FailureUnsupported:
 		d.add(check{Noted, r.name, "this cluster does not offer the request", r.cost, ""})
 	default:
 		cause, fix := d.explain(o.failure, "try again, and look at the brokers if it lasts")
@@ -81,9 +82,10 @@ func (d *Doctor) report(r right, o outcome) {
 
 func (d *Doctor) rights(ctx context.Context, reader *kafka.Reader, group string) {
 	d.heading(sectionRights, "Rights")
-	scope := model.KafkaScope{Groups: []string{group}}
+	scope := sample.KafkaScope{Groups: []string{group}}
 	if group == "" {
-		if scope.Groups = d.someGroups(ctx, reader); len(scope.Groups) == 0 {
+		scope.Groups = d.someGroups(ctx, reader)
+		if len(scope.Groups) == 0 {
 			return
 		}
 	}
@@ -131,7 +133,7 @@ func (d *Doctor) rights(ctx context.Context, reader *kafka.Reader, group string)
 
 func (d *Doctor) someGroups(ctx context.Context, reader *kafka.Reader) []string {
 	var groups []string
-	for _, list := range reader.Survey(ctx, model.KafkaScope{}).GroupLists {
+	for _, list := range reader.Survey(ctx, sample.KafkaScope{}).GroupLists {
 		groups = append(groups, list.Groups...)
 	}
 	groups = slices.Compact(slices.Sorted(slices.Values(groups)))
@@ -144,7 +146,7 @@ func (d *Doctor) someGroups(ctx context.Context, reader *kafka.Reader) []string 
 	return groups[:min(len(groups), groupsTried)]
 }
 
-func endsOf(topology *model.Topology, poll model.Sample) outcome {
+func endsOf(topology *sample.Topology, poll sample.Sample) outcome {
 	var ends outcome
 	if topology != nil {
 		for _, topic := range topology.Topics {
@@ -163,7 +165,7 @@ func endsOf(topology *model.Topology, poll model.Sample) outcome {
 			continue
 		}
 		for _, topic := range topology.Topics {
-			if slices.ContainsFunc(topic.Partitions, func(p model.PartitionLayout) bool { return p.Leader == model.Some(reading.Broker) }) {
+			if slices.ContainsFunc(topic.Partitions, func(p sample.PartitionLayout) bool { return p.Leader == opt.Some(reading.Broker) }) {
 				ends.add(topic.Name, reading.Failure)
 			}
 		}
@@ -181,7 +183,7 @@ func (d *Doctor) records(ctx context.Context, reader *kafka.Reader, topics []str
 		cause, _ := d.explain(failure, "")
 		d.skip(readTopic.name, cause)
 	case len(unreadable) > 0:
-		d.report(readTopic, outcome{failed: unreadable, failure: &model.Failure{Kind: model.FailureForbidden}})
+		d.report(readTopic, outcome{failed: unreadable, failure: &sample.Failure{Kind: sample.FailureForbidden}})
 	default:
 		d.report(readTopic, outcome{read: topics})
 	}

@@ -81,7 +81,8 @@ func (o *Orders) spread(from, to time.Time, count int) []*kgo.Record {
 func (o *Orders) customer() string {
 	draw := o.random.Float64()
 	for _, hot := range o.mix.HotKeys {
-		if draw -= hot.Share; draw < 0 {
+		draw -= hot.Share
+		if draw < 0 {
 			return hot.Customer
 		}
 	}

@@ -4,31 +4,34 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 type alertJSON struct {
-	Name       model.AlertName  `json:"name"`
-	State      model.AlertState `json:"state"`
-	Evidence   string           `json:"evidence"`
-	Began      string           `json:"began"`
-	Fired      word             `json:"fired"`
-	Resolved   word             `json:"resolved"`
-	Unchecked  bool             `json:"unchecked"`
-	PeakLag    count            `json:"peak_records"`
-	PeakBehind measure          `json:"peak_behind_seconds"`
-	DrainTime  measure          `json:"drain_seconds"`
+	Name       sample.AlertName  `json:"name"`
+	State      report.AlertState `json:"state"`
+	Evidence   string            `json:"evidence"`
+	Began      string            `json:"began"`
+	Fired      word              `json:"fired"`
+	Resolved   word              `json:"resolved"`
+	Unchecked  bool              `json:"unchecked"`
+	PeakLag    count             `json:"peak_records"`
+	PeakBehind measure           `json:"peak_behind_seconds"`
+	DrainTime  measure           `json:"drain_seconds"`
 }
 
 type sizingJSON struct {
-	Current     model.Opt[int] `json:"current"`
-	Recommended model.Opt[int] `json:"recommended"`
-	Resize      bool           `json:"resize"`
-	Reason      string         `json:"reason"`
+	Current     opt.Opt[int] `json:"current"`
+	Recommended opt.Opt[int] `json:"recommended"`
+	Resize      bool         `json:"resize"`
+	Reason      string       `json:"reason"`
 }
 
-func alertsToJSON(alerts []model.Alert, style model.Style) []alertJSON {
-	moment := func(t model.Opt[time.Time]) word { return word{Value: timestamp(t.Value), Known: t.Known} }
+func alertsToJSON(alerts []report.Alert, style text.Style) []alertJSON {
+	moment := func(t opt.Opt[time.Time]) word { return word{Value: timestamp(t.Value), Known: t.Known} }
 	out := make([]alertJSON, len(alerts))
 	for i, a := range alerts {
 		out[i] = alertJSON{
@@ -40,8 +43,8 @@ func alertsToJSON(alerts []model.Alert, style model.Style) []alertJSON {
 	return out
 }
 
-func (f figures) alert(a model.Alert) string {
-	if a.State == model.AlertResolved {
+func (f figures) alert(a report.Alert) string {
+	if a.State == report.AlertResolved {
 		return fmt.Sprintf("%s resolved at %s", a.Name, f.time(a.Resolved.Value))
 	}
 	text := fmt.Sprintf("%s %s since %s: %s", a.Name, a.State, f.time(a.Fired.Or(a.Began)), f.Text(a.Evidence))

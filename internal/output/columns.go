@@ -33,7 +33,8 @@ func (c *columns) flush(out []byte) []byte {
 		for i, more := 0, true; more; i++ {
 			var cell []byte
 			cell, row, more = bytes.Cut(row, []byte{'\t'})
-			if out = append(out, cell...); more {
+			out = append(out, cell...)
+			if more {
 				out = append(out, strings.Repeat(" ", c.widths[i]+columnGap-utf8.RuneCount(cell))...)
 			}
 		}

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 type drainJSON struct {
@@ -21,7 +22,7 @@ type drainJSON struct {
 	Progress measure `json:"progress"`
 }
 
-func drainToJSON(d model.Drain, now time.Time, style model.Style) drainJSON {
+func drainToJSON(d report.Drain, now time.Time, style text.Style) drainJSON {
 	return drainJSON{
 		State: drainWord(d.State), ETA: inSeconds(d.ETA), Earliest: inSeconds(d.Earliest), Latest: inSeconds(d.Latest),
 		At: word{Value: timestamp(now.Add(d.ETA.Value)), Known: d.ETA.Known}, Rough: d.Rough,
@@ -30,9 +31,9 @@ func drainToJSON(d model.Drain, now time.Time, style model.Style) drainJSON {
 }
 
 // drainInFull adds the range and the clock time to an ETA.
-func (f figures) drainInFull(d model.Drain, now time.Time) string {
+func (f figures) drainInFull(d report.Drain, now time.Time) string {
 	text := f.drain(d)
-	if d.State != model.DrainClosing {
+	if d.State != report.DrainClosing {
 		return text
 	}
 	if d.Earliest.Known && d.Latest.Known {
@@ -57,7 +58,7 @@ func (f figures) progressBar(share measure) string {
 // Progress writes how a drain goes: on a terminal as one line that is redrawn, and otherwise as a log.
 type Progress struct {
 	Out     io.Writer
-	Style   model.Style
+	Style   text.Style
 	InPlace bool
 
 	shownAt time.Time
@@ -68,13 +69,13 @@ type Progress struct {
 const clearLine = "\r\x1b[K"
 
 // Show writes a line of figures, and what else stands in the way whenever that changes.
-func (p *Progress) Show(r *model.Report) error {
+func (p *Progress) Show(r *report.Report) error {
 	f := figures{p.Style}
 	var out strings.Builder
 	if p.InPlace {
 		out.WriteString(clearLine)
 	}
-	if cause := r.Verdict.Cause; string(cause) != p.said && cause != model.CauseUnknown && cause != model.CauseHealthy && cause != model.CauseDraining {
+	if cause := r.Verdict.Cause; string(cause) != p.said && cause != report.CauseUnknown && cause != report.CauseHealthy && cause != report.CauseDraining {
 		p.said = string(cause)
 		fmt.Fprintf(&out, "%s  %s: %s\n", f.time(r.Time), cause, f.Text(r.Verdict.Summary))
 	}
@@ -102,11 +103,11 @@ func (p *Progress) news(awaits string) string {
 }
 
 // outlook says what the ETA is until, since a wait for --below ends sooner.
-func (f figures) outlook(d model.Drain) string {
+func (f figures) outlook(d report.Drain) string {
 	switch d.State {
-	case model.DrainClosing:
+	case report.DrainClosing:
 		return f.drain(d) + " to catch up"
-	case model.DrainUnknown:
+	case report.DrainUnknown:
 		return "ETA ?"
 	default:
 		return f.drain(d)
@@ -114,7 +115,7 @@ func (f figures) outlook(d model.Drain) string {
 }
 
 // End says how it ended.
-func (p *Progress) End(r *model.Report, took time.Duration) error {
+func (p *Progress) End(r *report.Report, took time.Duration) error {
 	f := figures{p.Style}
 	text := fmt.Sprintf("Drained after %s: lag is %s.\n", f.Duration(took), f.records(r.Lag))
 	if r.Plan != nil && r.Plan.Target.Below > 0 && r.Lag.Records.Value >= r.Plan.Target.Below {

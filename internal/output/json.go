@@ -12,15 +12,17 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 const schema = 1
 
 type (
-	count   = model.Opt[int64]
-	measure = model.Opt[float64]
-	word    = model.Opt[string]
+	count   = opt.Opt[int64]
+	measure = opt.Opt[float64]
+	word    = opt.Opt[string]
 )
 
 type checkJSON struct {
@@ -44,23 +46,23 @@ type checkJSON struct {
 }
 
 type lagJSON struct {
-	Records           count       `json:"records"`
-	Max               count       `json:"max"`
-	P95               count       `json:"p95"`
-	AtMost            bool        `json:"at_most"`
-	Bytes             count       `json:"bytes"`
-	Behind            measure     `json:"behind_seconds"`
-	BehindAtLeast     measure     `json:"behind_at_least_seconds"`
-	Wait              measure     `json:"wait_seconds"`
-	HeldBack          count       `json:"held_back"`
-	Lost              count       `json:"lost_records"`
-	LossRate          measure     `json:"loss_rate"`
-	UntilLoss         measure     `json:"until_loss_seconds"`
-	Replay            count       `json:"replay_records"`
-	UnknownPartitions int         `json:"unknown_partitions"`
-	Growth            measure     `json:"growth"`
-	Shape             model.Shape `json:"shape"`
-	Began             word        `json:"began"`
+	Records           count        `json:"records"`
+	Max               count        `json:"max"`
+	P95               count        `json:"p95"`
+	AtMost            bool         `json:"at_most"`
+	Bytes             count        `json:"bytes"`
+	Behind            measure      `json:"behind_seconds"`
+	BehindAtLeast     measure      `json:"behind_at_least_seconds"`
+	Wait              measure      `json:"wait_seconds"`
+	HeldBack          count        `json:"held_back"`
+	Lost              count        `json:"lost_records"`
+	LossRate          measure      `json:"loss_rate"`
+	UntilLoss         measure      `json:"until_loss_seconds"`
+	Replay            count        `json:"replay_records"`
+	UnknownPartitions int          `json:"unknown_partitions"`
+	Growth            measure      `json:"growth"`
+	Shape             report.Shape `json:"shape"`
+	Began             word         `json:"began"`
 }
 
 type ratesJSON struct {
@@ -84,46 +86,46 @@ type questionJSON struct {
 }
 
 type verdictJSON struct {
-	Cause   model.Cause   `json:"cause"`
-	Also    []model.Cause `json:"also"`
-	Scaling model.Scaling `json:"scaling"`
-	Summary string        `json:"summary"`
-	Actions []string      `json:"actions"`
+	Cause   report.Cause   `json:"cause"`
+	Also    []report.Cause `json:"also"`
+	Scaling report.Scaling `json:"scaling"`
+	Summary string         `json:"summary"`
+	Actions []string       `json:"actions"`
 }
 
 type partitionJSON struct {
-	Topic     string           `json:"topic"`
-	Partition int32            `json:"partition"`
-	Start     count            `json:"start"`
-	End       count            `json:"end"`
-	Position  count            `json:"position"`
-	Lag       count            `json:"lag"`
-	Owner     word             `json:"owner"`
-	Leader    model.Opt[int32] `json:"leader"`
-	State     string           `json:"state"`
-	Lost      count            `json:"lost"`
-	HeldBack  count            `json:"held_back"`
-	Behind    measure          `json:"behind_seconds"`
+	Topic     string         `json:"topic"`
+	Partition int32          `json:"partition"`
+	Start     count          `json:"start"`
+	End       count          `json:"end"`
+	Position  count          `json:"position"`
+	Lag       count          `json:"lag"`
+	Owner     word           `json:"owner"`
+	Leader    opt.Opt[int32] `json:"leader"`
+	State     string         `json:"state"`
+	Lost      count          `json:"lost"`
+	HeldBack  count          `json:"held_back"`
+	Behind    measure        `json:"behind_seconds"`
 }
 
 type eventJSON struct {
-	Time string          `json:"time"`
-	Kind model.EventKind `json:"kind"`
-	Text string          `json:"text"`
+	Time string           `json:"time"`
+	Kind report.EventKind `json:"kind"`
+	Text string           `json:"text"`
 }
 
 // ReportJSON writes a Report as one JSON object.
-func ReportJSON(w io.Writer, r *model.Report, style model.Style) error {
+func ReportJSON(w io.Writer, r *report.Report, style text.Style) error {
 	return writeJSON(w, reportToJSON(r, style))
 }
 
 // ReportLine writes the same object on one line.
-func ReportLine(w io.Writer, r *model.Report, style model.Style) error {
+func ReportLine(w io.Writer, r *report.Report, style text.Style) error {
 	return writeIndented(w, reportToJSON(r, style), "")
 }
 
-func reportToJSON(r *model.Report, style model.Style) checkJSON {
-	question := func(q model.Question) questionJSON { return questionJSON{q.Answer.String(), style.Text(q.Evidence)} }
+func reportToJSON(r *report.Report, style text.Style) checkJSON {
+	question := func(q report.Question) questionJSON { return questionJSON{q.Answer.String(), style.Text(q.Evidence)} }
 	out := checkJSON{
 		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(masked(r.Group, style)), Status: r.Status.String(), Settled: r.Settled,
 		Lag: lagJSON{
@@ -142,7 +144,7 @@ func reportToJSON(r *model.Report, style model.Style) checkJSON {
 			question(r.Questions.Source), question(r.Questions.Sink), question(r.Questions.Skew), question(r.Questions.Resources),
 		},
 		Verdict: verdictJSON{
-			Cause: r.Verdict.Cause, Also: append([]model.Cause{}, r.Verdict.Also...), Scaling: r.Verdict.Scaling,
+			Cause: r.Verdict.Cause, Also: append([]report.Cause{}, r.Verdict.Also...), Scaling: r.Verdict.Scaling,
 			Summary: style.Text(r.Verdict.Summary) + " " + style.Text(r.Verdict.Advice), Actions: sentences(r.Verdict.Actions, style),
 		},
 		Drain:      drainToJSON(r.Drain, r.Time, style),
@@ -160,11 +162,11 @@ func reportToJSON(r *model.Report, style model.Style) checkJSON {
 	return out
 }
 
-func drainWord(state model.DrainState) string {
+func drainWord(state report.DrainState) string {
 	return [...]string{"unknown", "caught_up", "draining", "not_draining"}[state]
 }
 
-func partitionsToJSON(partitions []model.Partition, style model.Style) []partitionJSON {
+func partitionsToJSON(partitions []report.Partition, style text.Style) []partitionJSON {
 	out := make([]partitionJSON, len(partitions))
 	for i, p := range partitions {
 		out[i] = partitionJSON{
@@ -179,11 +181,11 @@ func partitionsToJSON(partitions []model.Partition, style model.Style) []partiti
 func timestamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // masked leaves a name exact unless the Style masks it: JSON has escapes of its own.
-func masked(name string, style model.Style) string {
+func masked(name string, style text.Style) string {
 	if style.Mask == nil || name == "" {
 		return name
 	}
-	return style.Mask(model.SpanName, name)
+	return style.Mask(text.SpanName, name)
 }
 
 func nonEmpty(s string) word { return word{Value: s, Known: s != ""} }
@@ -193,11 +195,11 @@ func rounded(m measure) measure {
 	return m
 }
 
-func inSeconds(d model.Opt[time.Duration]) measure {
+func inSeconds(d opt.Opt[time.Duration]) measure {
 	return rounded(measure{Value: d.Value.Seconds(), Known: d.Known})
 }
 
-func sentences(texts []model.Text, style model.Style) []string {
+func sentences(texts []text.Text, style text.Style) []string {
 	out := make([]string, len(texts))
 	for i, text := range texts {
 		out[i] = style.Text(text)

@@ -1,6 +1,9 @@
 package output
 
-import "github.com/whylag/whylag/model"
+import (
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
+)
 
 type jobJSON struct {
 	ID             string          `json:"id"`
@@ -50,7 +53,7 @@ type workerJSON struct {
 	Heap      measure `json:"heap"`
 }
 
-func jobToJSON(job *model.Job, style model.Style) *jobJSON {
+func jobToJSON(job *report.Job, style text.Style) *jobJSON {
 	if job == nil {
 		return nil
 	}
@@ -75,6 +78,6 @@ func jobToJSON(job *model.Job, style model.Style) *jobJSON {
 	return out
 }
 
-func loadToJSON(load model.Load) loadJSON {
+func loadToJSON(load report.Load) loadJSON {
 	return loadJSON{rounded(load.Busy), rounded(load.Backpressured), rounded(load.Idle), rounded(load.Records)}
 }

@@ -4,7 +4,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // WaitResult is how a wait ended.
@@ -29,8 +31,8 @@ type waitEndJSON struct {
 }
 
 // WaitJSON writes the last Report of a wait, and how the wait ended, on one line.
-func WaitJSON(w io.Writer, r *model.Report, result WaitResult, took time.Duration, style model.Style) error {
-	end := waitEndJSON{Result: result, Waited: inSeconds(model.Some(took))}
+func WaitJSON(w io.Writer, r *report.Report, result WaitResult, took time.Duration, style text.Style) error {
+	end := waitEndJSON{Result: result, Waited: inSeconds(opt.Some(took))}
 	if result != WaitDrained {
 		end.Awaits = nonEmpty(style.Text(r.Drain.Awaits))
 	}

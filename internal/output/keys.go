@@ -8,17 +8,19 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/text"
 )
 
 type keysJSON struct {
-	Schema    int              `json:"schema"`
-	Topics    []string         `json:"topics"`
-	Partition model.Opt[int32] `json:"partition"`
-	Field     word             `json:"field"`
-	Sample    keySampleJSON    `json:"sample"`
-	Keys      []keyJSON        `json:"keys"`
-	Problems  []string         `json:"problems"`
+	Schema    int            `json:"schema"`
+	Topics    []string       `json:"topics"`
+	Partition opt.Opt[int32] `json:"partition"`
+	Field     word           `json:"field"`
+	Sample    keySampleJSON  `json:"sample"`
+	Keys      []keyJSON      `json:"keys"`
+	Problems  []string       `json:"problems"`
 }
 
 type keySampleJSON struct {
@@ -53,9 +55,9 @@ type keyPartitionJSON struct {
 }
 
 // KeysJSON writes a sample of keys as one object. Every string in it has been through the Style.
-func KeysJSON(w io.Writer, sample model.KeySample, style model.Style) error {
+func KeysJSON(w io.Writer, sample keysample.Result, style text.Style) error {
 	query := sample.Query
-	stamp := func(t model.Opt[time.Time]) word { return word{Value: timestamp(t.Value), Known: t.Known} }
+	stamp := func(t opt.Opt[time.Time]) word { return word{Value: timestamp(t.Value), Known: t.Known} }
 	byField := query.Field != ""
 	out := keysJSON{
 		Schema: schema, Partition: query.Partition, Field: nonEmpty(style.Name(query.Field)),
@@ -82,10 +84,10 @@ func KeysJSON(w io.Writer, sample model.KeySample, style model.Style) error {
 	return encoder.Encode(out)
 }
 
-func keyToJSON(key model.KeyShare, style model.Style) keyJSON {
-	out := keyJSON{Key: style.Key(key.Key), Size: key.Key.Size, Share: rounded(model.Some(key.Share)), Count: key.Count}
+func keyToJSON(key keysample.Share, style text.Style) keyJSON {
+	out := keyJSON{Key: key.Key.Draw(style), Size: key.Key.Size, Share: rounded(opt.Some(key.Share)), Count: key.Count}
 	if key.Key.Digest == "" && style.Mask == nil {
-		out.Base64 = model.Some(base64.StdEncoding.EncodeToString([]byte(key.Key.Start)))
+		out.Base64 = opt.Some(base64.StdEncoding.EncodeToString([]byte(key.Key.Start)))
 	}
 	for _, p := range key.Partitions {
 		out.Partitions = append(out.Partitions, keyPartitionJSON{style.Name(p.Topic), p.Partition, p.Count})
@@ -97,7 +99,7 @@ func keyToJSON(key model.KeyShare, style model.Style) keyJSON {
 const leastHotShare = 0.01
 
 // KeysText writes a sample of keys as a table. The key comes last, where any length does no harm.
-func KeysText(w io.Writer, sample model.KeySample, style model.Style) error {
+func KeysText(w io.Writer, sample keysample.Result, style text.Style) error {
 	var out strings.Builder
 	if len(sample.Keys) > 0 {
 		what := "keys"
@@ -106,7 +108,7 @@ func KeysText(w io.Writer, sample model.KeySample, style model.Style) error {
 		}
 		rows := []string{"SHARE\t  COUNT\tPARTITIONS\tKEY"}
 		for _, key := range sample.Keys {
-			rows = append(rows, fmt.Sprintf("%4.1f%%\t%7d\t%s\t%s", key.Share*100, key.Count, style.Text(sample.Where(key)), style.Key(key.Key)))
+			rows = append(rows, fmt.Sprintf("%4.1f%%\t%7d\t%s\t%s", key.Share*100, key.Count, style.Text(sample.Where(key)), key.Key.Draw(style)))
 		}
 		fmt.Fprintf(&out, "Top %s in %s\n\n%s\n", what, style.Text(sample.Query.Place()), aligned(rows))
 	}

@@ -7,14 +7,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/text"
 )
 
 func TestEvenKeysAreNotPassedOffAsHot(t *testing.T) {
 	text := func(share float64, field string) string {
 		var out strings.Builder
-		query := model.KeyQuery{Topics: []string{"orders"}, Field: field}
-		require.NoError(t, KeysText(&out, model.KeySample{Query: query, Records: 1000, Keys: []model.KeyShare{{Share: share}}}, model.Style{}))
+		query := keysample.Query{Topics: []string{"orders"}, Field: field}
+		require.NoError(t, KeysText(&out, keysample.Result{Query: query, Records: 1000, Keys: []keysample.Share{{Share: share}}}, text.Style{}))
 		return out.String()
 	}
 	assert.Contains(t, text(0.001, ""), "None stands out: the commonest has under 1% of the input.\nIf the values are JSON, --field")

@@ -4,11 +4,12 @@ import (
 	"io"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // List writes the subjects that can be watched, the worst first.
-func List(w io.Writer, overview *model.Overview, style model.Style) error {
+func List(w io.Writer, overview *report.Overview, style text.Style) error {
 	f := figures{style}
 	rows := []string{"WATCH WITH\tSTATUS\tBEHIND\tLAG\tSTATE\tMEMBERS"}
 	for _, s := range overview.Subjects {
@@ -20,7 +21,7 @@ func List(w io.Writer, overview *model.Overview, style model.Style) error {
 			flags = append(flags, "--job "+style.Name(s.Subject.Job))
 		}
 		rows = append(rows, strings.Join([]string{
-			strings.Join(flags, " "), s.Status.String(), f.behind(model.Lag{Behind: s.Behind, BehindAtLeast: s.BehindAtLeast}),
+			strings.Join(flags, " "), s.Status.String(), f.behind(report.Lag{Behind: s.Behind, BehindAtLeast: s.BehindAtLeast}),
 			digits(s.Lag, "?"), orUnknown(nonEmpty(s.State), f.state), digits(s.Members, "?"),
 		}, "\t"))
 	}

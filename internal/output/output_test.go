@@ -12,23 +12,26 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 const hostile = "=cmd|\x1b[2J\u009b\u202e\"a\",\tb\nc"
 
 func snapshot() Snapshot {
-	live := model.Partition{
-		Topic: "orders", State: model.PartitionLive, Owner: hostile,
-		Position: model.Some[int64](4), End: model.Some[int64](9), Lag: model.Some[int64](5),
+	live := report.Partition{
+		Topic: "orders", State: report.PartitionLive, Owner: hostile,
+		Position: opt.Some[int64](4), End: opt.Some[int64](9), Lag: opt.Some[int64](5),
 	}
-	unplaced := model.Partition{Topic: "orders", Partition: 1, State: model.PartitionNoPosition, End: model.Some[int64](7)}
-	return Snapshot{Groups: []model.GroupSnapshot{
+	unplaced := report.Partition{Topic: "orders", Partition: 1, State: report.PartitionNoPosition, End: opt.Some[int64](7)}
+	return Snapshot{Groups: []report.GroupSnapshot{
 		{
-			Summary:    model.Summary{Subject: model.Subject{Group: hostile}, State: "Stable", Lag: model.Some[int64](5), UnknownPartitions: 1},
-			Partitions: []model.Partition{live, unplaced},
+			Summary:    report.Summary{Subject: sample.Subject{Group: hostile}, State: "Stable", Lag: opt.Some[int64](5), UnknownPartitions: 1},
+			Partitions: []report.Partition{live, unplaced},
 		},
-		{Summary: model.Summary{Subject: model.Subject{Group: "silent"}}},
+		{Summary: report.Summary{Subject: sample.Subject{Group: "silent"}}},
 	}}
 }
 
@@ -39,7 +42,7 @@ func assertInert(t *testing.T, text string) {
 
 func TestATableHasTotalsAndShowsUnknownAsSuch(t *testing.T) {
 	var out bytes.Buffer
-	require.NoError(t, snapshot().Table(&out, model.Style{}))
+	require.NoError(t, snapshot().Table(&out, text.Style{}))
 	assertInert(t, out.String())
 	assert.Regexp(t, `orders +1 +\? +7 +\? +- +no commit`, out.String())
 	assert.Contains(t, out.String(), "silent  state ?  members ?  lag ?\n")
@@ -48,7 +51,7 @@ func TestATableHasTotalsAndShowsUnknownAsSuch(t *testing.T) {
 
 func TestCSVCellsAreNeverFormulasAndUnknownIsEmpty(t *testing.T) {
 	var out bytes.Buffer
-	require.NoError(t, snapshot().CSV(&out, model.Style{}))
+	require.NoError(t, snapshot().CSV(&out, text.Style{}))
 	assertInert(t, out.String())
 	rows, err := csv.NewReader(&out).ReadAll()
 	require.NoError(t, err)
@@ -59,7 +62,7 @@ func TestCSVCellsAreNeverFormulasAndUnknownIsEmpty(t *testing.T) {
 
 func TestJSONKeepsNamesExactAndInert(t *testing.T) {
 	var out bytes.Buffer
-	require.NoError(t, snapshot().JSON(&out, model.Style{}))
+	require.NoError(t, snapshot().JSON(&out, text.Style{}))
 	assertInert(t, out.String())
 	var got snapshotJSON
 	require.NoError(t, json.Unmarshal(out.Bytes(), &got))
@@ -69,7 +72,7 @@ func TestJSONKeepsNamesExactAndInert(t *testing.T) {
 
 func TestAReportOfNothingIsNullThroughoutAndNeverZero(t *testing.T) {
 	var out bytes.Buffer
-	require.NoError(t, ReportJSON(&out, &model.Report{}, model.Style{}))
+	require.NoError(t, ReportJSON(&out, &report.Report{}, text.Style{}))
 	for _, field := range strings.Fields("group records max p95 bytes behind_seconds wait_seconds lost_records input processing normal_input eta_seconds") {
 		assert.Contains(t, out.String(), `"`+field+`": null`)
 	}
@@ -83,8 +86,8 @@ func TestAStoryTellsEachVerdictOnce(t *testing.T) {
 	var out bytes.Buffer
 	story, start := Story{Out: &out}, time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC)
 	for second := range 60 {
-		r := &model.Report{Time: start.Add(time.Duration(second) * time.Second), Started: start, Group: hostile}
-		r.Verdict.Cause = []model.Cause{model.CauseUnknown, model.CauseHealthy, model.CauseHotKey, model.CauseHotKey}[second/15]
+		r := &report.Report{Time: start.Add(time.Duration(second) * time.Second), Started: start, Group: hostile}
+		r.Verdict.Cause = []report.Cause{report.CauseUnknown, report.CauseHealthy, report.CauseHotKey, report.CauseHotKey}[second/15]
 		require.NoError(t, story.Tell(r))
 	}
 	assertInert(t, out.String())

@@ -7,13 +7,15 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // Plan is a drain plan, ready to be written.
 type Plan struct {
 	// Report has a Plan. Offline it has only that, Time and Drain.
-	Report  *model.Report
+	Report  *report.Report
 	Offline bool
 	// WhatIf lists parallelisms to show besides the plan's own.
 	WhatIf []int
@@ -29,7 +31,7 @@ func (p Plan) parallelisms() []int {
 }
 
 // Text writes the plan for people to read.
-func (p Plan) Text(w io.Writer, style model.Style) error {
+func (p Plan) Text(w io.Writer, style text.Style) error {
 	f, r, plan := figures{style}, p.Report, p.Report.Plan
 	var out strings.Builder
 	row := func(label, text string) { fmt.Fprintf(&out, "%-10s %s\n", label, text) }
@@ -39,7 +41,7 @@ func (p Plan) Text(w io.Writer, style model.Style) error {
 	}
 	row("Backlog", fmt.Sprintf("%s records; in %s, out %s", f.Count(plan.Workload.Backlog), f.Rate(plan.Workload.Input), f.rate(plan.Workload.Processing)))
 	row("Drain", f.drainInFull(r.Drain, r.Time))
-	if r.Drain.Progress.Known && r.Drain.State != model.DrainNever {
+	if r.Drain.Progress.Known && r.Drain.State != report.DrainNever {
 		row("Progress", f.progressBar(r.Drain.Progress)+" from a peak of "+f.count(r.Drain.Peak))
 	}
 	goal := "drained"
@@ -71,9 +73,9 @@ func (p Plan) Text(w io.Writer, style model.Style) error {
 
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	lines := []string{"", "WHAT IF\tRATE\tDRAINED IN\tLAG AT THE DEADLINE\tTARGET"}
-	outcome := func(label string, o model.Outcome) {
+	outcome := func(label string, o report.Outcome) {
 		eta := f.duration(o.ETA)
-		if o.State == model.DrainNever {
+		if o.State == report.DrainNever {
 			eta = "never"
 		}
 		lines = append(lines, strings.Join([]string{label, f.rate(o.Rate), eta, orUnknown(o.Left, f.Count), either(o.OnTarget, "met", "missed")}, "\t"))
@@ -95,15 +97,15 @@ func (p Plan) Text(w io.Writer, style model.Style) error {
 const wellOverPeak = 1.2
 
 // needs leaves out the cost of a rescale where none is in question.
-func (f figures) needs(plan *model.Plan) string {
-	if scaling := plan.Workload.Scaling; scaling == model.ScalingWasted || scaling == model.ScalingUnlikely {
+func (f figures) needs(plan *report.Plan) string {
+	if scaling := plan.Workload.Scaling; scaling == report.ScalingWasted || scaling == report.ScalingUnlikely {
 		return f.Rate(plan.RequiredRate)
 	}
 	return fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s",
 		f.Rate(plan.RequiredRate), f.Duration(plan.Target.Restart.Value), f.Share(plan.Target.Utilisation), f.Rate(plan.RecommendedCapacity))
 }
 
-func either(answer model.Opt[bool], yes, no string) string {
+func either(answer opt.Opt[bool], yes, no string) string {
 	return orUnknown(answer, func(is bool) string {
 		if is {
 			return yes
@@ -123,15 +125,15 @@ type planJSON struct {
 	Processing measure `json:"processing"`
 	drainJSON
 
-	Target              targetJSON      `json:"target"`
-	OnCourse            model.Opt[bool] `json:"on_course"`
-	RequiredRate        measure         `json:"required_rate"`
-	RecommendedCapacity measure         `json:"recommended_capacity"`
-	Scaling             word            `json:"scaling"`
-	Current             model.Opt[int]  `json:"current_parallelism"`
-	Parallelism         model.Opt[int]  `json:"parallelism"`
-	Advice              string          `json:"advice"`
-	Notes               []string        `json:"notes"`
+	Target              targetJSON    `json:"target"`
+	OnCourse            opt.Opt[bool] `json:"on_course"`
+	RequiredRate        measure       `json:"required_rate"`
+	RecommendedCapacity measure       `json:"recommended_capacity"`
+	Scaling             word          `json:"scaling"`
+	Current             opt.Opt[int]  `json:"current_parallelism"`
+	Parallelism         opt.Opt[int]  `json:"parallelism"`
+	Advice              string        `json:"advice"`
+	Notes               []string      `json:"notes"`
 
 	WhatIf   whatIfJSON   `json:"what_if"`
 	Capacity capacityJSON `json:"capacity"`
@@ -152,51 +154,51 @@ type whatIfJSON struct {
 }
 
 type outcomeJSON struct {
-	Parallelism model.Opt[int]  `json:"parallelism"`
-	State       string          `json:"state"`
-	Rate        measure         `json:"rate"`
-	ETA         measure         `json:"eta_seconds"`
-	Left        measure         `json:"lag_at_deadline"`
-	OnTarget    model.Opt[bool] `json:"meets_target"`
+	Parallelism opt.Opt[int]  `json:"parallelism"`
+	State       string        `json:"state"`
+	Rate        measure       `json:"rate"`
+	ETA         measure       `json:"eta_seconds"`
+	Left        measure       `json:"lag_at_deadline"`
+	OnTarget    opt.Opt[bool] `json:"meets_target"`
 }
 
 type capacityJSON struct {
-	Rate        measure         `json:"rate"`
-	Peak        measure         `json:"peak_input"`
-	Headroom    measure         `json:"headroom"`
-	Burst       measure         `json:"burst_seconds"`
-	BurstBehind measure         `json:"burst_behind_seconds"`
-	BurstHolds  model.Opt[bool] `json:"burst_holds_slo"`
+	Rate        measure       `json:"rate"`
+	Peak        measure       `json:"peak_input"`
+	Headroom    measure       `json:"headroom"`
+	Burst       measure       `json:"burst_seconds"`
+	BurstBehind measure       `json:"burst_behind_seconds"`
+	BurstHolds  opt.Opt[bool] `json:"burst_holds_slo"`
 }
 
 // JSON writes the plan as one JSON object.
-func (p Plan) JSON(w io.Writer, style model.Style) error {
+func (p Plan) JSON(w io.Writer, style text.Style) error {
 	r, plan := p.Report, p.Report.Plan
 	load, target := plan.Workload, plan.Target
-	current := model.Opt[int]{Value: load.Parallelism, Known: load.Parallelism > 0}
-	outcome := func(parallelism model.Opt[int], o model.Outcome) outcomeJSON {
+	current := opt.Opt[int]{Value: load.Parallelism, Known: load.Parallelism > 0}
+	outcome := func(parallelism opt.Opt[int], o report.Outcome) outcomeJSON {
 		return outcomeJSON{parallelism, drainWord(o.State), rounded(o.Rate), inSeconds(o.ETA), rounded(o.Left), o.OnTarget}
 	}
 	out := planJSON{
 		Schema: schema, Time: timestamp(r.Time), Group: nonEmpty(masked(r.Group, style)), Cause: nonEmpty(string(r.Verdict.Cause)),
-		Backlog: load.Backlog, Input: rounded(model.Some(load.Input)), Processing: rounded(load.Processing),
+		Backlog: load.Backlog, Input: rounded(opt.Some(load.Input)), Processing: rounded(load.Processing),
 		drainJSON: drainToJSON(r.Drain, r.Time, style),
-		Target:    targetJSON{target.Below, inSeconds(model.Some(target.Within)), inSeconds(target.Restart), target.Utilisation},
-		OnCourse:  plan.AsItIs.OnTarget, RequiredRate: rounded(model.Some(plan.RequiredRate)), RecommendedCapacity: rounded(model.Some(plan.RecommendedCapacity)),
+		Target:    targetJSON{target.Below, inSeconds(opt.Some(target.Within)), inSeconds(target.Restart), target.Utilisation},
+		OnCourse:  plan.AsItIs.OnTarget, RequiredRate: rounded(opt.Some(plan.RequiredRate)), RecommendedCapacity: rounded(opt.Some(plan.RecommendedCapacity)),
 		Scaling: nonEmpty(string(load.Scaling)), Current: current, Parallelism: plan.Parallelism,
 		Advice: style.Text(plan.Advice), Notes: sentences(plan.Notes, style),
 		WhatIf: whatIfJSON{outcome(current, plan.AsItIs), outcome(current, plan.AtNormal), []outcomeJSON{}},
 		Capacity: capacityJSON{
-			Rate: rounded(load.Capacity), Peak: rounded(load.Peak), Headroom: rounded(plan.Headroom.Ratio), Burst: inSeconds(model.Some(target.Burst)),
+			Rate: rounded(load.Capacity), Peak: rounded(load.Peak), Headroom: rounded(plan.Headroom.Ratio), Burst: inSeconds(opt.Some(target.Burst)),
 			BurstBehind: inSeconds(plan.Headroom.BurstBehind), BurstHolds: plan.Headroom.BurstHolds,
 		},
 		Problems: sentences(r.Problems, style),
 	}
 	if plan.Missed {
-		out.OnCourse = model.Some(false)
+		out.OnCourse = opt.Some(false)
 	}
 	for _, parallelism := range p.parallelisms() {
-		out.WhatIf.Scaled = append(out.WhatIf.Scaled, outcome(model.Some(parallelism), plan.At(parallelism)))
+		out.WhatIf.Scaled = append(out.WhatIf.Scaled, outcome(opt.Some(parallelism), plan.At(parallelism)))
 	}
 	return writeJSON(w, out)
 }

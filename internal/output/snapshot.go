@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // writeBuffer keeps the writes of a large Snapshot few.
@@ -20,33 +22,33 @@ const writeBuffer = 64 << 10
 // Snapshot is one reading of some groups. It is written as it is drawn, never held whole.
 type Snapshot struct {
 	Time     time.Time
-	Groups   []model.GroupSnapshot
-	Problems []model.Text
+	Groups   []report.GroupSnapshot
+	Problems []text.Text
 	// BrokerFailed says that a broker did not answer, so whole groups may be missing.
 	BrokerFailed bool
 }
 
 // Complete says that everything that was asked for has been read.
 func (s Snapshot) Complete() bool {
-	return !s.BrokerFailed && !slices.ContainsFunc(s.Groups, func(g model.GroupSnapshot) bool { return g.Unread })
+	return !s.BrokerFailed && !slices.ContainsFunc(s.Groups, func(g report.GroupSnapshot) bool { return g.Unread })
 }
 
 // wholeLag is a group's total, which is unknown if it would leave a partition out.
-func wholeLag(g model.GroupSnapshot) count {
+func wholeLag(g report.GroupSnapshot) count {
 	if g.Unread || g.UnknownPartitions > 0 {
 		return count{}
 	}
 	return g.Lag
 }
 
-func digits[N int | int32 | int64](n model.Opt[N], unknown string) string {
+func digits[N int | int32 | int64](n opt.Opt[N], unknown string) string {
 	if !n.Known {
 		return unknown
 	}
 	return strconv.FormatInt(int64(n.Value), 10)
 }
 
-func appendDigits[N int | int32 | int64](out []byte, n model.Opt[N], unknown string) []byte {
+func appendDigits[N int | int32 | int64](out []byte, n opt.Opt[N], unknown string) []byte {
 	if !n.Known {
 		return append(out, unknown...)
 	}
@@ -68,10 +70,11 @@ func remembering(draw func(name string) string) func(name string) string {
 
 // CSV writes a row for each partition. Unknown is an empty cell. It has no rows of totals, which
 // would be counted twice by whatever sums the rest.
-func (s Snapshot) CSV(w io.Writer, style model.Style) error {
+func (s Snapshot) CSV(w io.Writer, style text.Style) error {
 	// A spreadsheet runs a cell that starts like a formula.
 	cell := remembering(func(name string) string {
-		if name = style.Name(name); strings.IndexAny(strings.TrimLeft(name, " "), "=+-@") == 0 {
+		name = style.Name(name)
+		if strings.IndexAny(strings.TrimLeft(name, " "), "=+-@") == 0 {
 			return "'" + name
 		}
 		return name
@@ -92,7 +95,7 @@ func (s Snapshot) CSV(w io.Writer, style model.Style) error {
 }
 
 // Table writes each group's total and then its partitions.
-func (s Snapshot) Table(w io.Writer, style model.Style) error {
+func (s Snapshot) Table(w io.Writer, style text.Style) error {
 	out, name := bufio.NewWriterSize(w, writeBuffer), remembering(style.Name) // The writer keeps its first error.
 	var table columns
 	var lines []byte
@@ -106,7 +109,7 @@ func (s Snapshot) Table(w io.Writer, style model.Style) error {
 		}
 		for _, p := range g.Partitions {
 			row := append(append(table.rows, "  "...), name(p.Topic)...)
-			for _, figure := range []count{model.Some(int64(p.Partition)), p.Position, p.End, p.Lag} {
+			for _, figure := range []count{opt.Some(int64(p.Partition)), p.Position, p.End, p.Lag} {
 				row = appendDigits(append(row, '\t'), figure, "?")
 			}
 			row = append(append(row, '\t'), cmp.Or(name(p.Owner), "-")...)
@@ -114,7 +117,8 @@ func (s Snapshot) Table(w io.Writer, style model.Style) error {
 		}
 		lines = append(table.flush(lines[:0]), '\n')
 		_, _ = out.Write(lines)
-		total, unknown = count{Value: total.Value + g.Lag.Value, Known: total.Known || g.Lag.Known}, unknown+g.UnknownPartitions
+		total = count{Value: total.Value + g.Lag.Value, Known: total.Known || g.Lag.Known}
+		unknown = unknown + g.UnknownPartitions
 	}
 	if len(s.Groups) == 0 && !complete {
 		_, _ = out.WriteString("The groups could not be listed.\n")
@@ -141,13 +145,13 @@ func leftOut(partitions int) string {
 	return fmt.Sprintf("  (unknown partitions left out: %d)", partitions)
 }
 
-func partitionNote(p model.Partition) string {
+func partitionNote(p report.Partition) string {
 	switch {
-	case p.State == model.PartitionNoPosition:
+	case p.State == report.PartitionNoPosition:
 		return "no commit"
-	case p.State == model.PartitionAbandoned:
+	case p.State == report.PartitionAbandoned:
 		return "abandoned; not in the total"
-	case p.State != model.PartitionLive:
+	case p.State != report.PartitionLive:
 		return p.State.String()
 	case p.Lost.Value > 0:
 		return digits(p.Lost, "") + " lost to retention"

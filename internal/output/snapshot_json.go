@@ -7,17 +7,19 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // JSON writes the Snapshot as one object, laid out as writeJSON would. It goes field by field, since
 // encoding/json takes longer over the partitions than it takes to read them from the brokers.
-func (s Snapshot) JSON(w io.Writer, style model.Style) error {
+func (s Snapshot) JSON(w io.Writer, style text.Style) error {
 	out := jsonStream{out: bufio.NewWriterSize(w, writeBuffer)}
 	name := remembering(func(name string) string { return quoted(masked(name, style)) })
 	word := remembering(quoted)
 	out.open("", "{")
-	out.number("schema", model.Some[int64](schema))
+	out.number("schema", opt.Some[int64](schema))
 	out.value("time", quoted(timestamp(s.Time)))
 	out.value("complete", strconv.FormatBool(s.Complete()))
 	out.open("groups", "[")
@@ -28,7 +30,7 @@ func (s Snapshot) JSON(w io.Writer, style model.Style) error {
 		out.value("members", digits(g.Members, "null"))
 		out.number("lag", wholeLag(g))
 		out.number("lag_at_least", g.Lag)
-		out.number("unknown_partitions", model.Some(int64(g.UnknownPartitions)))
+		out.number("unknown_partitions", opt.Some(int64(g.UnknownPartitions)))
 		out.open("partitions", "[")
 		for _, p := range g.Partitions {
 			out.partition(p, name, word)
@@ -48,10 +50,10 @@ func (s Snapshot) JSON(w io.Writer, style model.Style) error {
 }
 
 // partition writes the fields of a partitionJSON.
-func (j *jsonStream) partition(p model.Partition, name, word func(string) string) {
+func (j *jsonStream) partition(p report.Partition, name, word func(string) string) {
 	j.open("", "{")
 	j.value("topic", name(p.Topic))
-	j.number("partition", model.Some(int64(p.Partition)))
+	j.number("partition", opt.Some(int64(p.Partition)))
 	j.number("start", p.Start)
 	j.number("end", p.End)
 	j.number("position", p.Position)
@@ -103,7 +105,8 @@ func (j *jsonStream) next(key string) []byte {
 	if !j.isEmpty {
 		line = append(line, ',')
 	}
-	if line, j.isEmpty = j.newLine(line), false; key != "" {
+	line, j.isEmpty = j.newLine(line), false
+	if key != "" {
 		line = append(append(append(line, '"'), key...), `": `...)
 	}
 	return line
@@ -122,7 +125,8 @@ func (j *jsonStream) open(key, bracket string) {
 
 func (j *jsonStream) close(bracket string) {
 	line := j.out.AvailableBuffer()
-	if j.depth--; !j.isEmpty {
+	j.depth--
+	if !j.isEmpty {
 		line = j.newLine(line)
 	}
 	j.isEmpty = false

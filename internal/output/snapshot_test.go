@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 type snapshotJSON struct {
@@ -25,7 +27,7 @@ type snapshotJSON struct {
 type groupJSON struct {
 	Group             string          `json:"group"`
 	State             word            `json:"state"`
-	Members           model.Opt[int]  `json:"members"`
+	Members           opt.Opt[int]    `json:"members"`
 	Lag               count           `json:"lag"`
 	LagAtLeast        count           `json:"lag_at_least"`
 	UnknownPartitions int             `json:"unknown_partitions"`
@@ -34,13 +36,13 @@ type groupJSON struct {
 
 func TestASnapshotsPartitionsAreThoseOfAReportToTheByte(t *testing.T) {
 	s := snapshot()
-	s.Problems = []model.Text{{{String: "one"}}, {{String: "another"}}}
-	s.Groups[0].Members = model.Some(2)
-	s.Groups[0].Partitions = append(s.Groups[0].Partitions, model.Partition{
-		Topic: "audit", Partition: 1, Leader: model.Some[int32](2), Start: model.Some[int64](3), Lost: model.Some[int64](4),
-		HeldBack: model.Some[int64](5), Behind: model.Some(1500 * time.Millisecond),
+	s.Problems = []text.Text{{{String: "one"}}, {{String: "another"}}}
+	s.Groups[0].Members = opt.Some(2)
+	s.Groups[0].Partitions = append(s.Groups[0].Partitions, report.Partition{
+		Topic: "audit", Partition: 1, Leader: opt.Some[int32](2), Start: opt.Some[int64](3), Lost: opt.Some[int64](4),
+		HeldBack: opt.Some[int64](5), Behind: opt.Some(1500 * time.Millisecond),
 	})
-	style := model.Style{Mask: func(_ model.SpanKind, name string) string { return strings.Repeat("x", len(name)) }}
+	style := text.Style{Mask: func(_ text.SpanKind, name string) string { return strings.Repeat("x", len(name)) }}
 	want := snapshotJSON{Schema: schema, Time: timestamp(s.Time), Complete: true, Problems: sentences(s.Problems, style)}
 	for _, g := range s.Groups {
 		want.Groups = append(want.Groups, groupJSON{
@@ -58,8 +60,8 @@ func TestASnapshotsPartitionsAreThoseOfAReportToTheByte(t *testing.T) {
 func TestEveryFormOfASnapshotReportsAFailedWrite(t *testing.T) {
 	reader, closed := io.Pipe()
 	require.NoError(t, reader.Close())
-	for _, write := range []func(io.Writer, model.Style) error{snapshot().Table, snapshot().CSV, snapshot().JSON} {
-		assert.ErrorIs(t, write(closed, model.Style{}), io.ErrClosedPipe)
+	for _, write := range []func(io.Writer, text.Style) error{snapshot().Table, snapshot().CSV, snapshot().JSON} {
+		assert.ErrorIs(t, write(closed, text.Style{}), io.ErrClosedPipe)
 	}
 }
 

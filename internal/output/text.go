@@ -6,13 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // figures draws values that may be unknown.
-type figures struct{ model.Style }
+type figures struct{ text.Style }
 
-func orUnknown[T comparable](value model.Opt[T], draw func(T) string) string {
+func orUnknown[T comparable](value opt.Opt[T], draw func(T) string) string {
 	if !value.Known {
 		return "?"
 	}
@@ -22,30 +24,30 @@ func orUnknown[T comparable](value model.Opt[T], draw func(T) string) string {
 func (f figures) count(n count) string {
 	return orUnknown(n, func(n int64) string { return f.Count(float64(n)) })
 }
-func (f figures) rate(r measure) string                      { return orUnknown(r, f.Rate) }
-func (f figures) duration(d model.Opt[time.Duration]) string { return orUnknown(d, f.Duration) }
-func (f figures) time(t time.Time) string                    { return f.In(t).Format("15:04:05 MST") }
+func (f figures) rate(r measure) string                    { return orUnknown(r, f.Rate) }
+func (f figures) duration(d opt.Opt[time.Duration]) string { return orUnknown(d, f.Duration) }
+func (f figures) time(t time.Time) string                  { return f.In(t).Format("15:04:05 MST") }
 
 // state is a cluster's word for how a group or job is: as untrusted as a name, but never masked.
-func (f figures) state(word string) string { return model.Style{ASCII: f.ASCII}.Name(word) }
+func (f figures) state(word string) string { return text.Style{ASCII: f.ASCII}.Name(word) }
 
-func (f figures) behind(lag model.Lag) string {
+func (f figures) behind(lag report.Lag) string {
 	if !lag.Behind.Known && lag.BehindAtLeast.Known {
 		return "at least " + f.Duration(lag.BehindAtLeast.Value)
 	}
 	return f.duration(lag.Behind)
 }
 
-func (f figures) records(lag model.Lag) string {
+func (f figures) records(lag report.Lag) string {
 	if lag.AtMost {
 		return "at most " + f.count(lag.Records)
 	}
 	return f.count(lag.Records)
 }
 
-func (f figures) drain(drain model.Drain) string {
+func (f figures) drain(drain report.Drain) string {
 	switch {
-	case drain.State != model.DrainClosing:
+	case drain.State != report.DrainClosing:
 		return strings.ReplaceAll(drainWord(drain.State), "_", " ")
 	case drain.Rough:
 		return "ETA roughly " + f.duration(drain.ETA)
@@ -54,7 +56,7 @@ func (f figures) drain(drain model.Drain) string {
 	}
 }
 
-func (f figures) subject(r *model.Report) string {
+func (f figures) subject(r *report.Report) string {
 	var parts []string
 	if r.Group != "" {
 		parts = append(parts, "group "+f.Name(r.Group))
@@ -66,11 +68,11 @@ func (f figures) subject(r *model.Report) string {
 }
 
 // ReportText writes a Report for people to read.
-func ReportText(w io.Writer, r *model.Report, style model.Style) error {
+func ReportText(w io.Writer, r *report.Report, style text.Style) error {
 	f := figures{style}
 	var out strings.Builder
 	row := func(label, text string) { fmt.Fprintf(&out, "%-10s %s\n", label, text) }
-	rows := func(label string, texts []model.Text) {
+	rows := func(label string, texts []text.Text) {
 		for _, text := range texts {
 			row(label, f.Text(text))
 			label = ""
@@ -104,7 +106,7 @@ func ReportText(w io.Writer, r *model.Report, style model.Style) error {
 	}
 	out.WriteByte('\n')
 	titles := [...]string{"Source above normal?", "Sink slow?", "Skew or hot key?", "Resource limit?"}
-	for i, q := range [...]model.Question{r.Questions.Source, r.Questions.Sink, r.Questions.Skew, r.Questions.Resources} {
+	for i, q := range [...]report.Question{r.Questions.Source, r.Questions.Sink, r.Questions.Skew, r.Questions.Resources} {
 		row([...]string{"unknown", "no", "YES"}[q.Answer], fmt.Sprintf("%-21s %s", titles[i], f.Text(q.Evidence)))
 	}
 	if len(r.Verdict.Actions)+len(r.Notes)+len(r.Problems) > 0 {
@@ -117,7 +119,7 @@ func ReportText(w io.Writer, r *model.Report, style model.Style) error {
 	return err
 }
 
-func (f figures) lag(lag model.Lag) string {
+func (f figures) lag(lag report.Lag) string {
 	text := fmt.Sprintf("%s records, max %s, p95 %s", f.records(lag), f.count(lag.Max), f.count(lag.P95))
 	if lag.Bytes.Value > 0 {
 		text += ", " + f.Bytes(float64(lag.Bytes.Value))
@@ -138,9 +140,9 @@ func (f figures) lag(lag model.Lag) string {
 // of figures now and then.
 type Story struct {
 	Out   io.Writer
-	Style model.Style
+	Style text.Style
 
-	told     model.Verdict
+	told     report.Verdict
 	problems int
 	lastLine time.Time
 }
@@ -148,12 +150,14 @@ type Story struct {
 const storyLineEvery = 10 * time.Second
 
 // Tell writes what is new in a Report.
-func (s *Story) Tell(r *model.Report) error {
+func (s *Story) Tell(r *report.Report) error {
 	v := r.Verdict
 	// The first moments are always unknown, which is not worth a page.
-	warming := v.Cause == model.CauseUnknown && s.told.Cause == "" && r.Time.Sub(r.Started) < 2*storyLineEvery
+	warming := v.Cause == report.CauseUnknown && s.told.Cause == "" && r.Time.Sub(r.Started) < 2*storyLineEvery
 	if changed := v.Cause != s.told.Cause || v.Scaling != s.told.Scaling || len(r.Problems) > s.problems; changed && !warming {
-		s.told, s.problems, s.lastLine = v, len(r.Problems), r.Time
+		s.told = v
+		s.problems = len(r.Problems)
+		s.lastLine = r.Time
 		var page strings.Builder
 		if err := ReportText(&page, r, s.Style); err != nil {
 			return err

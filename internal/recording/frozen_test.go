@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // These stand for the files that users keep, so they are never made again. If one fails, mend the
@@ -39,7 +39,7 @@ func TestFrozenRecordingsOpenWhole(t *testing.T) {
 			require.NoError(t, err)
 
 			unread := slices.Collect(bytes.Lines(text))[1:]
-			summary, err := Read(bytes.NewReader(file), func(sample model.Sample) error {
+			summary, err := Read(bytes.NewReader(file), func(sample sample.Sample) error {
 				kept, err := json.Marshal(sample)
 				require.Empty(t, lost("", unread[0], kept))
 				unread = unread[1:]

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const tooLarge refusal = "holds more than whylag can have recorded, and is not opened"
@@ -15,7 +15,7 @@ var errTooMany = errors.New("it would name more partitions, commits and subtasks
 
 // check takes in the next Sample of a file. The reader and the writer both go by it, so that no file
 // is written that cannot be read.
-func (l *limits) check(sample model.Sample) error {
+func (l *limits) check(sample sample.Sample) error {
 	if err := plausible(sample, l.elapsed); err != nil {
 		return err
 	}
@@ -27,20 +27,20 @@ func (l *limits) check(sample model.Sample) error {
 }
 
 // plausible refuses what the model need not be ready for. A machine whose clock was never set is in 1970.
-func plausible(sample model.Sample, before time.Duration) error {
+func plausible(s sample.Sample, before time.Duration) error {
 	const longestRun = 10 * 365 * 24 * time.Hour
-	if sample.Elapsed < before || sample.Elapsed > longestRun || sample.Wall.Year() < 1970 || sample.Wall.Year() > 2200 {
+	if s.Elapsed < before || s.Elapsed > longestRun || s.Wall.Year() < 1970 || s.Wall.Year() > 2200 {
 		return errors.New("its clock is impossible")
 	}
-	var topics []model.TopicOffsets
-	for _, read := range sample.Offsets {
+	var topics []sample.TopicOffsets
+	for _, read := range s.Offsets {
 		topics = append(topics, read.Topics...)
 	}
-	for _, read := range sample.Commits {
+	for _, read := range s.Commits {
 		topics = append(topics, read.Topics...)
 	}
 	for _, t := range topics {
-		if slices.ContainsFunc(t.Partitions, func(p model.PartitionOffset) bool { return p.Offset < 0 }) {
+		if slices.ContainsFunc(t.Partitions, func(p sample.PartitionOffset) bool { return p.Offset < 0 }) {
 			return errors.New("an offset is negative")
 		}
 	}
@@ -81,7 +81,7 @@ func (l *limits) note(owner, name string, number int) {
 	}
 }
 
-func (l *limits) noteOffsets(owner string, topics []model.TopicOffsets) {
+func (l *limits) noteOffsets(owner string, topics []sample.TopicOffsets) {
 	l.note(owner, "", -1)
 	for _, t := range topics {
 		l.note("", t.Topic, -1)
@@ -91,13 +91,14 @@ func (l *limits) noteOffsets(owner string, topics []model.TopicOffsets) {
 	}
 }
 
-func (l *limits) admit(sample model.Sample) bool {
+func (l *limits) admit(sample sample.Sample) bool {
 	l.noteKafka(sample)
 	subtasks := 0
 	for _, job := range sample.Jobs {
 		l.note(job.ID, "", -1)
 		for _, v := range job.Vertices {
-			if subtasks += min(v.Parallelism, maxSubtasks+1); v.Parallelism < 0 {
+			subtasks += min(v.Parallelism, maxSubtasks+1)
+			if v.Parallelism < 0 {
 				return false
 			}
 			l.note(job.ID, v.ID, -1)
@@ -113,7 +114,7 @@ func (l *limits) admit(sample model.Sample) bool {
 		(sample.Focus == nil || len(sample.Focus.Watched) <= maxWatched)
 }
 
-func (l *limits) noteKafka(sample model.Sample) {
+func (l *limits) noteKafka(sample sample.Sample) {
 	if sample.Topology != nil {
 		for _, t := range sample.Topology.Topics {
 			l.note("", t.Name, -1)
@@ -145,7 +146,7 @@ func (l *limits) noteKafka(sample model.Sample) {
 	}
 }
 
-func (l *limits) noteMetrics(jobID string, metrics model.JobMetrics) {
+func (l *limits) noteMetrics(jobID string, metrics sample.JobMetrics) {
 	for _, w := range metrics.Workers {
 		l.note("", w.ID, -1)
 	}

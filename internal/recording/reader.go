@@ -12,7 +12,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Summary describes a recording that has been read to its end.
@@ -25,7 +25,7 @@ type Summary struct {
 }
 
 // ReadFile is Read on a file, which its errors name.
-func ReadFile(path string, visit func(model.Sample) error) (Summary, error) {
+func ReadFile(path string, visit func(sample.Sample) error) (Summary, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Summary{}, fmt.Errorf("cannot open %q: %w", path, pathless(err))
@@ -50,7 +50,7 @@ const (
 
 // Read hands each Sample to visit, in order, and stops at visit's first error. It holds one Sample
 // at a time. A checksum covers a minute, so damage can come to light after visit has seen it.
-func Read(file io.Reader, visit func(model.Sample) error) (Summary, error) {
+func Read(file io.Reader, visit func(sample.Sample) error) (Summary, error) {
 	lines, release, err := unpackLines(file)
 	if err != nil {
 		return Summary{}, err
@@ -69,7 +69,7 @@ func Read(file io.Reader, visit func(model.Sample) error) (Summary, error) {
 		if oversized(lines.Bytes()) {
 			return summary, tooLarge
 		}
-		var sample model.Sample
+		var sample sample.Sample
 		if json.Unmarshal(lines.Bytes(), &sample) != nil {
 			return summary, damaged(errors.New("a line is not a reading"))
 		}

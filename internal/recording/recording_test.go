@@ -16,18 +16,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const headerLine = `{"format":"whylag-recording","version":1}` + "\n"
 
-func ticks(n int) []model.Sample {
-	samples := make([]model.Sample, n)
+func ticks(n int) []sample.Sample {
+	samples := make([]sample.Sample, n)
 	for i := range samples {
 		at := time.Duration(i) * time.Second
-		ends := []model.TopicOffsets{{Topic: "orders", Partitions: []model.PartitionOffset{{Offset: int64(i * i * 7919)}}}}
-		samples[i] = model.Sample{
+		ends := []sample.TopicOffsets{{Topic: "orders", Partitions: []sample.PartitionOffset{{Offset: int64(i * i * 7919)}}}}
+		samples[i] = sample.Sample{
 			Wall: time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC).Add(at), Elapsed: at, Tick: true,
-			Offsets: []model.LogOffsets{{At: at, Kind: model.OffsetEnd, Topics: ends}},
+			Offsets: []sample.LogOffsets{{At: at, Kind: sample.OffsetEnd, Topics: ends}},
 		}
 	}
 	return samples
@@ -50,7 +51,7 @@ func (d *disk) Write(p []byte) (int, error) {
 
 func (d *disk) Close() error { return nil }
 
-func recorded(t *testing.T, samples []model.Sample) *disk {
+func recorded(t *testing.T, samples []sample.Sample) *disk {
 	d := &disk{room: 1 << 30}
 	w := NewWriter(d)
 	for _, sample := range samples {
@@ -60,8 +61,8 @@ func recorded(t *testing.T, samples []model.Sample) *disk {
 	return d
 }
 
-func readAll(data []byte) (samples []model.Sample, summary Summary, err error) {
-	summary, err = Read(bytes.NewReader(data), func(s model.Sample) error {
+func readAll(data []byte) (samples []sample.Sample, summary Summary, err error) {
+	summary, err = Read(bytes.NewReader(data), func(s sample.Sample) error {
 		samples = append(samples, s)
 		return nil
 	})
@@ -107,7 +108,7 @@ func TestAFullDiskIsReportedOnceAndKeepsWhatWasWritten(t *testing.T) {
 	d := &disk{room: 1000}
 	w := NewWriter(d)
 	samples := ticks(500)
-	var failure *model.Failure
+	var failure *sample.Failure
 	for i := 0; failure == nil; i++ {
 		failure = w.Record(samples[min(i, len(samples)-1)])
 		time.Sleep(time.Millisecond)
@@ -126,7 +127,7 @@ func TestADiskThatHangsDoesNotBlock(t *testing.T) {
 	reader, writer := io.Pipe()
 	defer func() { _ = reader.Close() }()
 	w := NewWriter(writer)
-	var failure *model.Failure
+	var failure *sample.Failure
 	for _, sample := range ticks(2 * backlog) {
 		if f := w.Record(sample); f != nil {
 			failure = f
@@ -189,12 +190,12 @@ func TestBadFilesAreRefusedByCause(t *testing.T) {
 
 func TestARecordingMayNotNameMillionsOfThings(t *testing.T) {
 	l := newLimits()
-	partitions := make([]model.PartitionOffset, 100_000)
+	partitions := make([]sample.PartitionOffset, 100_000)
 	for i := range partitions {
 		partitions[i].Partition = int32(i)
 	}
 	admitted := 0
-	for l.admit(model.Sample{Commits: []model.Commits{{Group: fmt.Sprint(admitted), Topics: []model.TopicOffsets{{Partitions: partitions}}}}}) {
+	for l.admit(sample.Sample{Commits: []sample.Commits{{Group: fmt.Sprint(admitted), Topics: []sample.TopicOffsets{{Partitions: partitions}}}}}) {
 		admitted++
 	}
 	assert.Equal(t, 10, admitted)
@@ -223,7 +224,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for _, file := range [][]byte{text, packed(bytes.NewReader(text))} {
 			m := model.New()
-			_, err := Read(bytes.NewReader(file), func(s model.Sample) error {
+			_, err := Read(bytes.NewReader(file), func(s sample.Sample) error {
 				m.Apply(s)
 				m.Wants()
 				return nil

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // filesIn gives the paths in a folder. Those of a series sort from the oldest to the newest.
@@ -27,9 +27,9 @@ func filesIn(t *testing.T, dir string) (paths []string, total int64) {
 	return paths, total
 }
 
-func samplesIn(t *testing.T, paths ...string) (samples []model.Sample) {
+func samplesIn(t *testing.T, paths ...string) (samples []sample.Sample) {
 	for _, path := range paths {
-		_, err := ReadFile(path, func(sample model.Sample) error {
+		_, err := ReadFile(path, func(sample sample.Sample) error {
 			samples = append(samples, sample)
 			return nil
 		})
@@ -39,7 +39,7 @@ func samplesIn(t *testing.T, paths ...string) (samples []model.Sample) {
 }
 
 // recordRotated is one run. It calls written, if given, whenever a Sample has reached the disk.
-func recordRotated(t *testing.T, path string, limit int64, samples []model.Sample, written func()) {
+func recordRotated(t *testing.T, path string, limit int64, samples []sample.Sample, written func()) {
 	synctest.Test(t, func(t *testing.T) {
 		w, _, err := CreateRotated(path, limit)
 		require.NoError(t, err)
@@ -68,7 +68,7 @@ func TestRotationStaysWithinTheLimitAndKeepsTheNewest(t *testing.T) {
 	require.Less(t, len(got), len(want)/2)
 	assert.Equal(t, want[len(want)-len(got):], got)
 
-	summary, err := ReadFile(paths[0], func(model.Sample) error { return nil })
+	summary, err := ReadFile(paths[0], func(sample.Sample) error { return nil })
 	require.NoError(t, err)
 	assert.Equal(t, Summary{Start: got[0].Elapsed, Length: time.Duration(len(samplesIn(t, paths[0]))-1) * time.Second}, summary)
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // storedStrings says why each string in a Sample may be stored. There is no kind for a message from
@@ -49,5 +49,5 @@ func TestEveryStringInASampleIsOfAKindThatMayBeStored(t *testing.T) {
 		default:
 		}
 	}
-	walk("", reflect.TypeFor[model.Sample]())
+	walk("", reflect.TypeFor[sample.Sample]())
 }

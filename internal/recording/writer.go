@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -38,7 +38,7 @@ type Writer struct {
 }
 
 type entry struct {
-	sample     model.Sample
+	sample     sample.Sample
 	startsFile bool
 }
 
@@ -81,7 +81,7 @@ func (w *Writer) Keep() { w.keepOnce.Do(func() { close(w.kept) }) }
 
 // Rotate ends the current file of a rotated recording if it has no room for the next Sample, and says
 // whether it did. The caller must then record what a new file opens with.
-func (w *Writer) Rotate(next model.Sample) bool {
+func (w *Writer) Rotate(next sample.Sample) bool {
 	if w.series == nil || w.failure != nil {
 		return false
 	}
@@ -93,17 +93,18 @@ func (w *Writer) Rotate(next model.Sample) bool {
 }
 
 // Record queues a Sample. It returns a Failure once, when it finds that the recording has stopped.
-func (w *Writer) Record(sample model.Sample) *model.Failure {
+func (w *Writer) Record(s sample.Sample) *sample.Failure {
 	if w.failure != nil {
 		return nil
 	}
-	if w.failure = w.enqueue(sample); w.failure == nil {
+	w.failure = w.enqueue(s)
+	if w.failure == nil {
 		return nil
 	}
-	return &model.Failure{Kind: model.FailureOther, Detail: w.failure.Error()}
+	return &sample.Failure{Kind: sample.FailureOther, Detail: w.failure.Error()}
 }
 
-func (w *Writer) enqueue(sample model.Sample) error {
+func (w *Writer) enqueue(sample sample.Sample) error {
 	select {
 	case err := <-w.done:
 		w.ended = true

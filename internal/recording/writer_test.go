@@ -14,22 +14,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // wideCommits is a tenth of what one file may name.
-func wideCommits(group string) []model.Commits {
-	partitions := make([]model.PartitionOffset, 100_000)
+func wideCommits(group string) []sample.Commits {
+	partitions := make([]sample.PartitionOffset, 100_000)
 	for i := range partitions {
 		partitions[i].Partition = int32(i)
 	}
-	return []model.Commits{{Group: group, Topics: []model.TopicOffsets{{Topic: "orders", Partitions: partitions}}}}
+	return []sample.Commits{{Group: group, Topics: []sample.TopicOffsets{{Topic: "orders", Partitions: partitions}}}}
 }
 
-func watching(groups int) *model.Focus {
-	var focus model.Focus
+func watching(groups int) *sample.Focus {
+	var focus sample.Focus
 	for i := range groups {
-		focus.Watched = append(focus.Watched, model.Subject{Group: fmt.Sprint("group-", i)})
+		focus.Watched = append(focus.Watched, sample.Subject{Group: fmt.Sprint("group-", i)})
 	}
 	return &focus
 }
@@ -70,19 +71,19 @@ func fill(t *testing.T, value reflect.Value, count *int64) {
 }
 
 func TestEveryFieldOfASampleComesBack(t *testing.T) {
-	var want model.Sample
+	var want sample.Sample
 	fill(t, reflect.ValueOf(&want).Elem(), new(int64))
-	got, _, err := readAll(recorded(t, []model.Sample{want}).Bytes())
+	got, _, err := readAll(recorded(t, []sample.Sample{want}).Bytes())
 	require.NoError(t, err)
-	assert.Equal(t, []model.Sample{want}, got)
+	assert.Equal(t, []sample.Sample{want}, got)
 }
 
 func TestUnusualRunsAreRecordedWhole(t *testing.T) {
-	for name, change := range map[string]func(*model.Sample){
-		"65 groups":             func(s *model.Sample) { s.Focus = watching(65) },
-		"thousands of groups":   func(s *model.Sample) { s.Focus = watching(maxWatched) },
-		"a clock that is unset": func(s *model.Sample) { s.Wall = time.Unix(40, 0).UTC() },
-		"an empty memory":       func(s *model.Sample) { s.Memory = &model.Memory{} },
+	for name, change := range map[string]func(*sample.Sample){
+		"65 groups":             func(s *sample.Sample) { s.Focus = watching(65) },
+		"thousands of groups":   func(s *sample.Sample) { s.Focus = watching(maxWatched) },
+		"a clock that is unset": func(s *sample.Sample) { s.Wall = time.Unix(40, 0).UTC() },
+		"an empty memory":       func(s *sample.Sample) { s.Memory = &sample.Memory{} },
 	} {
 		want := ticks(3)
 		change(&want[1])
@@ -93,20 +94,20 @@ func TestUnusualRunsAreRecordedWhole(t *testing.T) {
 }
 
 func TestTheWriterStopsShortOfWhatTheReaderWouldRefuse(t *testing.T) {
-	for name, change := range map[string]func(*model.Sample){
-		"too many watched":   func(s *model.Sample) { s.Focus = watching(maxWatched + 1) },
-		"a clock far ahead":  func(s *model.Sample) { s.Wall = s.Wall.AddDate(500, 0, 0) },
-		"a clock going back": func(s *model.Sample) { s.Elapsed = 0 },
-		"a negative offset":  func(s *model.Sample) { s.Offsets[0].Topics[0].Partitions[0].Offset = -1 },
-		"a long line": func(s *model.Sample) {
-			s.GroupLists = []model.GroupList{{Groups: []string{strings.Repeat("g", maxLineBytes)}}}
+	for name, change := range map[string]func(*sample.Sample){
+		"too many watched":   func(s *sample.Sample) { s.Focus = watching(maxWatched + 1) },
+		"a clock far ahead":  func(s *sample.Sample) { s.Wall = s.Wall.AddDate(500, 0, 0) },
+		"a clock going back": func(s *sample.Sample) { s.Elapsed = 0 },
+		"a negative offset":  func(s *sample.Sample) { s.Offsets[0].Topics[0].Partitions[0].Offset = -1 },
+		"a long line": func(s *sample.Sample) {
+			s.GroupLists = []sample.GroupList{{Groups: []string{strings.Repeat("g", maxLineBytes)}}}
 		},
-		"no number": func(s *model.Sample) { s.Settings = &model.Settings{NormalRate: model.Some(math.NaN())} },
-		"too many subtasks": func(s *model.Sample) {
-			widest := []model.Vertex{{Parallelism: maxSubtasks}}
-			s.Jobs = []model.JobReading{{ID: "a", Vertices: widest}, {ID: "b", Vertices: widest}}
+		"no number": func(s *sample.Sample) { s.Settings = &sample.Settings{NormalRate: opt.Some(math.NaN())} },
+		"too many subtasks": func(s *sample.Sample) {
+			widest := []sample.Vertex{{Parallelism: maxSubtasks}}
+			s.Jobs = []sample.JobReading{{ID: "a", Vertices: widest}, {ID: "b", Vertices: widest}}
 		},
-		"too many commits": func(s *model.Sample) {
+		"too many commits": func(s *sample.Sample) {
 			for i := range 11 {
 				s.Commits = append(s.Commits, wideCommits(fmt.Sprint(i))...)
 			}

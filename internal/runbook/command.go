@@ -62,7 +62,9 @@ func (c *Command) run(ctx context.Context, e Event) (string, error) {
 	var output tail
 	cmd := exec.CommandContext(limited, c.args[0], c.args[1:]...)
 	cmd.Env, cmd.Stdin = append(inherited(c.passed), e.variables()...), bytes.NewReader(append(input, '\n'))
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, endGrace
+	cmd.Stdout = &output
+	cmd.Stderr = &output
+	cmd.WaitDelay = endGrace
 	kill := inOwnGroup(cmd)
 	ended, end := false, cmd.Cancel
 	cmd.Cancel = func() error {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 )
 
 // inherited lists what is passed on, rather than what is held back: whylag's secrets can come from
@@ -63,7 +63,7 @@ func (e Event) variables() []string {
 }
 
 // digits writes a number as the JSON has it.
-func digits[N int | int64 | float64](number model.Opt[N]) string {
+func digits[N int | int64 | float64](number opt.Opt[N]) string {
 	text, err := json.Marshal(number.Value)
 	if err != nil || !number.Known {
 		return ""

@@ -3,8 +3,11 @@ package runbook
 import (
 	"time"
 
-	"github.com/whylag/whylag/internal/subjects"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/subjects"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // Kind is what happened.
@@ -32,28 +35,28 @@ type Event struct {
 	// Message is the Event in words, on one line.
 	Message string `json:"message"`
 
-	Cluster string            `json:"cluster"`
-	Group   model.Opt[string] `json:"group"`
-	Job     model.Opt[string] `json:"job"`
-	JobID   model.Opt[string] `json:"job_id"`
+	Cluster string          `json:"cluster"`
+	Group   opt.Opt[string] `json:"group"`
+	Job     opt.Opt[string] `json:"job"`
+	JobID   opt.Opt[string] `json:"job_id"`
 
-	Status     string             `json:"status"`
-	Cause      model.Cause        `json:"cause"`
-	Also       []model.Cause      `json:"also"`
-	Scaling    model.Scaling      `json:"scaling"`
-	Lag        model.Opt[int64]   `json:"lag_records"`
-	Behind     model.Opt[float64] `json:"behind_seconds"`
-	Input      model.Opt[float64] `json:"input_rate"`
-	Processing model.Opt[float64] `json:"processing_rate"`
-	ETA        model.Opt[float64] `json:"eta_seconds"`
+	Status     string           `json:"status"`
+	Cause      report.Cause     `json:"cause"`
+	Also       []report.Cause   `json:"also"`
+	Scaling    report.Scaling   `json:"scaling"`
+	Lag        opt.Opt[int64]   `json:"lag_records"`
+	Behind     opt.Opt[float64] `json:"behind_seconds"`
+	Input      opt.Opt[float64] `json:"input_rate"`
+	Processing opt.Opt[float64] `json:"processing_rate"`
+	ETA        opt.Opt[float64] `json:"eta_seconds"`
 
-	Parallelism model.Opt[int] `json:"parallelism"`
+	Parallelism opt.Opt[int] `json:"parallelism"`
 	// Recommended is set in a Resize only, so that no other Event can undo or repeat one.
-	Recommended model.Opt[int] `json:"recommended_parallelism"`
-	Alert       *Alert         `json:"alert"`
+	Recommended opt.Opt[int] `json:"recommended_parallelism"`
+	Alert       *Alert       `json:"alert"`
 
-	subject model.Subject
-	text    model.Text
+	subject sample.Subject
+	text    text.Text
 	// repeat marks a Resize that was announced before, and has not been carried out.
 	repeat bool
 	// serial is a Resize's place among those of its subject, from 1.
@@ -62,49 +65,49 @@ type Event struct {
 
 // Alert is the course of one alert so far.
 type Alert struct {
-	Name     model.AlertName `json:"name"`
-	Evidence string          `json:"evidence"`
+	Name     sample.AlertName `json:"name"`
+	Evidence string           `json:"evidence"`
 	// Cause is the last fault that was named while it lasted, and Also the findings beside it.
-	Cause      model.Opt[model.Cause] `json:"cause"`
-	Also       []model.Cause          `json:"also"`
-	Began      time.Time              `json:"began"`
-	Fired      model.Opt[time.Time]   `json:"fired"`
-	Resolved   model.Opt[time.Time]   `json:"resolved"`
-	PeakLag    model.Opt[int64]       `json:"peak_lag_records"`
-	PeakBehind model.Opt[float64]     `json:"peak_behind_seconds"`
-	DrainTime  model.Opt[float64]     `json:"drain_seconds"`
+	Cause      opt.Opt[report.Cause] `json:"cause"`
+	Also       []report.Cause        `json:"also"`
+	Began      time.Time             `json:"began"`
+	Fired      opt.Opt[time.Time]    `json:"fired"`
+	Resolved   opt.Opt[time.Time]    `json:"resolved"`
+	PeakLag    opt.Opt[int64]        `json:"peak_lag_records"`
+	PeakBehind opt.Opt[float64]      `json:"peak_behind_seconds"`
+	DrainTime  opt.Opt[float64]      `json:"drain_seconds"`
 }
 
-func newEvent(kind Kind, report *model.Report, text model.Text) Event {
-	name := subjects.Of(report)
+func newEvent(kind Kind, r *report.Report, text text.Text) Event {
+	name := subjects.Of(r)
 	return Event{
-		Schema: 1, Kind: kind, Time: report.Time, Message: text.String(), Group: given(name.Group), Job: given(name.Job),
-		Status: report.Status.String(), Cause: report.Verdict.Cause, Also: append([]model.Cause{}, report.Verdict.Also...),
-		Scaling: report.Verdict.Scaling, Lag: report.Lag.Records, Behind: inSeconds(report.Lag.Behind),
-		Input: report.Rates.Input, Processing: report.Rates.Processing, ETA: inSeconds(report.Drain.ETA),
-		Parallelism: report.Sizing.Current, JobID: jobID(report), subject: report.Subject, text: text,
+		Schema: 1, Kind: kind, Time: r.Time, Message: text.String(), Group: given(name.Group), Job: given(name.Job),
+		Status: r.Status.String(), Cause: r.Verdict.Cause, Also: append([]report.Cause{}, r.Verdict.Also...),
+		Scaling: r.Verdict.Scaling, Lag: r.Lag.Records, Behind: inSeconds(r.Lag.Behind),
+		Input: r.Rates.Input, Processing: r.Rates.Processing, ETA: inSeconds(r.Drain.ETA),
+		Parallelism: r.Sizing.Current, JobID: jobID(r), subject: r.Subject, text: text,
 	}
 }
 
-func jobID(report *model.Report) model.Opt[string] {
+func jobID(report *report.Report) opt.Opt[string] {
 	if report.Job == nil {
-		return model.Opt[string]{}
+		return opt.Opt[string]{}
 	}
 	return given(report.Job.ID)
 }
 
-func alertEvent(kind Kind, report *model.Report, c *course) Event {
-	e := newEvent(kind, report, alertText(kind, report, c))
+func alertEvent(kind Kind, r *report.Report, c *course) Event {
+	e := newEvent(kind, r, alertText(kind, r, c))
 	e.Alert = &Alert{
-		Name: c.Name, Evidence: c.Evidence.String(), Cause: given(c.cause), Also: append([]model.Cause{}, c.also...),
+		Name: c.Name, Evidence: c.Evidence.String(), Cause: given(c.cause), Also: append([]report.Cause{}, c.also...),
 		Began: c.Began, Fired: c.Fired, Resolved: c.Resolved,
 		PeakLag: c.PeakLag, PeakBehind: inSeconds(c.PeakBehind), DrainTime: inSeconds(c.DrainTime),
 	}
 	return e
 }
 
-func given[S ~string](text S) model.Opt[S] { return model.Opt[S]{Value: text, Known: text != ""} }
+func given[S ~string](text S) opt.Opt[S] { return opt.Opt[S]{Value: text, Known: text != ""} }
 
-func inSeconds(d model.Opt[time.Duration]) model.Opt[float64] {
-	return model.Opt[float64]{Value: d.Value.Round(time.Millisecond).Seconds(), Known: d.Known}
+func inSeconds(d opt.Opt[time.Duration]) opt.Opt[float64] {
+	return opt.Opt[float64]{Value: d.Value.Round(time.Millisecond).Seconds(), Known: d.Known}
 }

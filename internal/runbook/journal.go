@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -28,22 +28,22 @@ type journal struct {
 	store Store // Nil if there is none.
 	log   *log.Logger
 
-	memory model.Memory
+	memory sample.Memory
 	// posts and runs are the Events that the next run would have to see to.
 	posts, runs []Event
 	// sizes is as of memory, and unsaved says that more than figures has changed since the last save.
-	sizes   map[model.Subject]model.SizeMemory
+	sizes   map[sample.Subject]sample.SizeMemory
 	unsaved bool
 	savedAt time.Time
 	failing bool
 }
 
 // remember takes a tick's Memory, and says whether a save is due.
-func (j *journal) remember(memory *model.Memory) bool {
+func (j *journal) remember(memory *sample.Memory) bool {
 	if memory == nil {
 		return j.unsaved
 	}
-	sizes := make(map[model.Subject]model.SizeMemory, len(memory.Subjects))
+	sizes := make(map[sample.Subject]sample.SizeMemory, len(memory.Subjects))
 	for _, s := range memory.Subjects {
 		sizes[s.Subject] = s.Size
 	}

@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whylag/whylag/internal/subjects"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/subjects"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
-func words(text string) model.Text { return model.Text{{Kind: model.SpanWords, String: text}} }
-func named(name string) model.Text { return model.Text{{Kind: model.SpanName, String: name}} }
+func words(sentence string) text.Text { return text.Text{{Kind: text.SpanWords, String: sentence}} }
+func named(name string) text.Text     { return text.Text{{Kind: text.SpanName, String: name}} }
 
-func subjectText(report *model.Report) model.Text {
+func subjectText(report *report.Report) text.Text {
 	switch name := subjects.Of(report); {
 	case name.Job == "":
 		return named(name.Group)
@@ -23,7 +25,7 @@ func subjectText(report *model.Report) model.Text {
 	}
 }
 
-func alertText(kind Kind, report *model.Report, c *course) model.Text {
+func alertText(kind Kind, report *report.Report, c *course) text.Text {
 	head := slices.Concat(words(fmt.Sprintf("%s %s on ", strings.ToUpper(string(kind)), c.Name)), subjectText(report))
 	switch kind {
 	case Firing:
@@ -35,16 +37,16 @@ func alertText(kind Kind, report *model.Report, c *course) model.Text {
 	}
 }
 
-func sentence(text model.Text) model.Text {
+func sentence(text text.Text) text.Text {
 	if strings.HasSuffix(text.String(), ".") {
 		return text
 	}
 	return slices.Concat(text, words("."))
 }
 
-func diagnosis(report *model.Report, evidence model.Text) model.Text {
-	v := report.Verdict
-	if v.Cause == model.CauseHealthy {
+func diagnosis(r *report.Report, evidence text.Text) text.Text {
+	v := r.Verdict
+	if v.Cause == report.CauseHealthy {
 		return nil // The alert is about something that the causes do not cover, such as a watermark.
 	}
 	text := words(fmt.Sprintf(" Cause: %s. ", causes(v.Cause, v.Also)))
@@ -52,16 +54,17 @@ func diagnosis(report *model.Report, evidence model.Text) model.Text {
 		text = slices.Concat(text, v.Summary, words(" "))
 	}
 	// The advice to scale has a number that only keeps up, which would read as a rival to a Resize's.
-	if report.Plan != nil && (v.Scaling == model.ScalingHelps || v.Scaling == model.ScalingLikely) {
-		v.Advice = report.Plan.Workload.Caveat
+	if r.Plan != nil && (v.Scaling == report.ScalingHelps || v.Scaling == report.ScalingLikely) {
+		v.Advice = r.Plan.Workload.Caveat
 	}
-	if text = slices.Concat(text, words(fmt.Sprintf("Scaling: %s.", v.Scaling))); v.Advice == nil {
+	text = slices.Concat(text, words(fmt.Sprintf("Scaling: %s.", v.Scaling)))
+	if v.Advice == nil {
 		return text
 	}
 	return slices.Concat(text, words(" "), v.Advice)
 }
 
-func causes(first model.Cause, also []model.Cause) string {
+func causes(first report.Cause, also []report.Cause) string {
 	text, joiner := string(first), ", with "
 	for _, cause := range also {
 		text, joiner = text+joiner+string(cause), " and "
@@ -70,8 +73,8 @@ func causes(first model.Cause, also []model.Cause) string {
 }
 
 // summary leaves out what is unknown.
-func summary(report *model.Report, c *course) string {
-	var style model.Style
+func summary(report *report.Report, c *course) string {
+	var style text.Style
 	var figures []string
 	if lag, ok := c.PeakLag.Get(); ok {
 		figures = append(figures, "peak lag "+style.Count(float64(lag))+" records")
@@ -96,7 +99,7 @@ func summary(report *model.Report, c *course) string {
 	return text
 }
 
-func resizeText(report *model.Report) model.Text {
+func resizeText(report *report.Report) text.Text {
 	s := report.Sizing
 	return slices.Concat(words("RESIZE "), subjectText(report),
 		words(fmt.Sprintf(": %d is recommended in place of %d. ", s.Recommended.Value, s.Current.Value)), s.Reason)
@@ -106,6 +109,6 @@ func resizeText(report *model.Report) model.Text {
 // hold the command's own secrets.
 func (e Event) failure(err error) Event {
 	e.text = slices.Concat(words("FAILED: the command "+err.Error()+". It was run for "), e.text)
-	e.Kind, e.ID, e.Message, e.Recommended, e.repeat = Failed, e.ID+"-failed", e.text.String(), model.Opt[int]{}, false
+	e.Kind, e.ID, e.Message, e.Recommended, e.repeat = Failed, e.ID+"-failed", e.text.String(), opt.Opt[int]{}, false
 	return e
 }

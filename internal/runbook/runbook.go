@@ -10,8 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/whylag/whylag/internal/subjects"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/subjects"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 // lastCall is how long posts that are queued at the end may still take.
@@ -61,7 +62,7 @@ func Start(config Config) *Runbook {
 		if e := saved.restore(); time.Since(e.Time) < config.Repeat {
 			r.queueRun(e)
 		} else if r.runsFor(e) {
-			config.Log.Printf("the command was not run for an event from before the restart, which is out of date: %s", model.Style{}.Name(e.Message))
+			config.Log.Printf("the command was not run for an event from before the restart, which is out of date: %s", text.Style{}.Name(e.Message))
 		}
 	}
 	return r
@@ -69,7 +70,7 @@ func Start(config Config) *Runbook {
 
 // Observe queues the Events that an Overview brings. Once it returns, all that the Overview
 // recommends has been saved. The queues wait for the same lock, so they act only on what is saved.
-func (r *Runbook) Observe(overview *model.Overview) {
+func (r *Runbook) Observe(overview *report.Overview) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	due := r.journal.remember(overview.Memory)
@@ -172,7 +173,7 @@ func (r *Runbook) run(ctx context.Context, e Event) Result {
 	}
 	output, err := r.config.Command.run(ctx, e)
 	if output != "" {
-		output = "; it printed: " + model.Style{}.Name(output)
+		output = "; it printed: " + text.Style{}.Name(output)
 	}
 	if err != nil {
 		r.config.Log.Printf("the command for %s %v%s", e.Kind, err, output)

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // script is run in a folder of its own.
@@ -41,7 +41,7 @@ func start(config Config) (*Runbook, *strings.Builder) {
 	return Start(config), logged
 }
 
-func observe(r *Runbook, reports ...*model.Report) { r.Observe(&model.Overview{Reports: reports}) }
+func observe(r *Runbook, reports ...*report.Report) { r.Observe(&report.Overview{Reports: reports}) }
 
 func awaitRuns(t *testing.T, r *Runbook, result Result, count int) {
 	require.Eventually(t, func() bool {
@@ -115,13 +115,13 @@ func TestAResizeThatWentOutOfDateInTheQueueIsNotRun(t *testing.T) {
 
 // held keeps the command busy with a firing alert until all the Reports have been observed. One
 // Resize is then due to run, and so many to be skipped.
-func held(t *testing.T, skipped int, reports ...*model.Report) (ran string) {
+func held(t *testing.T, skipped int, reports ...*report.Report) (ran string) {
 	command, dir := script(t, time.Minute, `until [ -e go ]; do sleep 0.01; done; echo "$WHYLAG_EVENT$WHYLAG_EVENT_RECOMMENDED_PARALLELISM" >>ran`)
 	r, _ := start(Config{Command: command})
 	defer r.Close()
-	for _, report := range reports {
-		report.Alerts = []model.Alert{behind(model.AlertFiring, 0)}
-		observe(r, report)
+	for _, latest := range reports {
+		latest.Alerts = []report.Alert{behind(report.AlertFiring, 0)}
+		observe(r, latest)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go"), nil, 0o600))
 	require.Eventually(t, func() bool {
@@ -151,7 +151,7 @@ func TestACommandThatHangsHoldsUpNothing(t *testing.T) {
 	command, _ := script(t, time.Hour, "sleep 600")
 	r, logged := start(Config{Command: command})
 	for second := range queueLength + 10 {
-		observe(r, reportOn("billing", second, 3, 4+second%2, behind(model.AlertFiring, 0)))
+		observe(r, reportOn("billing", second, 3, 4+second%2, behind(report.AlertFiring, 0)))
 	}
 	_, runs := r.Tallies()
 	r.Close()

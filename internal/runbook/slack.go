@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/text"
 )
 
 const (
@@ -53,11 +53,11 @@ func newPost(e Event) post {
 const DefaultCluster = "default"
 
 // chatText puts each name between quotes, which it cannot close.
-func chatText(text model.Text, quote string) string {
+func chatText(sentence text.Text, quote string) string {
 	var out strings.Builder
-	for _, span := range text {
-		if span.Kind != model.SpanName && span.Kind != model.SpanHost {
-			out.WriteString(model.Text{span}.String())
+	for _, span := range sentence {
+		if span.Kind != text.SpanName && span.Kind != text.SpanHost {
+			out.WriteString(text.Text{span}.String())
 		} else if span.String != "" {
 			out.WriteString(quote + inert(span.String) + quote)
 		}

@@ -9,8 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/internal/subjects"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/output/subjects"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 const (
@@ -22,9 +25,9 @@ const (
 // State is all that one run hands to the next. Its parts are of the same tick, so an alert that the
 // model remembers as firing is either posted or among the Posts.
 type State struct {
-	Format  string       `json:"format"`
-	Version int          `json:"version"`
-	Memory  model.Memory `json:"memory"`
+	Format  string        `json:"format"`
+	Version int           `json:"version"`
+	Memory  sample.Memory `json:"memory"`
 	// Subjects says what has been announced.
 	Subjects []savedSubject `json:"subjects,omitempty"`
 	// Posts have not been seen to reach the webhook, and the command has not been started for Runs.
@@ -46,24 +49,24 @@ func ParseState(content []byte) (State, error) {
 }
 
 type savedSubject struct {
-	Subject model.Subject `json:"subject"`
-	Group   string        `json:"group,omitempty"`
-	Job     string        `json:"job,omitempty"`
-	JobID   string        `json:"job_id,omitempty"`
-	Courses []savedCourse `json:"alerts,omitempty"`
+	Subject sample.Subject `json:"subject"`
+	Group   string         `json:"group,omitempty"`
+	Job     string         `json:"job,omitempty"`
+	JobID   string         `json:"job_id,omitempty"`
+	Courses []savedCourse  `json:"alerts,omitempty"`
 	// AskedAt is zero for a Resize that the command has yet to get.
 	AskedFor int       `json:"asked_for,omitempty"`
 	AskedAt  time.Time `json:"asked_at,omitzero"`
 }
 
 type savedCourse struct {
-	Name        model.AlertName      `json:"name"`
-	Began       time.Time            `json:"began"`
-	Fired       model.Opt[time.Time] `json:"fired,omitzero"`
-	Cause       model.Cause          `json:"cause,omitempty"`
-	Also        []model.Cause        `json:"also,omitempty"`
-	Parallelism model.Opt[int]       `json:"parallelism,omitzero"`
-	Announced   bool                 `json:"announced,omitempty"`
+	Name        sample.AlertName   `json:"name"`
+	Began       time.Time          `json:"began"`
+	Fired       opt.Opt[time.Time] `json:"fired,omitzero"`
+	Cause       report.Cause       `json:"cause,omitempty"`
+	Also        []report.Cause     `json:"also,omitempty"`
+	Parallelism opt.Opt[int]       `json:"parallelism,omitzero"`
+	Announced   bool               `json:"announced,omitempty"`
 }
 
 func (t *tracker) save() []savedSubject {
@@ -91,17 +94,17 @@ func (t *tracker) save() []savedSubject {
 }
 
 func (t *tracker) restore(all []savedSubject) {
-	t.subjects = make(map[model.Subject]*subject, len(all))
+	t.subjects = make(map[sample.Subject]*subject, len(all))
 	for _, saved := range all {
 		s := newSubject()
 		s.askedFor, s.askedAt = saved.AskedFor, saved.AskedAt
-		s.report = &model.Report{Subject: saved.Subject, Group: saved.Group}
+		s.report = &report.Report{Subject: saved.Subject, Group: saved.Group}
 		if saved.JobID != "" {
-			s.report.Job = &model.Job{ID: saved.JobID, Name: saved.Job}
+			s.report.Job = &report.Job{ID: saved.JobID, Name: saved.Job}
 		}
 		for _, c := range saved.Courses {
 			s.courses[c.Name] = &course{
-				Alert: model.Alert{Name: c.Name, Began: c.Began, Fired: c.Fired},
+				Alert: report.Alert{Name: c.Name, Began: c.Began, Fired: c.Fired},
 				cause: c.Cause, also: c.Also, parallelism: c.Parallelism, announced: c.Announced,
 			}
 		}
@@ -126,8 +129,8 @@ func saveEvents(events []Event) []savedEvent {
 		all[i].Event = e
 		for _, span := range e.text {
 			saved := savedSpan{Name: span.String}
-			if span.Kind != model.SpanName && span.Kind != model.SpanHost {
-				saved = savedSpan{Words: model.Text{span}.String()}
+			if span.Kind != text.SpanName && span.Kind != text.SpanHost {
+				saved = savedSpan{Words: text.Text{span}.String()}
 			}
 			all[i].Text = append(all[i].Text, saved)
 		}

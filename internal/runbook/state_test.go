@@ -18,6 +18,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // disk keeps every State that was written: each is what a kill at some moment would leave.
@@ -68,10 +71,10 @@ func inbox(t *testing.T, arrived func()) (*Webhook, chan string) {
 func TestAnAlertIsPostedOnceAcrossRestarts(t *testing.T) {
 	webhook, bodies := inbox(t, func() {})
 	store, state := &disk{}, State{}
-	well := reportOn("billing", 600, 8, 8, behind(model.AlertResolved, 0))
-	well.Verdict.Cause = model.CauseHealthy
-	firing := reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0))
-	for _, report := range []*model.Report{firing, firing, well, well} {
+	well := reportOn("billing", 600, 8, 8, behind(report.AlertResolved, 0))
+	well.Verdict.Cause = report.CauseHealthy
+	firing := reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0))
+	for _, report := range []*report.Report{firing, firing, well, well} {
 		r, _ := start(Config{Webhook: webhook, Store: store, State: state})
 		observe(r, report)
 		r.Close()
@@ -86,7 +89,7 @@ func TestAPostThatAKillCutShortIsSentAgainUnchanged(t *testing.T) {
 	store := &disk{}
 	atKill := make(chan State, 2)
 	webhook, bodies := inbox(t, func() { atKill <- store.latest(t) })
-	firing := reportOn(hostile, 0, 4, 4, behind(model.AlertFiring, 0))
+	firing := reportOn(hostile, 0, 4, 4, behind(report.AlertFiring, 0))
 	r, _ := start(Config{Webhook: webhook, Store: store})
 	observe(r, firing)
 	awaitPosts(t, r, 1)
@@ -113,8 +116,8 @@ func TestPostsOutlastAnOutageOfTheWebhookAndARestart(t *testing.T) {
 	})
 	store := &disk{}
 	r, logged := start(Config{Webhook: webhook, Store: store})
-	observe(r, reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0)))
-	observe(r, reportOn("billing", 600, 4, 4, behind(model.AlertResolved, 0)))
+	observe(r, reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0)))
+	observe(r, reportOn("billing", 600, 4, 4, behind(report.AlertResolved, 0)))
 	require.Eventually(t, func() bool {
 		posts, _ := r.Tallies()
 		return posts.Results[ResultFailed] >= 3
@@ -138,8 +141,8 @@ func TestAnEventThatTheWebhookRefusesHoldsUpNoOther(t *testing.T) {
 			}
 		})
 		r, logged := start(Config{Webhook: webhook})
-		observe(r, reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0)))
-		observe(r, reportOn("billing", 600, 4, 4, behind(model.AlertResolved, 0)))
+		observe(r, reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0)))
+		observe(r, reportOn("billing", 600, 4, 4, behind(report.AlertResolved, 0)))
 		awaitPosts(t, r, 1)
 		r.Close()
 		assert.Contains(t, logged.String(), "the webhook did not take a firing event")
@@ -161,8 +164,8 @@ func TestAResizeIsRunOnceWhereverTheKillFalls(t *testing.T) {
 		track := tracker{repeatAfter: 5 * time.Minute}
 		track.restore(state.Subjects)
 		var events []Event
-		for _, report := range []*model.Report{reportOn("billing", 2, -1, -1), reportOn("billing", 3, 3, -1), reportOn("billing", 22, 3, 6)} {
-			events = append(events, track.observe(report.Time, []*model.Report{report}, nil)...)
+		for _, latest := range []*report.Report{reportOn("billing", 2, -1, -1), reportOn("billing", 3, 3, -1), reportOn("billing", 22, 3, 6)} {
+			events = append(events, track.observe(latest.Time, []*report.Report{latest}, nil)...)
 		}
 		assert.False(t, slices.ContainsFunc(events, func(e Event) bool { return !e.repeat }), "it is never posted again")
 		runs = append(runs, len(events))
@@ -183,13 +186,13 @@ func TestACommandThatWasWaitingIsRunAfterARestartUnlessItIsOld(t *testing.T) {
 
 func TestASubjectIsWithdrawnAfterARestartOnlyOnceTheModelHasForgottenIt(t *testing.T) {
 	var before, after tracker
-	firing := reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0))
-	before.observe(firing.Time, []*model.Report{firing}, nil)
+	firing := reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0))
+	before.observe(firing.Time, []*report.Report{firing}, nil)
 	after.restore(before.save())
-	assert.Empty(t, after.observe(at(1), nil, map[model.Subject]model.SizeMemory{firing.Subject: {}}))
+	assert.Empty(t, after.observe(at(1), nil, map[sample.Subject]sample.SizeMemory{firing.Subject: {}}))
 	events := after.observe(at(200), nil, nil)
 	require.Equal(t, []Kind{Withdrawn}, kinds(events))
-	assert.Equal(t, model.Some("billing"), events[0].Group)
+	assert.Equal(t, opt.Some("billing"), events[0].Group)
 }
 
 func TestADecisionIsSavedAtOnceAndFiguresNowAndThen(t *testing.T) {
@@ -197,7 +200,7 @@ func TestADecisionIsSavedAtOnceAndFiguresNowAndThen(t *testing.T) {
 	r, _ := start(Config{Store: store})
 	defer r.Close()
 	tick := func(second, meant int) int {
-		r.Observe(&model.Overview{Memory: &model.Memory{Time: at(second), Subjects: []model.SubjectMemory{{Size: model.SizeMemory{Meant: meant}}}}})
+		r.Observe(&report.Overview{Memory: &sample.Memory{Time: at(second), Subjects: []sample.SubjectMemory{{Size: sample.SizeMemory{Meant: meant}}}}})
 		return len(store.written)
 	}
 	assert.Equal(t, []int{1, 1, 2, 2, 3}, []int{tick(0, 4), tick(1, 4), tick(2, 8), tick(3, 8), tick(7, 8)})
@@ -206,7 +209,7 @@ func TestADecisionIsSavedAtOnceAndFiguresNowAndThen(t *testing.T) {
 func TestAFullDiskIsLoggedOnceAndStopsNothing(t *testing.T) {
 	webhook, bodies := inbox(t, func() {})
 	r, logged := start(Config{Webhook: webhook, Store: &disk{err: errors.New("no space left on device")}})
-	observe(r, reportOn("billing", 0, 3, 6, behind(model.AlertFiring, 0)))
+	observe(r, reportOn("billing", 0, 3, 6, behind(report.AlertFiring, 0)))
 	r.Close()
 	assert.Len(t, bodies, 2)
 	assert.Equal(t, 1, strings.Count(logged.String(), "no space left on device"))
@@ -225,7 +228,7 @@ func FuzzParseState(f *testing.F) {
 			return
 		}
 		m, store := model.New(), &disk{}
-		m.Apply(model.Sample{Wall: at(1), Tick: true, Memory: &state.Memory, Focus: &model.Focus{Watched: []model.Subject{{Group: "g"}}}})
+		m.Apply(sample.Sample{Wall: at(1), Tick: true, Memory: &state.Memory, Focus: &sample.Focus{Watched: []sample.Subject{{Group: "g"}}}})
 		require.False(t, m.Overview().Reports[0].Sizing.Resize)
 		r := Start(Config{Store: store, State: state, Log: log.New(io.Discard, "", 0)})
 		r.Observe(m.Overview())

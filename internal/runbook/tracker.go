@@ -5,21 +5,23 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // tracker turns a run of Reports into Events. It is pure.
 type tracker struct {
 	// repeatAfter is how long a recommendation may stand undone before it is given again.
 	repeatAfter time.Duration
-	subjects    map[model.Subject]*subject
+	subjects    map[sample.Subject]*subject
 }
 
 type subject struct {
 	// report has only names, and no Time, until the subject is found again after a restart.
-	report *model.Report
+	report *report.Report
 	// courses are those of the alerts that are pending or firing.
-	courses map[model.AlertName]*course
+	courses map[sample.AlertName]*course
 	// askedFor is the number in the last Resize, until it is carried out or goes out of date.
 	askedFor int
 	askedAt  time.Time
@@ -27,23 +29,23 @@ type subject struct {
 	issued, served int
 }
 
-func newSubject() *subject { return &subject{courses: map[model.AlertName]*course{}} }
+func newSubject() *subject { return &subject{courses: map[sample.AlertName]*course{}} }
 
 // course is an alert as last seen, with what a summary needs from before it resolved.
 type course struct {
-	model.Alert
-	cause       model.Cause
-	also        []model.Cause
-	parallelism model.Opt[int]
+	report.Alert
+	cause       report.Cause
+	also        []report.Cause
+	parallelism opt.Opt[int]
 	announced   bool
 }
 
 // observe keeps a subject that has no Report for as long as the model remembers it: after a restart
 // it takes a moment to find each one again.
-func (t *tracker) observe(now time.Time, reports []*model.Report, remembered map[model.Subject]model.SizeMemory) []Event {
+func (t *tracker) observe(now time.Time, reports []*report.Report, remembered map[sample.Subject]sample.SizeMemory) []Event {
 	var events []Event
 	gone := t.subjects
-	t.subjects = make(map[model.Subject]*subject, len(reports))
+	t.subjects = make(map[sample.Subject]*subject, len(reports))
 	for _, report := range reports {
 		t.subjects[report.Subject] = gone[report.Subject]
 		delete(gone, report.Subject)
@@ -62,9 +64,9 @@ func (t *tracker) observe(now time.Time, reports []*model.Report, remembered map
 			t.subjects[key] = s
 			continue
 		}
-		s.report = &model.Report{
+		s.report = &report.Report{
 			Time: now, Subject: s.report.Subject, Group: s.report.Group, Job: s.report.Job,
-			Verdict: model.Verdict{Cause: model.CauseUnknown, Scaling: model.ScalingUnknown},
+			Verdict: report.Verdict{Cause: report.CauseUnknown, Scaling: report.ScalingUnknown},
 		}
 		events = append(events, s.alertEvents()...)
 	}
@@ -72,7 +74,7 @@ func (t *tracker) observe(now time.Time, reports []*model.Report, remembered map
 }
 
 // takeOver takes the alerts that go on from a subject that is gone, as when a group outlives its job.
-func (s *subject) takeOver(gone map[model.Subject]*subject) {
+func (s *subject) takeOver(gone map[sample.Subject]*subject) {
 	if s.report.Group == "" || len(s.report.Alerts) == 0 {
 		return
 	}
@@ -86,8 +88,8 @@ func (s *subject) takeOver(gone map[model.Subject]*subject) {
 	}
 }
 
-func (c *course) goesOnIn(report *model.Report) bool {
-	return slices.ContainsFunc(report.Alerts, func(a model.Alert) bool { return a.Name == c.Name && a.Began.Equal(c.Began) })
+func (c *course) goesOnIn(r *report.Report) bool {
+	return slices.ContainsFunc(r.Alerts, func(a report.Alert) bool { return a.Name == c.Name && a.Began.Equal(c.Began) })
 }
 
 func (s *subject) alertEvents() []Event {
@@ -95,14 +97,15 @@ func (s *subject) alertEvents() []Event {
 	for _, name := range slices.Sorted(maps.Keys(s.courses)) {
 		c := s.courses[name]
 		if !c.goesOnIn(s.report) {
-			if delete(s.courses, name); c.announced {
+			delete(s.courses, name)
+			if c.announced {
 				events = append(events, alertEvent(Withdrawn, s.report, c))
 			}
 		}
 	}
 	for _, alert := range s.report.Alerts {
 		c := s.courses[alert.Name]
-		if c == nil && alert.State == model.AlertResolved {
+		if c == nil && alert.State == report.AlertResolved {
 			continue
 		}
 		if c == nil {
@@ -111,10 +114,11 @@ func (s *subject) alertEvents() []Event {
 		}
 		c.update(alert, s.report)
 		switch {
-		case alert.State == model.AlertFiring && !c.announced:
+		case alert.State == report.AlertFiring && !c.announced:
 			c.announced, events = true, append(events, alertEvent(Firing, s.report, c))
-		case alert.State == model.AlertResolved:
-			if delete(s.courses, alert.Name); c.announced {
+		case alert.State == report.AlertResolved:
+			delete(s.courses, alert.Name)
+			if c.announced {
 				events = append(events, alertEvent(Resolved, s.report, c))
 			}
 		}
@@ -122,14 +126,14 @@ func (s *subject) alertEvents() []Event {
 	return events
 }
 
-func (c *course) update(alert model.Alert, report *model.Report) {
+func (c *course) update(alert report.Alert, r *report.Report) {
 	c.Alert = alert
 	if !c.parallelism.Known {
-		c.parallelism = report.Sizing.Current
+		c.parallelism = r.Sizing.Current
 	}
-	cause := report.Verdict.Cause
-	if alert.State != model.AlertResolved && cause != model.CauseHealthy && cause != model.CauseDraining && cause != model.CauseUnknown {
-		c.cause, c.also = cause, report.Verdict.Also
+	cause := r.Verdict.Cause
+	if alert.State != report.AlertResolved && cause != report.CauseHealthy && cause != report.CauseDraining && cause != report.CauseUnknown {
+		c.cause, c.also = cause, r.Verdict.Also
 	}
 }
 
@@ -138,7 +142,7 @@ func (c *course) update(alert model.Alert, report *model.Report) {
 func (s *subject) resizeEvents(repeatAfter time.Duration) []Event {
 	sizing := s.report.Sizing
 	due := s.report.Time.Sub(s.askedAt) >= repeatAfter
-	if sizing.Current == model.Some(s.askedFor) || (sizing.Recommended.Known && !sizing.Resize && due) {
+	if sizing.Current == opt.Some(s.askedFor) || (sizing.Recommended.Known && !sizing.Resize && due) {
 		s.askedFor = 0
 	}
 	repeat := sizing.Recommended.Value == s.askedFor
@@ -162,7 +166,9 @@ func (t *tracker) claim(e Event) bool {
 		return false
 	}
 	if sizing := s.report.Sizing; sizing.Resize && sizing.Recommended == e.Recommended && jobID(s.report) == e.JobID {
-		s.served, s.askedFor, s.askedAt = s.issued, e.Recommended.Value, s.report.Time
+		s.served = s.issued
+		s.askedFor = e.Recommended.Value
+		s.askedAt = s.report.Time
 		return true
 	}
 	if s.askedFor == e.Recommended.Value {

@@ -7,32 +7,34 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func at(second int) time.Time { return time.Unix(1_800_000_000+int64(second), 0).UTC() }
 
-func reportOn(group string, second, current, recommended int, alerts ...model.Alert) *model.Report {
-	known := func(n int) model.Opt[int] { return model.Opt[int]{Value: n, Known: n >= 0} }
-	return &model.Report{
-		Time: at(second), Subject: model.Subject{Group: group}, Group: group, Alerts: alerts,
-		Verdict: model.Verdict{Cause: model.CauseSourceSpike, Scaling: model.ScalingLikely, Summary: words("Input is up."), Advice: words("Add readers.")},
-		Sizing:  model.Sizing{Current: known(current), Recommended: known(recommended), Resize: recommended > 0 && recommended != current, Reason: words("It is behind.")},
+func reportOn(group string, second, current, recommended int, alerts ...report.Alert) *report.Report {
+	known := func(n int) opt.Opt[int] { return opt.Opt[int]{Value: n, Known: n >= 0} }
+	return &report.Report{
+		Time: at(second), Subject: sample.Subject{Group: group}, Group: group, Alerts: alerts,
+		Verdict: report.Verdict{Cause: report.CauseSourceSpike, Scaling: report.ScalingLikely, Summary: words("Input is up."), Advice: words("Add readers.")},
+		Sizing:  report.Sizing{Current: known(current), Recommended: known(recommended), Resize: recommended > 0 && recommended != current, Reason: words("It is behind.")},
 	}
 }
 
-func behind(state model.AlertState, began int) model.Alert {
-	alert := model.Alert{Name: model.AlertBehind, State: state, Began: at(began), Evidence: words("90s behind"), PeakLag: model.Some[int64](81_000)}
-	if state == model.AlertResolved {
-		alert.Resolved, alert.DrainTime = model.Some(at(began+600)), model.Some(4*time.Minute)
+func behind(state report.AlertState, began int) report.Alert {
+	alert := report.Alert{Name: sample.AlertBehind, State: state, Began: at(began), Evidence: words("90s behind"), PeakLag: opt.Some[int64](81_000)}
+	if state == report.AlertResolved {
+		alert.Resolved, alert.DrainTime = opt.Some(at(began+600)), opt.Some(4*time.Minute)
 	}
 	return alert
 }
 
-func eventsOf(reports ...*model.Report) (events []Event) {
+func eventsOf(reports ...*report.Report) (events []Event) {
 	t := tracker{repeatAfter: 5 * time.Minute}
-	for _, report := range reports {
-		events = append(events, t.observe(report.Time, []*model.Report{report}, nil)...)
+	for _, r := range reports {
+		events = append(events, t.observe(r.Time, []*report.Report{r}, nil)...)
 	}
 	return events
 }
@@ -45,23 +47,23 @@ func kinds(events []Event) (kinds []Kind) {
 }
 
 func TestAnAlertIsToldOnceAndSummedUpWithTheCauseThatItHad(t *testing.T) {
-	well := reportOn("billing", 600, 8, 8, behind(model.AlertResolved, 0))
-	well.Verdict.Cause = model.CauseHealthy
+	well := reportOn("billing", 600, 8, 8, behind(report.AlertResolved, 0))
+	well.Verdict.Cause = report.CauseHealthy
 	events := eventsOf(
-		reportOn("billing", 0, 4, 4, behind(model.AlertPending, 0)),
-		reportOn("billing", 120, 4, 4, behind(model.AlertFiring, 0)), reportOn("billing", 121, 4, 4, behind(model.AlertFiring, 0)),
+		reportOn("billing", 0, 4, 4, behind(report.AlertPending, 0)),
+		reportOn("billing", 120, 4, 4, behind(report.AlertFiring, 0)), reportOn("billing", 121, 4, 4, behind(report.AlertFiring, 0)),
 		well, well)
 	require.Equal(t, []Kind{Firing, Resolved}, kinds(events))
 	assert.Equal(t, "FIRING behind on billing: 90s behind. Cause: source_spike. Input is up. Scaling: likely. Add readers.", events[0].Message)
 	assert.Equal(t, "RESOLVED behind on billing after 10m: peak lag 81.0k records, drain time 4m. The cause was source_spike. Parallelism went from 4 to 8.", events[1].Message)
-	assert.Equal(t, model.Some(240.0), events[1].Alert.DrainTime)
+	assert.Equal(t, opt.Some(240.0), events[1].Alert.DrainTime)
 	assert.False(t, events[0].Recommended.Known || events[1].Recommended.Known)
 }
 
 func TestASummaryKeepsTheFindingsBesideTheCause(t *testing.T) {
-	firing := reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0))
-	firing.Verdict.Also = []model.Cause{model.CauseSlowSink, model.CauseCreeping}
-	events := eventsOf(firing, reportOn("billing", 600, 4, 4, behind(model.AlertResolved, 0)))
+	firing := reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0))
+	firing.Verdict.Also = []report.Cause{report.CauseSlowSink, report.CauseCreeping}
+	events := eventsOf(firing, reportOn("billing", 600, 4, 4, behind(report.AlertResolved, 0)))
 	require.Len(t, events, 2)
 	for _, e := range events {
 		assert.Contains(t, e.Message, " source_spike, with slow_sink and creeping.")
@@ -70,16 +72,16 @@ func TestASummaryKeepsTheFindingsBesideTheCause(t *testing.T) {
 }
 
 func TestAnAlertThatNeverFiredIsNotTold(t *testing.T) {
-	assert.Empty(t, eventsOf(reportOn("billing", 0, 4, 4, behind(model.AlertPending, 0)), reportOn("billing", 1, 4, 4)))
+	assert.Empty(t, eventsOf(reportOn("billing", 0, 4, 4, behind(report.AlertPending, 0)), reportOn("billing", 1, 4, 4)))
 }
 
 func TestAnAlertThatVanishesIsWithdrawnAndNeverResolved(t *testing.T) {
-	firing := reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0))
-	assert.Equal(t, []Kind{Firing, Withdrawn, Firing}, kinds(eventsOf(firing, reportOn("billing", 9, 4, 4, behind(model.AlertFiring, 5)))))
+	firing := reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0))
+	assert.Equal(t, []Kind{Firing, Withdrawn, Firing}, kinds(eventsOf(firing, reportOn("billing", 9, 4, 4, behind(report.AlertFiring, 5)))))
 
 	events := eventsOf(firing, reportOn("another", 1, 4, 4))
 	require.Equal(t, []Kind{Firing, Withdrawn}, kinds(events))
-	assert.Equal(t, model.Some("billing"), events[1].Group)
+	assert.Equal(t, opt.Some("billing"), events[1].Group)
 	assert.Equal(t, "unknown", events[1].Status)
 }
 
@@ -98,7 +100,7 @@ func TestWhichSizesAreAskedFor(t *testing.T) {
 		"not carried out":                  {steps: [][3]int{{0, 3, 6}, {299, 3, 6}, {300, 3, 6}, {301, 3, 6}}, want: []int{6, 6}, repeats: 1},
 		"the same rise in two incidents":   {steps: [][3]int{{0, 2, 4}, {30, 4, 4}, {60, 2, 4}}, want: []int{4, 4}},
 	} {
-		var reports []*model.Report
+		var reports []*report.Report
 		for _, step := range c.steps {
 			reports = append(reports, reportOn("billing", step[0], step[1], step[2]))
 		}
@@ -116,9 +118,9 @@ func TestWhichSizesAreAskedFor(t *testing.T) {
 
 // resizing gives the Events of a recommendation of 6 in place of 3.
 func (t *tracker) resizing(second int, jobID string) []Event {
-	report := reportOn("billing", second, 3, 6)
-	report.Job = &model.Job{ID: jobID}
-	return t.observe(report.Time, []*model.Report{report}, nil)
+	r := reportOn("billing", second, 3, 6)
+	r.Job = &report.Job{ID: jobID}
+	return t.observe(r.Time, []*report.Report{r}, nil)
 }
 
 func TestTheCooldownOfAResizeCountsFromItsTurn(t *testing.T) {
@@ -139,7 +141,7 @@ func TestAResizeIsNotRunOnAJobThatHasBeenReplaced(t *testing.T) {
 	require.False(t, track.claim(waited[0]))
 	fresh := track.resizing(61, "new")
 	require.Len(t, fresh, 1)
-	assert.Equal(t, model.Some("new"), fresh[0].JobID)
+	assert.Equal(t, opt.Some("new"), fresh[0].JobID)
 	assert.True(t, track.claim(fresh[0]))
 
 	track = tracker{repeatAfter: 5 * time.Minute}
@@ -150,13 +152,13 @@ func TestAResizeIsNotRunOnAJobThatHasBeenReplaced(t *testing.T) {
 }
 
 func TestAnAlertThatPassesFromAJobToItsGroupIsNotToldAgain(t *testing.T) {
-	ofJob := reportOn("billing", 0, 4, 4, behind(model.AlertFiring, 0))
-	ofJob.Subject = model.Subject{Job: "invoices"}
+	ofJob := reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0))
+	ofJob.Subject = sample.Subject{Job: "invoices"}
 
 	events := eventsOf(ofJob,
-		reportOn("billing", 1, 4, 4, behind(model.AlertFiring, 0)), reportOn("billing", 600, 4, 4, behind(model.AlertResolved, 0)))
+		reportOn("billing", 1, 4, 4, behind(report.AlertFiring, 0)), reportOn("billing", 600, 4, 4, behind(report.AlertResolved, 0)))
 	assert.Equal(t, []Kind{Firing, Resolved}, kinds(events))
 
-	events = eventsOf(ofJob, reportOn("billing", 1, 4, 4, behind(model.AlertFiring, 1)))
+	events = eventsOf(ofJob, reportOn("billing", 1, 4, 4, behind(report.AlertFiring, 1)))
 	assert.Equal(t, []Kind{Firing, Firing, Withdrawn}, kinds(events), "one that began at another time is another alert")
 }

@@ -40,7 +40,9 @@ func NewWebhook(address string) (*Webhook, error) {
 	}
 	client := retryablehttp.NewClient()
 	client.Logger, client.ErrorHandler = nil, retryablehttp.PassthroughErrorHandler
-	client.RetryMax, client.RetryWaitMin, client.RetryWaitMax = retries, firstWait, longestWait
+	client.RetryMax = retries
+	client.RetryWaitMin = firstWait
+	client.RetryWaitMax = longestWait
 	client.Backoff = func(least, most time.Duration, attempt int, response *http.Response) time.Duration {
 		return min(retryablehttp.DefaultBackoff(least, most, attempt, response), most) // Retry-After has no bound of its own.
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 const hostile = "<!channel> @here `*x*` [a](http://evil.example) <http://evil.example|b> &lt; $(touch pwned); \"'\n\x1b[2J\u202e"
 
 func firingOn(group string) Event {
-	return eventsOf(reportOn(group, 0, 4, 4, behind(model.AlertFiring, 0)))[0]
+	return eventsOf(reportOn(group, 0, 4, 4, behind(report.AlertFiring, 0)))[0]
 }
 
 // hook retries at once.

@@ -10,52 +10,53 @@ import (
 
 	"github.com/whylag/whylag/internal/recording"
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // views replays a recording as if it had been made in other ways too.
-func views() map[string]func(*model.Sample) {
-	settings := func(change func(*model.Settings)) func(*model.Sample) {
-		return func(s *model.Sample) {
+func views() map[string]func(*sample.Sample) {
+	settings := func(change func(*sample.Settings)) func(*sample.Sample) {
+		return func(s *sample.Sample) {
 			if s.Settings != nil {
 				change(s.Settings)
 			}
 		}
 	}
-	fleet := func(diagnose int) func(*model.Sample) {
-		return func(s *model.Sample) {
+	fleet := func(diagnose int) func(*sample.Sample) {
+		return func(s *sample.Sample) {
 			if s.Focus != nil {
-				s.Focus, s.Memory = &model.Focus{Fleet: true, Diagnose: diagnose}, &model.Memory{}
+				s.Focus, s.Memory = &sample.Focus{Fleet: true, Diagnose: diagnose}, &sample.Memory{}
 			}
 		}
 	}
-	return map[string]func(*model.Sample){
-		"as recorded": func(*model.Sample) {},
+	return map[string]func(*sample.Sample){
+		"as recorded": func(*sample.Sample) {},
 		"list":        fleet(0),
 		"serve":       fleet(50),
-		"target":      settings(func(s *model.Settings) { s.Target = model.Target{Below: 500, Within: 2 * time.Minute} }),
-		"Kafka alone": func(s *model.Sample) {
-			settings(func(s *model.Settings) { s.Flink = false })(s)
+		"target":      settings(func(s *sample.Settings) { s.Target = sample.Target{Below: 500, Within: 2 * time.Minute} }),
+		"Kafka alone": func(s *sample.Sample) {
+			settings(func(s *sample.Settings) { s.Flink = false })(s)
 			s.JobList, s.Jobs, s.Dumps = nil, nil, nil
 		},
-		"Flink alone": func(s *model.Sample) {
-			settings(func(s *model.Settings) { s.Kafka = false })(s)
-			*s = model.Sample{Wall: s.Wall, Elapsed: s.Elapsed, Tick: s.Tick, Settings: s.Settings, Focus: s.Focus, JobList: s.JobList, Jobs: s.Jobs, Dumps: s.Dumps}
+		"Flink alone": func(s *sample.Sample) {
+			settings(func(s *sample.Settings) { s.Kafka = false })(s)
+			*s = sample.Sample{Wall: s.Wall, Elapsed: s.Elapsed, Tick: s.Tick, Settings: s.Settings, Focus: s.Focus, JobList: s.JobList, Jobs: s.Jobs, Dumps: s.Dumps}
 			if s.Focus != nil {
-				s.Focus = &model.Focus{Watched: []model.Subject{{}}}
+				s.Focus = &sample.Focus{Watched: []sample.Subject{{}}}
 			}
 		},
-		"outage": func(s *model.Sample) {
+		"outage": func(s *sample.Sample) {
 			if s.Elapsed > 20*time.Second && s.Elapsed < 35*time.Second {
-				*s = model.Sample{Wall: s.Wall, Elapsed: s.Elapsed, Tick: s.Tick}
+				*s = sample.Sample{Wall: s.Wall, Elapsed: s.Elapsed, Tick: s.Tick}
 			}
 		},
 	}
 }
 
-func replay(t *testing.T, path string, log *Log, view func(*model.Sample)) {
+func replay(t *testing.T, path string, log *Log, view func(*sample.Sample)) {
 	t.Helper()
 	m := model.New()
-	_, err := recording.ReadFile(path, func(s model.Sample) error {
+	_, err := recording.ReadFile(path, func(s sample.Sample) error {
 		view(&s)
 		if m.Apply(s); s.Tick {
 			log.Add(m)
@@ -87,7 +88,7 @@ func TestRecordings(t *testing.T) {
 func TestALogChangesWithAThresholdAndNotOtherwise(t *testing.T) {
 	logged := func(slo time.Duration) string {
 		var log Log
-		replay(t, "../demo/recordings/slow_sink.whylag", &log, func(s *model.Sample) {
+		replay(t, "../demo/recordings/slow_sink.whylag", &log, func(s *sample.Sample) {
 			if s.Settings != nil {
 				s.Settings.SLO = slo
 			}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 func viewer() broker.User { return broker.User{Name: "viewer", Password: "only-looking"} }
@@ -37,12 +37,12 @@ func testForbiddenTopic(t *testing.T, kafka *broker.Cluster) {
 	orders.write(25)
 	payments.write(700)
 
-	r := watch(t, orders.describeOnlyFlags()...).until("the lag of one topic, and a problem", func(r *model.Report) bool {
+	r := watch(t, orders.describeOnlyFlags()...).until("the lag of one topic, and a problem", func(r *report.Report) bool {
 		return r.Lag.Records.Known && len(r.Problems) > 0
 	})
 	assert.Equal(t, exactly(25), r.Lag.Records)
 	assert.Regexp(t, "payments.*Describe", r.Problems[0].String())
-	assert.NotEqual(t, model.StatusOK, r.Status)
+	assert.NotEqual(t, report.StatusOK, r.Status)
 	for _, p := range r.Partitions {
 		assert.Equal(t, p.Topic == orders.Topic, p.Lag.Known, "whether the lag of %s is known", p.Topic)
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/labtest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 func TestKafka21(t *testing.T) {
@@ -39,23 +40,23 @@ func TestOneFrozenBrokerOfThree(t *testing.T) {
 		frozen = 2
 	}
 	w := watch(t, f.flags()...)
-	w.until("an input rate", func(r *model.Report) bool { return r.Rates.Input.Known })
+	w.until("an input rate", func(r *report.Report) bool { return r.Rates.Input.Known })
 
 	require.NoError(t, kafka.Freeze(int(frozen)))
 	thaw := func() { assert.NoError(t, kafka.Thaw(int(frozen))) }
 	t.Cleanup(thaw)
-	first := w.until("stale partitions", func(r *model.Report) bool { return r.Lag.UnknownPartitions == 4 })
+	first := w.until("stale partitions", func(r *report.Report) bool { return r.Lag.UnknownPartitions == 4 })
 	outage := w.during(25 * time.Second)
 	previous, fresh := first, 0
-	w.assertEvery(outage, func(r *model.Report) bool {
+	w.assertEvery(outage, func(r *report.Report) bool {
 		if r.Lag.Records.Value > previous.Lag.Records.Value {
 			fresh++
 		}
 		previous = r
 		for _, p := range r.Partitions {
-			want := model.PartitionLive
-			if p.Leader == model.Some(frozen) {
-				want = model.PartitionStale
+			want := report.PartitionLive
+			if p.Leader == opt.Some(frozen) {
+				want = report.PartitionStale
 			}
 			if !assert.Equal(t, want, p.State, "partition %d", p.Partition) {
 				return false
@@ -67,9 +68,9 @@ func TestOneFrozenBrokerOfThree(t *testing.T) {
 	assert.GreaterOrEqual(t, fresh, 20)
 
 	thaw()
-	w.until("all partitions to be live again", func(r *model.Report) bool { return r.Lag.UnknownPartitions == 0 })
-	w.assertEvery(w.all(), func(r *model.Report) bool {
-		return assert.NotEqual(t, model.DrainClosing, r.Drain.State) && assert.GreaterOrEqual(t, r.Lag.Growth.Value, 0.0) &&
-			assert.NotEqual(t, model.ShapeFalling, r.Lag.Shape)
+	w.until("all partitions to be live again", func(r *report.Report) bool { return r.Lag.UnknownPartitions == 0 })
+	w.assertEvery(w.all(), func(r *report.Report) bool {
+		return assert.NotEqual(t, report.DrainClosing, r.Drain.State) && assert.GreaterOrEqual(t, r.Lag.Growth.Value, 0.0) &&
+			assert.NotEqual(t, report.ShapeFalling, r.Lag.Shape)
 	})
 }

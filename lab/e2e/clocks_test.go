@@ -12,7 +12,7 @@ import (
 
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 func testFutureTimestamps(t *testing.T, kafka *broker.Cluster) {
@@ -40,13 +40,13 @@ func testWrongClock(t *testing.T, kafka *broker.Cluster, stamp func(time.Time) t
 	w := watch(t, f.flags()...)
 	r := w.until("a note on the timestamps", hasNote("come only from watching"))
 	t.Logf("after %s: %v", age(r), r.Notes)
-	r = w.until("a normal rate from watching", func(r *model.Report) bool { return r.Rates.Normal.Known })
+	r = w.until("a normal rate from watching", func(r *report.Report) bool { return r.Rates.Normal.Known })
 	assertNear(t, 1/gap.Seconds(), r.Rates.Normal, 0.1, "normal input")
-	w.until("healthy", hasCause(model.CauseHealthy))
-	w.assertEvery(w.all(), func(r *model.Report) bool {
-		return assert.NotEqual(t, model.AnswerRed, r.Questions.Source.Answer) &&
+	w.until("healthy", hasCause(report.CauseHealthy))
+	w.assertEvery(w.all(), func(r *report.Report) bool {
+		return assert.NotEqual(t, report.AnswerRed, r.Questions.Source.Answer) &&
 			assert.Less(t, r.Lag.Behind.Value, defaultSLO) &&
-			assert.Contains(t, []model.Status{model.StatusUnknown, model.StatusOK}, r.Status)
+			assert.Contains(t, []report.Status{report.StatusUnknown, report.StatusOK}, r.Status)
 	})
 }
 

@@ -16,7 +16,8 @@ import (
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
 	"github.com/whylag/whylag/lab/internal/trial"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 func TestDrains(t *testing.T) {
@@ -101,7 +102,7 @@ func assertETA(t *testing.T, staged *trial.Stage, after time.Duration, change fu
 	began := time.Now()
 	ended := drainedAt(t, staged)
 	reports := w.all()
-	quarter := reports[slices.IndexFunc(reports, func(r *model.Report) bool { return r.Time.After(began.Add(ended.Sub(began) / 4)) })]
+	quarter := reports[slices.IndexFunc(reports, func(r *report.Report) bool { return r.Time.After(began.Add(ended.Sub(began) / 4)) })]
 	drain, left := quarter.Drain, ended.Sub(quarter.Time)
 	t.Logf("a drain of %.0fs; a quarter in, ETA %.0fs (%.0f to %.0f) against %.0fs: %+.1f%%", ended.Sub(began).Seconds(),
 		drain.ETA.Value.Seconds(), drain.Earliest.Value.Seconds(), drain.Latest.Value.Seconds(), left.Seconds(), 100*(drain.ETA.Value.Seconds()/left.Seconds()-1))
@@ -130,7 +131,7 @@ func testApplyingThePlan(t *testing.T, bench *trial.Bench, plan trial.Plan) {
 	target := slices.Concat(staged.Flags(), []string{"--below", "1500", "--restart", "20s"})
 	planned := run(t, slices.Concat([]string{"plan", "--json", "--within", "150s"}, target)...)
 	var got struct {
-		OnCourse    model.Opt[bool] `json:"on_course"`
+		OnCourse    opt.Opt[bool] `json:"on_course"`
 		Parallelism int
 		Target      struct {
 			Within float64 `json:"within_seconds"`
@@ -138,7 +139,7 @@ func testApplyingThePlan(t *testing.T, bench *trial.Bench, plan trial.Plan) {
 		Advice string
 	}
 	require.NoError(t, json.Unmarshal([]byte(planned.stdout), &got), planned.stderr)
-	require.Equal(t, model.Some(false), got.OnCourse, planned.stdout)
+	require.Equal(t, opt.Some(false), got.OnCourse, planned.stdout)
 	require.Greater(t, got.Parallelism, plan.Readers(), planned.stdout)
 
 	deadline := time.Now().Add(time.Duration(got.Target.Within * float64(time.Second)))

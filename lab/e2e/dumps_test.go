@@ -14,7 +14,8 @@ import (
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/cluster"
 	"github.com/whylag/whylag/lab/internal/labtest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestLiteDumpsOnFlink22(t *testing.T) {
@@ -39,7 +40,7 @@ func testLiteDumps(t *testing.T, version cluster.Version) {
 	front := newFlinkFront(t, s.flink.URL)
 
 	w := watch(t, "-b", f.Addr, "--flink", front.url, "--job", job.ID)
-	report := w.until("the slow sink", func(r *model.Report) bool { return r.Verdict.Cause == model.CauseSlowSink })
+	report := w.until("the slow sink", func(r *report.Report) bool { return r.Verdict.Cause == report.CauseSlowSink })
 	w.stop(syscall.SIGTERM)
 	t.Log(report.Verdict.Summary)
 
@@ -49,7 +50,7 @@ func testLiteDumps(t *testing.T, version cluster.Version) {
 		assert.Contains(t, request, "/thread-dump?mode=lite")
 	}
 	var frames []string
-	_, err := recording.ReadFile(w.recording, func(sample model.Sample) error {
+	_, err := recording.ReadFile(w.recording, func(sample sample.Sample) error {
 		for _, dump := range sample.Dumps {
 			t.Logf("a dump of %d task threads took %s", len(dump.Threads), dump.Took.Value)
 			assert.Nil(t, dump.Failure)

@@ -14,7 +14,8 @@ import (
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 func TestKafkaAlone(t *testing.T) {
@@ -129,15 +130,15 @@ func testReset(t *testing.T, kafka *broker.Cluster, to int64) {
 	consumer := f.consume(reader)
 	w := watch(t, f.flags()...)
 	// The group also reads as empty before its member has joined.
-	w.until("the member at work", func(r *model.Report) bool { return r.GroupState == "Stable" && r.Rates.Processing.Value > pace/2 })
+	w.until("the member at work", func(r *report.Report) bool { return r.GroupState == "Stable" && r.Rates.Processing.Value > pace/2 })
 
 	require.NoError(t, consumer.Stop())
-	w.until("the group to be empty", func(r *model.Report) bool { return r.GroupState == "Empty" })
+	w.until("the group to be empty", func(r *report.Report) bool { return r.GroupState == "Empty" })
 	f.commit(to)
-	w.until("the new position", func(r *model.Report) bool { return r.Lag.Records == exactly(25_000-to) })
+	w.until("the new position", func(r *report.Report) bool { return r.Lag.Records == exactly(25_000-to) })
 	f.consume(reader)
 	after := w.during(10 * time.Second)
-	assert.True(t, hasEvent(model.EventReset)(after[len(after)-1]), "the reset is on the timeline")
+	assert.True(t, hasEvent(report.EventReset)(after[len(after)-1]), "the reset is on the timeline")
 	w.assertRatesUpTo(2 * pace)
 }
 
@@ -156,7 +157,7 @@ func testAbandonedTopic(t *testing.T, kafka *broker.Cluster) {
 	r := w.until("a topic to be abandoned", hasNote(old.Topic+" is abandoned"))
 	assert.Equal(t, exactly(20), r.Lag.Records)
 	require.Len(t, r.Partitions, 2)
-	assert.Equal(t, model.PartitionAbandoned, r.Partitions[1].State)
+	assert.Equal(t, report.PartitionAbandoned, r.Partitions[1].State)
 	assert.Equal(t, exactly(7000), r.Partitions[1].Lag)
 
 	consumer.Resume()
@@ -165,7 +166,7 @@ func testAbandonedTopic(t *testing.T, kafka *broker.Cluster) {
 	ignoring := check(t, current.flags("--ignore-topic", old.Topic)...)
 	assert.Equal(t, "healthy", ignoring.Verdict.Cause)
 	assert.Equal(t, exitOK, ignoring.exit)
-	r = w.until("no_consumer", hasCause(model.CauseNoConsumer))
+	r = w.until("no_consumer", hasCause(report.CauseNoConsumer))
 	assert.Contains(t, r.Verdict.Summary.String(), old.Topic)
 }
 
@@ -185,7 +186,7 @@ func testNewProtocol(t *testing.T, kafka *broker.Cluster) {
 
 	group := snapshot(t, f.group, "-b", f.Addr)
 	assert.Equal(t, "Stable", group.State)
-	assert.Equal(t, model.Some(2), group.Members)
+	assert.Equal(t, opt.Some(2), group.Members)
 	c := check(t, f.flags()...)
 	assert.Equal(t, "healthy", c.Verdict.Cause)
 	require.Len(t, c.Partitions, 2)
@@ -203,7 +204,7 @@ func testMemberless(t *testing.T, kafka *broker.Cluster) {
 
 	w := watch(t, f.flags()...)
 	// One commit does not show how often they come, so only the second has to give a rate that lasts.
-	r := w.until("a processing rate after the second commit", func(r *model.Report) bool {
+	r := w.until("a processing rate after the second commit", func(r *report.Report) bool {
 		var committed int64
 		for _, p := range r.Partitions {
 			committed += p.Position.Value
@@ -212,16 +213,16 @@ func testMemberless(t *testing.T, kafka *broker.Cluster) {
 	})
 	t.Logf("consuming %.1f/s, known after %s", r.Rates.Processing.Value, age(r))
 	assert.Less(t, age(r), 3*commitEvery)
-	w.assertEvery(w.during(commitEvery), func(r *model.Report) bool {
+	w.assertEvery(w.during(commitEvery), func(r *report.Report) bool {
 		return assertNear(t, rate, r.Rates.Processing, 0.15, "processing")
 	})
-	w.assertEvery(w.all(), func(r *model.Report) bool {
+	w.assertEvery(w.all(), func(r *report.Report) bool {
 		return !r.Rates.Processing.Known || assertNear(t, rate, r.Rates.Processing, 0.15, "processing")
 	})
-	w.assertEvery(w.all(), func(r *model.Report) bool {
-		return assert.Contains(t, []model.Cause{model.CauseUnknown, model.CauseHealthy}, r.Verdict.Cause)
+	w.assertEvery(w.all(), func(r *report.Report) bool {
+		return assert.Contains(t, []report.Cause{report.CauseUnknown, report.CauseHealthy}, r.Verdict.Cause)
 	})
 	group := snapshot(t, f.group, "-b", f.Addr)
 	assert.Equal(t, "Empty", group.State)
-	assert.Equal(t, model.Some(0), group.Members)
+	assert.Equal(t, opt.Some(0), group.Members)
 }

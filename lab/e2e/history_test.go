@@ -13,7 +13,8 @@ import (
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // The rates are low, as every record of a day is really written.
@@ -95,7 +96,7 @@ func coldStart(t *testing.T, flags []string) checked {
 	reports := replay(t, c.recording)
 	require.Less(t, reports[len(reports)-1].Time.Sub(c.began), 5*time.Second)
 	for _, r := range reports {
-		if r.Questions.Source.Answer != model.AnswerUnknown {
+		if r.Questions.Source.Answer != report.AnswerUnknown {
 			t.Logf("source was first %s %s after launch", r.Questions.Source.Answer, r.Time.Sub(c.began).Round(time.Millisecond))
 			break
 		}
@@ -141,7 +142,7 @@ func testNoBackfill(t *testing.T, i incident) {
 	assert.False(t, c.Rates.Normal.Known, "normal input is known")
 	assert.False(t, c.Lag.Behind.Known, "time behind is known")
 	assert.Positive(t, c.Lag.Records.Value)
-	_, err := recording.ReadFile(c.recording, func(sample model.Sample) error {
+	_, err := recording.ReadFile(c.recording, func(sample sample.Sample) error {
 		if len(sample.Lookups) > 0 {
 			return errors.New("the past was looked up")
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/whylag/whylag/lab/internal/cluster"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // jobRate is the input of each topic that a job on the shared cluster reads.
@@ -164,7 +164,7 @@ func testFlinkAlone(t *testing.T, s servers) {
 
 	w := watch(t, "--flink", s.flink.URL, "--job", spec.Name)
 	// The count is taken first: it freezes, and is then unknown, whenever the source is fully blocked.
-	r := w.until("a count of lag", func(r *model.Report) bool { return r.Lag.Records.Value > backlog/2 })
+	r := w.until("a count of lag", func(r *report.Report) bool { return r.Lag.Records.Value > backlog/2 })
 	var written int64
 	for _, end := range f.ends() {
 		written += end
@@ -172,10 +172,10 @@ func testFlinkAlone(t *testing.T, s servers) {
 	t.Logf("after %s: lag %d of %d written, out %.1f/s", age(r), r.Lag.Records.Value, written, r.Rates.Processing.Value)
 	assert.InEpsilon(t, written, r.Lag.Records.Value, 0.05)
 	assert.True(t, hasNote("pendingRecords")(r), fmt.Sprint(r.Notes))
-	r = w.until("slow_sink", hasCause(model.CauseSlowSink))
+	r = w.until("slow_sink", hasCause(report.CauseSlowSink))
 	assert.True(t, r.Job.RecordsLagMax.Known, "records-lag-max is known")
-	assert.Equal(t, model.AnswerRed, r.Questions.Sink.Answer)
+	assert.Equal(t, report.AnswerRed, r.Questions.Sink.Answer)
 	// There is a watermark only once every partition has been read from.
-	r = w.until("a watermark", func(r *model.Report) bool { return r.Job.WatermarkDelay.Known })
+	r = w.until("a watermark", func(r *report.Report) bool { return r.Job.WatermarkDelay.Known })
 	assert.Greater(t, r.Job.WatermarkDelay.Value, age(r))
 }

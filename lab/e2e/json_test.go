@@ -10,15 +10,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 type (
-	count   = model.Opt[int64]
-	measure = model.Opt[float64]
+	count   = opt.Opt[int64]
+	measure = opt.Opt[float64]
 )
 
-func exactly(n int64) count { return model.Some(n) }
+func exactly(n int64) count { return opt.Some(n) }
 
 // checked is a run of check --json, read as an outside script would read it.
 type checked struct {
@@ -41,7 +43,7 @@ type checked struct {
 	Rates struct {
 		Input, Processing measure
 		Normal            measure `json:"normal_input"`
-		Onset             model.Opt[time.Time]
+		Onset             opt.Opt[time.Time]
 	}
 	Questions map[string]struct{ Answer, Evidence string }
 	Verdict   struct {
@@ -93,7 +95,7 @@ func (c checked) reds() (ids []string) {
 
 type groupRow struct {
 	Group, State string
-	Members      model.Opt[int]
+	Members      opt.Opt[int]
 	Lag          count
 	Partitions   []partitionRow
 }
@@ -127,8 +129,8 @@ func assertNear(t *testing.T, want float64, got measure, tolerance float64, what
 	return assert.True(t, got.Known, "%s is unknown", what) && assert.InEpsilon(t, want, got.Value, tolerance, "%s is %v", what, got.Value)
 }
 
-func logReport(t *testing.T, recording string, report *model.Report) {
+func logReport(t *testing.T, recording string, report *report.Report) {
 	t.Helper()
 	t.Logf("%s into %s:", report.Time.Sub(report.Started).Round(time.Second), recording)
-	assert.NoError(t, output.ReportText(t.Output(), report, model.Style{}))
+	assert.NoError(t, output.ReportText(t.Output(), report, text.Style{}))
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // ward is a feed and the whylag that watches it.
@@ -60,18 +62,18 @@ func testBrokerFaults(t *testing.T, lab outageLab) {
 }
 
 func brokerStalls() truth {
-	return truth{causes: []model.Cause{model.CauseSlowBroker, model.CauseDraining}, pending: []model.AlertName{model.AlertSlow}, stalls: true}
+	return truth{causes: []report.Cause{report.CauseSlowBroker, report.CauseDraining}, pending: []sample.AlertName{sample.AlertSlow}, stalls: true}
 }
 
 // staleExactlyOn says that one broker's partitions in spread are left out, and that the others are
 // live. One whose commit has passed the last end that was read is unknown, not stale.
-func staleExactlyOn(id int32) func(*model.Report) bool {
-	return func(r *model.Report) bool {
-		return slices.EqualFunc(r.Partitions, spread(), func(p model.Partition, replicas []int32) bool {
+func staleExactlyOn(id int32) func(*report.Report) bool {
+	return func(r *report.Report) bool {
+		return slices.EqualFunc(r.Partitions, spread(), func(p report.Partition, replicas []int32) bool {
 			if replicas[0] == id {
-				return p.State == model.PartitionStale || p.State == model.PartitionUnknown
+				return p.State == report.PartitionStale || p.State == report.PartitionUnknown
 			}
-			return p.State == model.PartitionLive
+			return p.State == report.PartitionLive
 		})
 	}
 }
@@ -82,16 +84,16 @@ func assertBrokerIsMissed(t *testing.T, name string, w ward) {
 	switch name {
 	case "part":
 		w.until("stale partitions", staleExactlyOn(doomedBroker))
-		w.assertEvery(w.during(span), func(r *model.Report) bool {
+		w.assertEvery(w.during(span), func(r *report.Report) bool {
 			return assert.True(t, staleExactlyOn(doomedBroker)(r)) && assert.True(t, hasProblem("left out of the totals")(r))
 		})
 	case "commits":
-		w.until("lag to be unknown", func(r *model.Report) bool { return !r.Lag.Records.Known })
-		w.assertEvery(w.during(span), func(r *model.Report) bool {
-			return assert.Equal(t, model.StatusUnknown, r.Status) && assert.NotEmpty(t, r.Problems)
+		w.until("lag to be unknown", func(r *report.Report) bool { return !r.Lag.Records.Known })
+		w.assertEvery(w.during(span), func(r *report.Report) bool {
+			return assert.Equal(t, report.StatusUnknown, r.Status) && assert.NotEmpty(t, r.Problems)
 		})
 	case "replicated":
-		w.until("stale partitions", func(r *model.Report) bool { return r.Lag.UnknownPartitions == 3 })
+		w.until("stale partitions", func(r *report.Report) bool { return r.Lag.UnknownPartitions == 3 })
 		w.assertRecovers(w.gotThrough(), kafkaRefresh, kafkaIsLive)
 	}
 }
@@ -101,19 +103,19 @@ func testMoves(t *testing.T, w ward) {
 	const offsets = "__consumer_offsets"
 	led, err := w.kafka.Admin.ListTopicsWithInternal(t.Context(), offsets)
 	require.NoError(t, err)
-	hasNewCommits := func(after time.Time) func(*model.Report) bool {
-		var then model.Opt[int64]
+	hasNewCommits := func(after time.Time) func(*report.Report) bool {
+		var then opt.Opt[int64]
 		for _, r := range w.all() {
 			if !r.Time.After(after) && len(r.Partitions) > 0 {
 				then = r.Partitions[0].Position
 			}
 		}
-		return func(r *model.Report) bool { return kafkaIsLive(r) && r.Partitions[0].Position.Value > then.Value }
+		return func(r *report.Report) bool { return kafkaIsLive(r) && r.Partitions[0].Position.Value > then.Value }
 	}
 	for _, to := range []int32{slowBroker, safeBroker} {
 		require.NoError(t, w.kafka.Place(t.Context(), w.Topic, times(6, []int32{to})))
-		w.assertRecovers(w.gotThrough(), kafkaRefresh, func(r *model.Report) bool {
-			return kafkaIsLive(r) && !slices.ContainsFunc(r.Partitions, func(p model.Partition) bool { return p.Leader != model.Some(to) })
+		w.assertRecovers(w.gotThrough(), kafkaRefresh, func(r *report.Report) bool {
+			return kafkaIsLive(r) && !slices.ContainsFunc(r.Partitions, func(p report.Partition) bool { return p.Leader != opt.Some(to) })
 		})
 	}
 	for _, to := range []int32{slowBroker, doomedBroker} {

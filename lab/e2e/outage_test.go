@@ -21,7 +21,9 @@ import (
 	"github.com/whylag/whylag/lab/internal/cluster"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 const (
@@ -122,8 +124,8 @@ type patient struct {
 func admit(t *testing.T, flags ...string) *patient {
 	t.Helper()
 	p := &patient{watcher: watch(t, flags...)}
-	p.until("all to be well", func(r *model.Report) bool {
-		return r.Status == model.StatusOK && hasRates(r) && (r.Job == nil || jobIsLive(r))
+	p.until("all to be well", func(r *report.Report) bool {
+		return r.Status == report.StatusOK && hasRates(r) && (r.Job == nil || jobIsLive(r))
 	})
 	p.descriptors = p.openDescriptors()
 	return p
@@ -137,38 +139,38 @@ func (p *patient) in(t *testing.T) *patient {
 	return p
 }
 
-func partitionsAreLive(r *model.Report) bool {
-	return len(r.Partitions) > 0 && !slices.ContainsFunc(r.Partitions, func(p model.Partition) bool { return p.State != model.PartitionLive })
+func partitionsAreLive(r *report.Report) bool {
+	return len(r.Partitions) > 0 && !slices.ContainsFunc(r.Partitions, func(p report.Partition) bool { return p.State != report.PartitionLive })
 }
 
-func kafkaIsLive(r *model.Report) bool {
-	return partitionsAreLive(r) && r.Sources.Kafka.State != model.SourceDown
+func kafkaIsLive(r *report.Report) bool {
+	return partitionsAreLive(r) && r.Sources.Kafka.State != report.SourceDown
 }
 
-func jobIsLive(r *model.Report) bool {
-	return r.Sources.Flink.State == model.SourceOK && r.Job != nil && !r.Job.Stale && r.Job.State == "RUNNING" &&
-		len(r.Job.Operators) > 0 && !slices.ContainsFunc(r.Job.Operators, func(op model.Operator) bool { return !op.Records.Known })
+func jobIsLive(r *report.Report) bool {
+	return r.Sources.Flink.State == report.SourceOK && r.Job != nil && !r.Job.Stale && r.Job.State == "RUNNING" &&
+		len(r.Job.Operators) > 0 && !slices.ContainsFunc(r.Job.Operators, func(op report.Operator) bool { return !op.Records.Known })
 }
 
-func hasProblem(words string) func(*model.Report) bool {
-	return func(r *model.Report) bool {
-		return slices.ContainsFunc(r.Problems, func(problem model.Text) bool { return strings.Contains(problem.String(), words) })
+func hasProblem(words string) func(*report.Report) bool {
+	return func(r *report.Report) bool {
+		return slices.ContainsFunc(r.Problems, func(problem text.Text) bool { return strings.Contains(problem.String(), words) })
 	}
 }
 
 // assertRecovers expects live figures within three refreshes of the time when another client got through.
-func (p *patient) assertRecovers(through time.Time, refresh time.Duration, isLive func(*model.Report) bool) {
+func (p *patient) assertRecovers(through time.Time, refresh time.Duration, isLive func(*report.Report) bool) {
 	p.t.Helper()
-	r := p.until("live figures", func(r *model.Report) bool { return r.Time.After(through) && isLive(r) })
+	r := p.until("live figures", func(r *report.Report) bool { return r.Time.After(through) && isLive(r) })
 	p.t.Logf("live %s after an independent client got through", r.Time.Sub(through).Round(100*time.Millisecond))
 	assert.LessOrEqual(p.t, r.Time.Sub(through), 3*refresh)
 }
 
 // truth is what a fault really does to the subject, and so may be shown besides healthy and unknown.
 type truth struct {
-	causes []model.Cause
+	causes []report.Cause
 	// pending are alerts whose condition holds for a while. No outage here lasts until one fires.
-	pending []model.AlertName
+	pending []sample.AlertName
 	// stalls says that producers or readers are held up, and then catch up in a burst.
 	stalls bool
 }
@@ -178,23 +180,23 @@ func (p *patient) assertNothingFalse(rate float64, truth truth) {
 	p.t.Helper()
 	reports := p.all()[p.checked:]
 	p.checked += len(reports)
-	causes := append([]model.Cause{model.CauseHealthy, model.CauseUnknown}, truth.causes...)
-	var shown []model.Cause
-	p.assertEvery(reports, func(r *model.Report) bool {
+	causes := append([]report.Cause{report.CauseHealthy, report.CauseUnknown}, truth.causes...)
+	var shown []report.Cause
+	p.assertEvery(reports, func(r *report.Report) bool {
 		shown = append(shown, r.Verdict.Cause)
 		ok := assert.Contains(p.t, causes, r.Verdict.Cause) && assert.Subset(p.t, causes, r.Verdict.Also) &&
-			assert.False(p.t, hasEvent(model.EventReset)(r) || hasEvent(model.EventTopic)(r), "a false event in %v", r.Events) &&
-			assert.False(p.t, r.Status == model.StatusOK && !partitionsAreLive(r), "ok with partitions unread")
+			assert.False(p.t, hasEvent(report.EventReset)(r) || hasEvent(report.EventTopic)(r), "a false event in %v", r.Events) &&
+			assert.False(p.t, r.Status == report.StatusOK && !partitionsAreLive(r), "ok with partitions unread")
 		for _, alert := range r.Alerts {
-			ok = ok && assert.Equal(p.t, model.AlertPending, alert.State, alert.Name) &&
-				assert.Contains(p.t, append([]model.AlertName{model.AlertNoSignal}, truth.pending...), alert.Name)
+			ok = ok && assert.Equal(p.t, report.AlertPending, alert.State, alert.Name) &&
+				assert.Contains(p.t, append([]sample.AlertName{sample.AlertNoSignal}, truth.pending...), alert.Name)
 		}
 		if truth.stalls {
 			return ok
 		}
 		q := r.Questions
-		return ok && assert.NotEqual(p.t, model.StatusCritical, r.Status) &&
-			assert.NotContains(p.t, []model.Answer{q.Source.Answer, q.Sink.Answer, q.Skew.Answer, q.Resources.Answer}, model.AnswerRed) &&
+		return ok && assert.NotEqual(p.t, report.StatusCritical, r.Status) &&
+			assert.NotContains(p.t, []report.Answer{q.Source.Answer, q.Sink.Answer, q.Skew.Answer, q.Resources.Answer}, report.AnswerRed) &&
 			assert.Less(p.t, r.Rates.Input.Value, 1.5*rate, "input")
 	})
 	p.t.Logf("%d Reports showed %v", len(reports), slices.Compact(shown))
@@ -239,7 +241,7 @@ func (p *patient) assertNoLeak() {
 func (p *patient) discharge(rate float64, truth truth) {
 	p.t.Helper()
 	p.during(aftermath)
-	p.until("all to be well again", func(r *model.Report) bool { return r.Status == model.StatusOK && len(r.Problems)+len(r.Alerts) == 0 })
+	p.until("all to be well again", func(r *report.Report) bool { return r.Status == report.StatusOK && len(r.Problems)+len(r.Alerts) == 0 })
 	p.assertNothingFalse(rate, truth)
 	p.assertNoLeak()
 }

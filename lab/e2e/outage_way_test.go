@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // testFaultsOnTheWay stages faults that only whylag meets. Its subject is healthy throughout.
@@ -54,12 +54,14 @@ func testGarbledKafka(t *testing.T, f feed, garble garble, problem string) {
 	usual := perSecond(&front.front, func() { p.during(5 * time.Second) })
 
 	front.set(garble)
-	p.until("the cause", func(r *model.Report) bool { return r.Sources.Kafka.State == model.SourceDown && hasProblem(problem)(r) })
+	p.until("the cause", func(r *report.Report) bool {
+		return r.Sources.Kafka.State == report.SourceDown && hasProblem(problem)(r)
+	})
 	p.during(3 * time.Second)
 	retries := perSecond(&front.front, func() {
-		p.assertEvery(p.during(15*time.Second), func(r *model.Report) bool {
-			return assert.False(t, r.Lag.Records.Known) && assert.Equal(t, model.StatusUnknown, r.Status) &&
-				assert.Equal(t, model.SourceDown, r.Sources.Kafka.State)
+		p.assertEvery(p.during(15*time.Second), func(r *report.Report) bool {
+			return assert.False(t, r.Lag.Records.Known) && assert.Equal(t, report.StatusUnknown, r.Status) &&
+				assert.Equal(t, report.SourceDown, r.Sources.Kafka.State)
 		})
 	})
 	t.Logf("%.1f requests a second, then %.1f", usual, retries)
@@ -83,12 +85,14 @@ func testGarbledFlink(t *testing.T, lab outageLab, garble garble, problem string
 	p := admit(t, lab.jobFeed.flags("--flink", front.url, "--job", lab.job.ID)...)
 
 	front.set(garble)
-	p.until("the cause", func(r *model.Report) bool { return r.Sources.Flink.State == model.SourceDown && hasProblem(problem)(r) })
+	p.until("the cause", func(r *report.Report) bool {
+		return r.Sources.Flink.State == report.SourceDown && hasProblem(problem)(r)
+	})
 	p.during(3 * time.Second)
 	retries := perSecond(&front.front, func() {
-		p.assertEvery(p.during(15*time.Second), func(r *model.Report) bool {
+		p.assertEvery(p.during(15*time.Second), func(r *report.Report) bool {
 			return assert.True(t, r.Job.Stale) && assert.True(t, kafkaIsLive(r)) && assert.True(t, r.Rates.Input.Known) &&
-				assert.Equal(t, model.AnswerUnknown, r.Questions.Sink.Answer)
+				assert.Equal(t, report.AnswerUnknown, r.Questions.Sink.Answer)
 		})
 	})
 	t.Logf("%.1f requests a second", retries)
@@ -107,7 +111,7 @@ func testQuota(t *testing.T, f feed) {
 	p.until("the quota to be named", hasProblem("quota"))
 	// A broker may count as silent until whylag has learnt its new pace.
 	p.during(12 * time.Second)
-	p.assertEvery(p.during(10*time.Second), func(r *model.Report) bool {
+	p.assertEvery(p.during(10*time.Second), func(r *report.Report) bool {
 		return assert.True(t, kafkaIsLive(r)) && assert.True(t, hasProblem("quota")(r))
 	})
 
@@ -118,7 +122,7 @@ func testQuota(t *testing.T, f feed) {
 
 // testSleep suspends whylag for longer than the window of a rate. Both its clocks run on, as in a
 // virtual machine that is paused. The model's own tests part them.
-func testSleep(t *testing.T, flags []string, rate float64, refresh time.Duration, isLive func(*model.Report) bool) {
+func testSleep(t *testing.T, flags []string, rate float64, refresh time.Duration, isLive func(*report.Report) bool) {
 	p := admit(t, flags...)
 	require.NoError(t, p.cmd.Process.Signal(syscall.SIGSTOP))
 	time.Sleep(35 * time.Second) // The length of the fault, not a wait for anything.

@@ -21,7 +21,7 @@ import (
 	"github.com/whylag/whylag/lab/internal/jvm"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // reads are the requests that change nothing in a broker. FindCoordinator is not among them: the
@@ -121,7 +121,7 @@ func TestOnlyReadsReachKafka(t *testing.T) {
 	for name, use := range map[string]use{
 		"live": {func(t *testing.T, flags []string) {
 			w := watch(t, append(flags, "-g", f.group, "--sink-topic", "absent")...)
-			w.until("time behind", func(r *model.Report) bool { return r.Lag.Behind.Known && r.Lag.Bytes.Known })
+			w.until("time behind", func(r *report.Report) bool { return r.Lag.Behind.Known && r.Lag.Bytes.Known })
 		}, kmsg.DescribeLogDirs},
 		"screen": {func(t *testing.T, flags []string) {
 			screen := openTerminal(t, 120, 30, binary, flags...)
@@ -178,7 +178,7 @@ func testOnlyGETsReachFlink(t *testing.T, s servers) {
 	}
 	assert.Contains(t, run(t, append([]string{"doctor"}, flags...)...).stdout, spec.Name)
 	scrape(t, job.ID, flags...)
-	w.until("a thread dump", func(*model.Report) bool {
+	w.until("a thread dump", func(*report.Report) bool {
 		return slices.ContainsFunc(flink.seen(), func(request string) bool { return strings.Contains(request, "/thread-dump") })
 	})
 	w.stop(syscall.SIGTERM)

@@ -11,12 +11,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/internal/session/monitor"
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // TestRefusalsBackOff counts the denials in a real broker's log while rights are missing.
@@ -44,7 +45,7 @@ func TestRefusalsBackOff(t *testing.T) {
 	grant(broker.Rights{Cluster: true})
 
 	w := watch(t, append([]string{"serve", "--listen", "127.0.0.1:0"}, login...)...)
-	overview := w.overviewWhere(span, func(*model.Overview) bool { return true })
+	overview := w.overviewWhere(span, func(*report.Overview) bool { return true })
 	t.Logf("groups that may not be described: %d denials in %s", denials(), span)
 	assert.InDelta(t, 1.5*groups, denials(), groups/2)
 	require.Len(t, overview.Problems, 1)
@@ -53,13 +54,13 @@ func TestRefusalsBackOff(t *testing.T) {
 
 	grant(broker.Rights{Groups: []string{"*"}})
 	before := denials()
-	overview = w.overviewWhere(span, func(o *model.Overview) bool { return len(o.Problems) == 0 })
+	overview = w.overviewWhere(span, func(o *report.Overview) bool { return len(o.Problems) == 0 })
 	t.Logf("commits in a topic that may not be described: %d denials in %s", denials()-before, span)
 	assert.Less(t, denials()-before, 8*groups)
 	assertNoLagIsKnown(t, overview)
 
 	grant(broker.Rights{Topics: []string{f.Topic}})
-	w.overviewWhere(0, func(o *model.Overview) bool {
+	w.overviewWhere(0, func(o *report.Overview) bool {
 		var lag int64
 		for _, s := range o.Subjects {
 			lag += s.Lag.Value
@@ -76,35 +77,35 @@ func TestRefusalsBackOff(t *testing.T) {
 	secret.awaitCommits(10)
 	before = denials()
 	w = watch(t, append(login, "-g", f.group)...)
-	w.until("a problem", func(r *model.Report) bool { return len(r.Problems) > 0 })
+	w.until("a problem", func(r *report.Report) bool { return len(r.Problems) > 0 })
 	f.write(5)
 	reports := w.during(span)
 	t.Logf("one forbidden topic of two: %d denials in %s", denials()-before, span)
 	assert.Less(t, denials()-before, 15)
 	last := reports[len(reports)-1]
 	assert.Equal(t, exactly(0), last.Lag.Records, "the other topic's commits are still followed")
-	assert.NotEqual(t, model.StatusOK, last.Status)
+	assert.NotEqual(t, report.StatusOK, last.Status)
 
 	grant(broker.Rights{Topics: []string{secret.Topic}})
-	w.until("both topics", func(r *model.Report) bool { return len(r.Problems) == 0 && r.Lag.UnknownPartitions == 0 })
+	w.until("both topics", func(r *report.Report) bool { return len(r.Problems) == 0 && r.Lag.UnknownPartitions == 0 })
 }
 
-func assertNoLagIsKnown(t *testing.T, overview *model.Overview) {
+func assertNoLagIsKnown(t *testing.T, overview *report.Overview) {
 	t.Helper()
 	assert.NotEmpty(t, overview.Subjects)
 	for _, s := range overview.Subjects {
 		assert.False(t, s.Lag.Known, s.Subject.Group)
-		assert.NotEqual(t, model.StatusOK, s.Status, s.Subject.Group)
+		assert.NotEqual(t, report.StatusOK, s.Status, s.Subject.Group)
 	}
 }
 
 // overviewWhere returns the latest Overview, once it is some time on from now and meets a condition.
-func (w *watcher) overviewWhere(after time.Duration, holds func(*model.Overview) bool) (overview *model.Overview) {
+func (w *watcher) overviewWhere(after time.Duration, holds func(*report.Overview) bool) (overview *report.Overview) {
 	w.t.Helper()
 	from := time.Now().Add(after)
 	require.Eventually(w.t, func() bool {
 		replayed := monitor.New()
-		_, err := recording.ReadFile(w.recording, func(sample model.Sample) error {
+		_, err := recording.ReadFile(w.recording, func(sample sample.Sample) error {
 			replayed.Apply(sample)
 			return nil
 		})

@@ -16,7 +16,7 @@ import (
 
 	"github.com/whylag/whylag/internal/recording"
 	"github.com/whylag/whylag/lab/internal/scenario"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -95,7 +95,7 @@ func TestScreenEndedBySignal(t *testing.T) {
 				screen.end(send, exitOK)
 				screen.await(`(?m)^billing .* at .* UTC`, "SCALING")
 			}
-			summary, err := recording.ReadFile(path, func(model.Sample) error { return nil })
+			summary, err := recording.ReadFile(path, func(sample.Sample) error { return nil })
 			require.NoError(t, err)
 			assert.Equal(t, crash, summary.CutShort)
 			assert.Greater(t, summary.Length, time.Second)

@@ -89,7 +89,7 @@ type secretCase struct {
 func TestNoSecretReachesAnOutput(t *testing.T) {
 	labtest.Long(t)
 	t.Parallel()
-	stores, err := filepath.Abs("../../internal/clientprops/testdata/stores")
+	stores, err := filepath.Abs("../../internal/auth/clientprops/testdata/stores")
 	require.NoError(t, err)
 	user := broker.User{Name: "keeper", Password: "sasl-" + marker}
 	kafka := labtest.Kafka(t, broker.Options{Users: []broker.User{user}, Listeners: []broker.Listener{

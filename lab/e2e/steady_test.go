@@ -12,7 +12,7 @@ import (
 
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/scenario"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 const (
@@ -37,10 +37,10 @@ func TestLongRuns(t *testing.T) {
 
 func testNoSawtooth(t *testing.T, lab *scenario.Scenario) {
 	w := watch(t, lab.Flags()...)
-	warm := w.until("a verdict and rates", func(r *model.Report) bool { return r.Verdict.Cause != model.CauseUnknown && hasRates(r) })
+	warm := w.until("a verdict and rates", func(r *report.Report) bool { return r.Verdict.Cause != report.CauseUnknown && hasRates(r) })
 	before, err := lab.Job.Checkpoints(t.Context())
 	require.NoError(t, err)
-	reports := append([]*model.Report{warm}, w.during(2*steadyCheckpoint+10*time.Second)...)
+	reports := append([]*report.Report{warm}, w.during(2*steadyCheckpoint+10*time.Second)...)
 	after, err := lab.Job.Checkpoints(t.Context())
 	require.NoError(t, err)
 	require.GreaterOrEqual(t, after.Completed-before.Completed, 2)
@@ -54,8 +54,8 @@ func testNoSawtooth(t *testing.T, lab *scenario.Scenario) {
 	t.Logf("warm after %s, then %d Reports over %d checkpoints: in %.0f to %.0f/s, out %.0f to %.0f/s, lag up to %d",
 		age(warm), len(reports), after.Completed-before.Completed,
 		slices.Min(inputs), slices.Max(inputs), slices.Min(outputs), slices.Max(outputs), slices.Max(lags))
-	w.assertEvery(reports, func(r *model.Report) bool {
-		return assert.Equal(t, model.CauseHealthy, r.Verdict.Cause) && assert.Equal(t, model.StatusOK, r.Status) &&
+	w.assertEvery(reports, func(r *report.Report) bool {
+		return assert.Equal(t, report.CauseHealthy, r.Verdict.Cause) && assert.Equal(t, report.StatusOK, r.Status) &&
 			assertNear(t, steadyRate, r.Rates.Input, 0.1, "input") && assertNear(t, steadyRate, r.Rates.Processing, 0.1, "processing")
 	})
 }
@@ -75,7 +75,7 @@ func submitRecordedJob(t *testing.T, lab *scenario.Scenario) []string {
 func testRecordingSize(t *testing.T, flags []string) {
 	const start, span, limit = 15 * time.Second, 2 * time.Minute, 5e6
 	w := watch(t, flags...)
-	sizeAfter := func(span time.Duration) (float64, *model.Report) {
+	sizeAfter := func(span time.Duration) (float64, *report.Report) {
 		reports := w.during(span)
 		info, err := os.Stat(w.recording)
 		require.NoError(t, err)

@@ -12,7 +12,8 @@ import (
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 func testAddedPartitions(t *testing.T, kafka *broker.Cluster) {
@@ -26,12 +27,12 @@ func testAddedPartitions(t *testing.T, kafka *broker.Cluster) {
 
 	require.NoError(t, errors.Join(kafka.GrowTopic(t.Context(), f.Topic, 24), producer.Stop()))
 	f.produce(120)
-	r := w.until("no_consumer", hasCause(model.CauseNoConsumer))
+	r := w.until("no_consumer", hasCause(report.CauseNoConsumer))
 	t.Log(r.Verdict.Summary)
 	assert.Regexp(t, f.Topic+`\D+12\b`, r.Verdict.Summary.String())
 	require.Len(t, r.Partitions, 24)
 	for _, p := range r.Partitions {
-		assert.Equal(t, p.Partition >= 12, p.State == model.PartitionNoPosition, "partition %d is %s", p.Partition, p.State)
+		assert.Equal(t, p.Partition >= 12, p.State == report.PartitionNoPosition, "partition %d is %s", p.Partition, p.State)
 	}
 }
 
@@ -65,13 +66,13 @@ func testTransactionMarkers(t *testing.T, kafka *broker.Cluster) {
 	require.Equal(t, times[int64](12, 101), f.ends())
 
 	w := watch(t, f.flags("--slo", "3s")...)
-	w.until("healthy", hasCause(model.CauseHealthy))
+	w.until("healthy", hasCause(report.CauseHealthy))
 	w.until("a note on markers", hasNote("transaction markers"))
-	w.assertEvery(w.during(30*time.Second), func(r *model.Report) bool {
-		return assert.Equal(t, model.DrainCaughtUp, r.Drain.State) && assert.Equal(t, model.Some(time.Duration(0)), r.Lag.Behind)
+	w.assertEvery(w.during(30*time.Second), func(r *report.Report) bool {
+		return assert.Equal(t, report.DrainCaughtUp, r.Drain.State) && assert.Equal(t, opt.Some(time.Duration(0)), r.Lag.Behind)
 	})
-	w.assertEvery(w.all(), func(r *model.Report) bool {
-		return assert.Contains(t, []model.Status{model.StatusUnknown, model.StatusOK}, r.Status)
+	w.assertEvery(w.all(), func(r *report.Report) bool {
+		return assert.Contains(t, []report.Status{report.StatusUnknown, report.StatusOK}, r.Status)
 	})
 }
 
@@ -82,11 +83,11 @@ func testOpenTransaction(t *testing.T, kafka *broker.Cluster) {
 	f.consume(traffic.ConsumerOptions{ReadCommitted: true})
 	f.awaitCommits(500)
 
-	r := watch(t, f.flags()...).until("open_transaction", hasCause(model.CauseOpenTransaction))
+	r := watch(t, f.flags()...).until("open_transaction", hasCause(report.CauseOpenTransaction))
 	t.Logf("after %s: %s", age(r), r.Verdict.Summary)
 	assert.Equal(t, exactly(9000), r.Lag.Records)
 	assert.Equal(t, exactly(9000), r.Lag.HeldBack)
-	assert.Equal(t, model.ScalingWasted, r.Verdict.Scaling)
+	assert.Equal(t, report.ScalingWasted, r.Verdict.Scaling)
 }
 
 func testCompaction(t *testing.T, kafka *broker.Cluster) {
@@ -109,7 +110,7 @@ func testCompaction(t *testing.T, kafka *broker.Cluster) {
 	assert.Equal(t, exactly(30_000), r.Lag.Records)
 	assert.True(t, r.Lag.AtMost, "the lag is marked as an upper bound")
 	f.consume(traffic.ConsumerOptions{Pace: 10})
-	r = w.until("an ETA", func(r *model.Report) bool { return r.Drain.ETA.Known })
+	r = w.until("an ETA", func(r *report.Report) bool { return r.Drain.ETA.Known })
 	assert.True(t, r.Drain.Rough, "the ETA is marked as rough")
 }
 
@@ -118,22 +119,22 @@ func testRecreatedTopic(t *testing.T, kafka *broker.Cluster) {
 	f.write(times(6, 2000)...)
 	f.commit(times[int64](6, 2000)...)
 	w := watch(t, f.flags()...)
-	w.until("an input rate", func(r *model.Report) bool { return r.Rates.Input.Known })
+	w.until("an input rate", func(r *report.Report) bool { return r.Rates.Input.Known })
 
 	require.NoError(t, kafka.DeleteTopic(t.Context(), f.Topic))
 	f = f.withTopic(f.Topic, 12)
 	f.write(times(12, 40)...)
 	f.commit(times[int64](12, 10)...)
-	w.until("the new topic's lag", func(r *model.Report) bool { return r.Lag.Records == exactly(12*30) })
+	w.until("the new topic's lag", func(r *report.Report) bool { return r.Lag.Records == exactly(12*30) })
 	after := w.during(5 * time.Second)
 	last := after[len(after)-1]
 	assert.Len(t, last.Partitions, 12)
-	assert.Contains(t, eventTexts(last, model.EventTopic), "recreated")
+	assert.Contains(t, eventTexts(last, report.EventTopic), "recreated")
 	assert.Zero(t, last.Lag.Lost.Value)
 	w.assertRatesUpTo(12 * 40)
 }
 
-func eventTexts(r *model.Report, kind model.EventKind) (texts string) {
+func eventTexts(r *report.Report, kind report.EventKind) (texts string) {
 	for _, event := range r.Events {
 		if event.Kind == kind {
 			texts += event.Text.String() + "\n"
@@ -151,10 +152,10 @@ func testCreatesNoTopic(t *testing.T, kafka *broker.Cluster) {
 	f.consume(traffic.ConsumerOptions{Topics: []string{neverMade}})
 	f.awaitCommits(10)
 	w := watch(t, f.flags()...)
-	w.until("rates", func(r *model.Report) bool { return r.Rates.Input.Known })
+	w.until("rates", func(r *report.Report) bool { return r.Rates.Input.Known })
 
 	require.NoError(t, kafka.DeleteTopic(t.Context(), f.Topic))
-	w.until("the topic to be missed", func(r *model.Report) bool { return !r.Lag.Records.Known })
+	w.until("the topic to be missed", func(r *report.Report) bool { return !r.Lag.Records.Known })
 	listing := run(t, append([]string{"snapshot"}, f.flags()...)...)
 	assert.Equal(t, exitWarn, listing.exit, "a snapshot with a lag missing is not complete")
 	assert.Contains(t, listing.stdout, f.group)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // assertRefused expects one prompt line that holds the hint, and nothing else.
@@ -51,7 +51,7 @@ func testPlainText(t *testing.T, kafka *broker.Cluster) {
 	f.consume(traffic.ConsumerOptions{})
 	f.awaitCommits(1)
 	w := watch(t, f.flags()...)
-	w.until("healthy", hasCause(model.CauseHealthy))
+	w.until("healthy", hasCause(report.CauseHealthy))
 	w.during(2 * time.Second)
 
 	assert.Equal(t, exitOK, w.stop(os.Interrupt))

@@ -17,11 +17,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/internal/session/monitor"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/wait"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // patience is how long whylag gets to show something. Check gives a verdict as long to settle.
@@ -37,7 +39,7 @@ type watcher struct {
 	ended   chan struct{}
 
 	mu      sync.Mutex
-	reports []*model.Report
+	reports []*report.Report
 	// next is the first Report that until has not looked at.
 	next int
 }
@@ -72,14 +74,14 @@ func watch(t *testing.T, flags ...string) *watcher {
 	return w
 }
 
-func (w *watcher) add(report *model.Report) {
+func (w *watcher) add(report *report.Report) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.reports = append(w.reports, report)
 }
 
 // all returns the Reports so far.
-func (w *watcher) all() []*model.Report {
+func (w *watcher) all() []*report.Report {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return slices.Clone(w.reports)
@@ -95,12 +97,12 @@ func (w *watcher) alive() error {
 }
 
 // until returns the first Report that meets a condition, among those after the one it last returned.
-func (w *watcher) until(what string, holds func(*model.Report) bool) *model.Report {
+func (w *watcher) until(what string, holds func(*report.Report) bool) *report.Report {
 	w.t.Helper()
 	return w.within(patience, what, holds)
 }
 
-func (w *watcher) within(limit time.Duration, what string, holds func(*model.Report) bool) (found *model.Report) {
+func (w *watcher) within(limit time.Duration, what string, holds func(*report.Report) bool) (found *report.Report) {
 	w.t.Helper()
 	ctx, cancel := context.WithTimeout(w.t.Context(), limit)
 	defer cancel()
@@ -116,9 +118,9 @@ func (w *watcher) within(limit time.Duration, what string, holds func(*model.Rep
 }
 
 // during returns the Reports that follow the one that until last returned, over a span.
-func (w *watcher) during(span time.Duration) (reports []*model.Report) {
+func (w *watcher) during(span time.Duration) (reports []*report.Report) {
 	w.t.Helper()
-	w.within(span+patience, span.String()+" of Reports", func(r *model.Report) bool {
+	w.within(span+patience, span.String()+" of Reports", func(r *report.Report) bool {
 		reports = append(reports, r)
 		return r.Time.Sub(reports[0].Time) >= span
 	})
@@ -157,17 +159,17 @@ func (g growingFile) Read(buffer []byte) (int, error) {
 }
 
 // replay returns every Report of a finished recording.
-func replay(t *testing.T, path string) (reports []*model.Report) {
+func replay(t *testing.T, path string) (reports []*report.Report) {
 	t.Helper()
-	_, err := recording.ReadFile(path, eachReport(func(r *model.Report) { reports = append(reports, r) }))
+	_, err := recording.ReadFile(path, eachReport(func(r *report.Report) { reports = append(reports, r) }))
 	require.NoError(t, err)
 	require.NotEmpty(t, reports)
 	return reports
 }
 
-func eachReport(visit func(*model.Report)) func(model.Sample) error {
+func eachReport(visit func(*report.Report)) func(sample.Sample) error {
 	replayed := monitor.New()
-	return func(sample model.Sample) error {
+	return func(sample sample.Sample) error {
 		if report := replayed.Apply(sample); report != nil {
 			visit(report)
 		}
@@ -175,29 +177,29 @@ func eachReport(visit func(*model.Report)) func(model.Sample) error {
 	}
 }
 
-func hasCause(cause model.Cause) func(*model.Report) bool {
-	return func(r *model.Report) bool { return r.Verdict.Cause == cause }
+func hasCause(cause report.Cause) func(*report.Report) bool {
+	return func(r *report.Report) bool { return r.Verdict.Cause == cause }
 }
 
-func hasEvent(kind model.EventKind) func(*model.Report) bool {
-	return func(r *model.Report) bool {
-		return slices.ContainsFunc(r.Events, func(e model.Event) bool { return e.Kind == kind })
+func hasEvent(kind report.EventKind) func(*report.Report) bool {
+	return func(r *report.Report) bool {
+		return slices.ContainsFunc(r.Events, func(e report.Event) bool { return e.Kind == kind })
 	}
 }
 
-func hasNote(words string) func(*model.Report) bool {
-	return func(r *model.Report) bool {
-		return slices.ContainsFunc(r.Notes, func(note model.Text) bool { return strings.Contains(note.String(), words) })
+func hasNote(words string) func(*report.Report) bool {
+	return func(r *report.Report) bool {
+		return slices.ContainsFunc(r.Notes, func(note text.Text) bool { return strings.Contains(note.String(), words) })
 	}
 }
 
-func hasRates(r *model.Report) bool { return r.Rates.Input.Known && r.Rates.Processing.Known }
+func hasRates(r *report.Report) bool { return r.Rates.Input.Known && r.Rates.Processing.Known }
 
 // age is how long whylag had watched by the time of a Report.
-func age(r *model.Report) time.Duration { return r.Time.Sub(r.Started).Round(100 * time.Millisecond) }
+func age(r *report.Report) time.Duration { return r.Time.Sub(r.Started).Round(100 * time.Millisecond) }
 
 // assertEvery stops at the first Report that fails an assertion, and logs it.
-func (w *watcher) assertEvery(reports []*model.Report, holds func(*model.Report) bool) {
+func (w *watcher) assertEvery(reports []*report.Report, holds func(*report.Report) bool) {
 	w.t.Helper()
 	require.NotEmpty(w.t, reports)
 	for _, report := range reports {
@@ -212,7 +214,7 @@ func (w *watcher) assertEvery(reports []*model.Report, holds func(*model.Report)
 // assertRatesUpTo checks that no Report so far has had a negative rate or lag, or a rate over a limit.
 func (w *watcher) assertRatesUpTo(limit float64) {
 	w.t.Helper()
-	w.assertEvery(w.all(), func(r *model.Report) bool {
+	w.assertEvery(w.all(), func(r *report.Report) bool {
 		return assert.GreaterOrEqual(w.t, min(r.Rates.Input.Value, r.Rates.Processing.Value), 0.0, "a rate") &&
 			assert.LessOrEqual(w.t, max(r.Rates.Input.Value, r.Rates.Processing.Value), limit, "a rate") &&
 			assert.GreaterOrEqual(w.t, r.Lag.Records.Value, int64(0), "lag")

@@ -12,23 +12,23 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/whylag/whylag/internal/clientprops"
+	"github.com/whylag/whylag/internal/auth/clientprops"
 	"github.com/whylag/whylag/kafka"
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/kdc"
 	"github.com/whylag/whylag/lab/internal/labtest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
-	samples = "../../internal/clientprops/testdata"
+	samples = "../../internal/auth/clientprops/testdata"
 	// hidden is an address that only the cluster's own network would know. No test looks it up.
 	hidden = "broker-0.kafka.invalid:9092"
 	// Group billing is this far behind in orders.
 	lag = 7
 )
 
-var billing = model.KafkaScope{Groups: []string{"billing"}}
+var billing = sample.KafkaScope{Groups: []string{"billing"}}
 
 func store(t *testing.T, name string) string {
 	path, err := filepath.Abs(filepath.Join(samples, "stores", name))
@@ -161,7 +161,7 @@ func open(t *testing.T, way broker.Access, adjust ...func(*kafka.Config)) *kafka
 }
 
 // lagIn fails the test unless the Sample holds billing's commit and the log end.
-func lagIn(t *testing.T, sample model.Sample) int64 {
+func lagIn(t *testing.T, sample sample.Sample) int64 {
 	t.Helper()
 	if sample.Topology != nil {
 		require.Nil(t, sample.Topology.Failure)

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
-	"github.com/whylag/whylag/internal/tunnel"
+	"github.com/whylag/whylag/internal/net/tunnel"
 )
 
 func openFiles(t *testing.T) int {

@@ -20,11 +20,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/httplogin"
+	"github.com/whylag/whylag/internal/auth/httplogin"
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/cluster"
 	"github.com/whylag/whylag/lab/internal/labtest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 const storePassword = "hunter2-store"
@@ -101,8 +101,8 @@ func (f secureFlink) page(base string) string {
 	return base + "/#/job/running/" + f.jobID + "/overview"
 }
 
-func readsTheJob(r *model.Report) bool {
-	return r.Sources.Flink.State == model.SourceOK && r.Job != nil && r.Job.Name == "enrich-orders" && r.Job.Age.Known
+func readsTheJob(r *report.Report) bool {
+	return r.Sources.Flink.State == report.SourceOK && r.Job != nil && r.Job.Name == "enrich-orders" && r.Job.Age.Known
 }
 
 func (f secureFlink) testThroughSSH(t *testing.T) {

@@ -17,7 +17,8 @@ import (
 	"github.com/whylag/whylag/lab/internal/jvm"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 const (
@@ -121,15 +122,15 @@ func (k hiddenKafka) testSOCKS(t *testing.T) {
 func (k hiddenKafka) testOutage(t *testing.T, fail func(*bastion) (mend func())) {
 	b := startBastion(t, k.advertised)
 	p := watch(t, b.flags(k.flags()...)...).start()
-	isLive := func(r *model.Report) bool { return r.Lag.Records == model.Some[int64](lag) && len(r.Problems) == 0 }
+	isLive := func(r *report.Report) bool { return r.Lag.Records == opt.Some[int64](lag) && len(r.Problems) == 0 }
 	p.until("the lag", isLive)
 	family := len(p.family())
 
 	mend := fail(b)
-	stale := p.until("stale figures, and the reason", func(r *model.Report) bool {
-		return !r.Lag.Records.Known && r.Sources.Kafka.State == model.SourceDown && strings.Contains(r.Sources.Kafka.Problem.String(), "the ssh tunnel")
+	stale := p.until("stale figures, and the reason", func(r *report.Report) bool {
+		return !r.Lag.Records.Known && r.Sources.Kafka.State == report.SourceDown && strings.Contains(r.Sources.Kafka.Problem.String(), "the ssh tunnel")
 	})
-	assert.Equal(t, model.StatusUnknown, stale.Status)
+	assert.Equal(t, report.StatusUnknown, stale.Status)
 	mend()
 	mended := time.Now()
 	live := p.until("live figures", isLive)

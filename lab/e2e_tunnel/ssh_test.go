@@ -17,7 +17,7 @@ import (
 
 	"github.com/whylag/whylag/lab/internal/jvm"
 	"github.com/whylag/whylag/lab/internal/labtest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // idleFlink is a stand-in for the tests that are about ssh alone. Only a bastion finds its address.
@@ -29,13 +29,13 @@ func idleFlink(t *testing.T) (address string) {
 	return flinkName + ":" + portOf(server.URL)
 }
 
-func flinkAnswers(r *model.Report) bool {
+func flinkAnswers(r *report.Report) bool {
 	state := r.Sources.Flink.State
-	return state == model.SourceOK || (state == model.SourcePartial && !strings.Contains(r.Sources.Flink.Problem.String(), "ssh"))
+	return state == report.SourceOK || (state == report.SourcePartial && !strings.Contains(r.Sources.Flink.Problem.String(), "ssh"))
 }
 
-func flinkProblemSays(words string) func(*model.Report) bool {
-	return func(r *model.Report) bool { return strings.Contains(r.Sources.Flink.Problem.String(), words) }
+func flinkProblemSays(words string) func(*report.Report) bool {
+	return func(r *report.Report) bool { return strings.Contains(r.Sources.Flink.Problem.String(), words) }
 }
 
 func TestALoginThatFailsGetsOneLine(t *testing.T) {

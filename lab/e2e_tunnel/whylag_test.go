@@ -19,11 +19,12 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/internal/session/monitor"
 	"github.com/whylag/whylag/lab/internal/labtest"
 	"github.com/whylag/whylag/lab/internal/wait"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // binary is the path of whylag, which TestMain builds.
@@ -143,10 +144,10 @@ func (p *process) stop(signal os.Signal) {
 }
 
 // replay returns the Reports so far, and the recording as text.
-func (p *process) replay() (reports []*model.Report, text string) {
+func (p *process) replay() (reports []*report.Report, text string) {
 	m := monitor.New()
 	var samples strings.Builder
-	_, _ = recording.ReadFile(p.recording, func(sample model.Sample) error { // It may not have begun.
+	_, _ = recording.ReadFile(p.recording, func(sample sample.Sample) error { // It may not have begun.
 		if report := m.Apply(sample); report != nil {
 			reports = append(reports, report)
 		}
@@ -156,7 +157,7 @@ func (p *process) replay() (reports []*model.Report, text string) {
 }
 
 // until waits for the latest Report to meet a condition.
-func (p *process) until(what string, holds func(*model.Report) bool) (latest *model.Report) {
+func (p *process) until(what string, holds func(*report.Report) bool) (latest *report.Report) {
 	p.t.Helper()
 	labtest.Until(p.t, what, func(context.Context) error {
 		if p.hasEnded() {

@@ -31,7 +31,9 @@ func (c *catalog) update(ctx context.Context, calls api, path string, subtasks m
 		attempts[index] = task.attempt()
 	}
 	if !maps.Equal(attempts, c.attempts) {
-		c.attempts, c.next, c.retryGap = attempts, now, shortestListGap
+		c.attempts = attempts
+		c.next = now
+		c.retryGap = shortestListGap
 	}
 	if now < c.next {
 		return

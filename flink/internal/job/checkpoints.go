@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // checkpointStats is the reply of /jobs/:id/checkpoints.
@@ -35,31 +36,31 @@ type checkpoint struct {
 type checkpointReader struct {
 	pace pace
 	// intervalMillis is Long.MAX_VALUE for a job that takes no periodic checkpoints.
-	intervalMillis model.Opt[int64]
+	intervalMillis opt.Opt[int64]
 }
 
 // forgetSettings has them read again: a job can be redeployed under the same id.
-func (r *checkpointReader) forgetSettings() { r.intervalMillis = model.Opt[int64]{} }
+func (r *checkpointReader) forgetSettings() { r.intervalMillis = opt.Opt[int64]{} }
 
 // poll returns nil when no reading is due.
-func (r *checkpointReader) poll(ctx context.Context, calls api, now time.Duration) *model.CheckpointReading {
+func (r *checkpointReader) poll(ctx context.Context, calls api, now time.Duration) *sample.CheckpointReading {
 	if !r.pace.take(now, slowLane) {
 		return nil
 	}
 	var stats checkpointStats
 	switch failure := calls.Get(ctx, calls.path("checkpoints"), &stats); {
 	case failure != nil && failure.Detail == rest.DetailNoCheckpoints:
-		return &model.CheckpointReading{Disabled: true}
+		return &sample.CheckpointReading{Disabled: true}
 	case failure != nil:
-		return &model.CheckpointReading{Failure: failure}
+		return &sample.CheckpointReading{Failure: failure}
 	case stats.Counts == nil:
-		return &model.CheckpointReading{Failure: calls.NotFlink()}
+		return &sample.CheckpointReading{Failure: calls.NotFlink()}
 	}
 	if !r.intervalMillis.Known {
 		r.intervalMillis = readInterval(ctx, calls)
 	}
 
-	reading := &model.CheckpointReading{
+	reading := &sample.CheckpointReading{
 		Disabled:      r.intervalMillis.Value == math.MaxInt64,
 		Completed:     stats.Counts.Completed,
 		Failed:        stats.Counts.Failed,
@@ -73,17 +74,17 @@ func (r *checkpointReader) poll(ctx context.Context, calls api, now time.Duratio
 	return reading
 }
 
-func readInterval(ctx context.Context, calls api) model.Opt[int64] {
+func readInterval(ctx context.Context, calls api) opt.Opt[int64] {
 	var settings struct {
 		IntervalMillis int64 `json:"interval"`
 	}
 	switch failure := calls.Get(ctx, calls.path("checkpoints", "config"), &settings); {
 	case failure != nil && failure.Detail == rest.DetailNoCheckpoints:
-		return model.Some[int64](math.MaxInt64)
+		return opt.Some[int64](math.MaxInt64)
 	case failure != nil || settings.IntervalMillis <= 0:
-		return model.Opt[int64]{}
+		return opt.Opt[int64]{}
 	}
-	return model.Some(settings.IntervalMillis)
+	return opt.Some(settings.IntervalMillis)
 }
 
 func (s checkpointStats) oldestInProgress() *checkpoint {
@@ -96,15 +97,15 @@ func (s checkpointStats) oldestInProgress() *checkpoint {
 	return oldest
 }
 
-func (c *checkpoint) reading() *model.Checkpoint {
+func (c *checkpoint) reading() *sample.Checkpoint {
 	if c == nil {
 		return nil
 	}
-	return &model.Checkpoint{
+	return &sample.Checkpoint{
 		ID:             c.ID,
 		TriggerMillis:  c.TriggerMillis.Value,
 		DurationMillis: c.DurationMillis.Value,
 		StateBytes:     c.StateBytes.Value,
-		FailureMessage: model.CheckpointFailureReason(c.FailureMessage),
+		FailureMessage: sample.CheckpointFailureReason(c.FailureMessage),
 	}
 }

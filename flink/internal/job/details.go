@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const running = "RUNNING"
@@ -39,7 +39,7 @@ type planNode struct {
 	} `json:"inputs"`
 }
 
-func readDetails(ctx context.Context, calls api) (details, *model.Failure) {
+func readDetails(ctx context.Context, calls api) (details, *sample.Failure) {
 	var job details
 	if failure := calls.Get(ctx, calls.path(), &job); failure != nil {
 		return details{}, failure
@@ -69,11 +69,11 @@ func (d details) sameDeployment(other details) bool {
 
 // graph returns the vertices with their inputs, each after those inputs. Flink's order is kept
 // where it already is so.
-func (d details) graph() []model.Vertex {
-	inputs := make(map[string][]model.VertexInput, len(d.Plan.Nodes))
+func (d details) graph() []sample.Vertex {
+	inputs := make(map[string][]sample.VertexInput, len(d.Plan.Nodes))
 	for _, node := range d.Plan.Nodes {
 		for _, input := range node.Inputs {
-			inputs[node.ID] = append(inputs[node.ID], model.VertexInput(input))
+			inputs[node.ID] = append(inputs[node.ID], sample.VertexInput(input))
 		}
 	}
 	unplaced := make(map[string]vertexDetails, len(d.Vertices))
@@ -81,7 +81,7 @@ func (d details) graph() []model.Vertex {
 		unplaced[vertex.ID] = vertex
 	}
 
-	var ordered []model.Vertex
+	var ordered []sample.Vertex
 	var place func(id string)
 	place = func(id string) {
 		vertex, ok := unplaced[id]
@@ -92,7 +92,7 @@ func (d details) graph() []model.Vertex {
 		for _, input := range inputs[id] {
 			place(input.ID)
 		}
-		ordered = append(ordered, model.Vertex{
+		ordered = append(ordered, sample.Vertex{
 			ID:             id,
 			Name:           clipName(vertex.Name),
 			Parallelism:    max(vertex.Parallelism, 0), // Both are -1 until the scheduler has decided.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/jvm"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // exceptionQuery limits the entries, each of which comes with some kilobytes of stack trace.
@@ -22,7 +22,7 @@ type exceptionReader struct {
 func (r *exceptionReader) markChanged() { r.isCurrent = false }
 
 // poll returns nil when no reading is due. A call that fails is made again later.
-func (r *exceptionReader) poll(ctx context.Context, calls api, now time.Duration) []model.JobException {
+func (r *exceptionReader) poll(ctx context.Context, calls api, now time.Duration) []sample.JobException {
 	if r.isCurrent || !r.pace.take(now, slowLane) {
 		return nil
 	}
@@ -41,11 +41,11 @@ func (r *exceptionReader) poll(ctx context.Context, calls api, now time.Duration
 	}
 	r.isCurrent = true
 
-	var exceptions []model.JobException
+	var exceptions []sample.JobException
 	for _, entry := range reply.History.Entries {
 		class := cmp.Or(jvm.RootCause(entry.Trace), entry.Class)
-		exceptions = append(exceptions, model.JobException{Millis: entry.Millis, Class: class, Task: entry.Task})
+		exceptions = append(exceptions, sample.JobException{Millis: entry.Millis, Class: class, Task: entry.Task})
 	}
-	slices.SortStableFunc(exceptions, func(a, b model.JobException) int { return cmp.Compare(b.Millis, a.Millis) })
+	slices.SortStableFunc(exceptions, func(a, b sample.JobException) int { return cmp.Compare(b.Millis, a.Millis) })
 	return exceptions
 }

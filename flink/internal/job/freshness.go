@@ -1,6 +1,9 @@
 package job
 
-import "github.com/whylag/whylag/model"
+import (
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
+)
 
 const (
 	// clockSlackMillis is how far a fresh subtask's clock may fall short of what is expected.
@@ -30,8 +33,8 @@ type subtaskKey struct {
 // sighting is a subtask's clock when it was first seen at that value.
 type sighting struct {
 	attempt       attempt
-	clockMillis   model.Opt[int64]
-	refreshMillis model.Opt[int64]
+	clockMillis   opt.Opt[int64]
+	refreshMillis opt.Opt[int64]
 	freshness     freshness
 }
 
@@ -47,7 +50,7 @@ type review struct {
 }
 
 // review judges a round, and clears from it the values that would be mistaken for fresh ones.
-func (h *subtaskHistory) review(current round, refresh model.Opt[int64]) review {
+func (h *subtaskHistory) review(current round, refresh opt.Opt[int64]) review {
 	var result review
 	sightings := make(map[subtaskKey]sighting, len(h.sightings))
 	oldWorkers := map[string]bool{}
@@ -72,7 +75,7 @@ func (h *subtaskHistory) review(current round, refresh model.Opt[int64]) review 
 	return result
 }
 
-func judge(task *subtask, last sighting, refresh model.Opt[int64]) freshness {
+func judge(task *subtask, last sighting, refresh opt.Opt[int64]) freshness {
 	if task.Status != running || !refresh.Known {
 		return fresh
 	}
@@ -112,7 +115,7 @@ func (r round) forgetWorkers(ids map[string]bool) {
 	}
 	for i, worker := range r.workers {
 		if ids[worker.ID] {
-			r.workers[i] = model.WorkerReading{ID: worker.ID, Failure: worker.Failure, Cores: worker.Cores, Slots: worker.Slots}
+			r.workers[i] = sample.WorkerReading{ID: worker.ID, Failure: worker.Failure, Cores: worker.Cores, Slots: worker.Slots}
 		}
 	}
 }

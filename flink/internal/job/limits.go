@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -15,10 +15,11 @@ const (
 )
 
 // checkSize refuses a job whose few bytes of JSON would have the model keep gigabytes.
-func (d details) checkSize(client *rest.Client) *model.Failure {
+func (d details) checkSize(client *rest.Client) *sample.Failure {
 	subtasks := 0
 	for _, vertex := range d.Vertices {
-		if subtasks += min(max(vertex.Parallelism, 0), maxSubtasks+1); subtasks > maxSubtasks {
+		subtasks += min(max(vertex.Parallelism, 0), maxSubtasks+1)
+		if subtasks > maxSubtasks {
 			return client.Refusal("the job has more than 262,144 subtasks")
 		}
 	}

@@ -6,11 +6,11 @@ import (
 	"slices"
 
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // List returns the cluster's jobs, sorted by name and then by start.
-func List(ctx context.Context, client *rest.Client) ([]model.JobEntry, *model.Failure) {
+func List(ctx context.Context, client *rest.Client) ([]sample.JobEntry, *sample.Failure) {
 	var reply struct {
 		Jobs []struct {
 			ID          string      `json:"jid"`
@@ -26,17 +26,17 @@ func List(ctx context.Context, client *rest.Client) ([]model.JobEntry, *model.Fa
 	if reply.Jobs == nil {
 		return nil, client.NotFlink()
 	}
-	var jobs []model.JobEntry
+	var jobs []sample.JobEntry
 	for _, job := range reply.Jobs {
 		if job.ID == "" {
 			return nil, client.NotFlink()
 		}
-		jobs = append(jobs, model.JobEntry{
+		jobs = append(jobs, sample.JobEntry{
 			ID: job.ID, Name: clipName(job.Name), State: job.State, StartMillis: job.StartMillis.Value,
 			EndMillis: max(job.EndMillis.Value, 0), // It is -1 while the job runs.
 		})
 	}
-	slices.SortFunc(jobs, func(a, b model.JobEntry) int {
+	slices.SortFunc(jobs, func(a, b sample.JobEntry) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.StartMillis, b.StartMillis), cmp.Compare(a.ID, b.ID))
 	})
 	return jobs, nil

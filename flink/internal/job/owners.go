@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // partitionOwners finds the subtask that reads each partition. When a rescale moves a partition,
@@ -23,7 +24,7 @@ type ownedPartition struct {
 type claim struct {
 	subtask int
 	attempt attempt
-	offsets model.SourcePartition
+	offsets sample.SourcePartition
 	// hasMoved says that they were seen to change during this attempt, which leftovers never do.
 	hasMoved bool
 }
@@ -65,7 +66,7 @@ func contestedPartitions(subtasks map[int]*subtask) map[ownedPartition][]claim {
 
 func (c *claim) compareWith(earlier []claim) {
 	// A value that is unknown on one side may only have failed to be read.
-	differ := func(a, b model.Opt[int64]) bool { return a.Known && b.Known && a != b }
+	differ := func(a, b opt.Opt[int64]) bool { return a.Known && b.Known && a != b }
 	for _, last := range earlier {
 		if last.subtask == c.subtask && last.attempt == c.attempt {
 			c.hasMoved = last.hasMoved ||
@@ -92,7 +93,7 @@ func compareClaims(a, b claim) int {
 func (s *subtask) dropPartition(key ownedPartition) {
 	for i, source := range s.Sources {
 		if source.Operator == key.operator {
-			s.Sources[i].Partitions = slices.DeleteFunc(source.Partitions, func(offsets model.SourcePartition) bool {
+			s.Sources[i].Partitions = slices.DeleteFunc(source.Partitions, func(offsets sample.SourcePartition) bool {
 				return offsets.Topic == key.topic && offsets.Partition == key.partition
 			})
 		}

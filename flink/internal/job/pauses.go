@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -24,7 +24,7 @@ type pauseReader struct {
 }
 
 // poll returns nil when no reading is due. A vertex whose call fails is left out.
-func (r *pauseReader) poll(ctx context.Context, calls api, now time.Duration, last *model.Checkpoint, vertices []model.Vertex) []model.CheckpointPause {
+func (r *pauseReader) poll(ctx context.Context, calls api, now time.Duration, last *sample.Checkpoint, vertices []sample.Vertex) []sample.CheckpointPause {
 	subtasks := 0
 	for _, v := range vertices {
 		subtasks += v.Parallelism
@@ -34,7 +34,7 @@ func (r *pauseReader) poll(ctx context.Context, calls api, now time.Duration, la
 		return nil
 	}
 	r.checkpointID = last.ID
-	var pauses []model.CheckpointPause
+	var pauses []sample.CheckpointPause
 	for _, v := range vertices {
 		var stats struct {
 			Summary struct {
@@ -47,7 +47,7 @@ func (r *pauseReader) poll(ctx context.Context, calls api, now time.Duration, la
 		}
 		failure := calls.Get(ctx, calls.path("checkpoints", "details", strconv.FormatInt(last.ID, 10), "subtasks", v.ID), &stats)
 		if longest := stats.Summary.Duration.Sync.Max; failure == nil && longest.Known {
-			pauses = append(pauses, model.CheckpointPause{Vertex: v.ID, Millis: longest.Value})
+			pauses = append(pauses, sample.CheckpointPause{Vertex: v.ID, Millis: longest.Value})
 		}
 	}
 	return pauses

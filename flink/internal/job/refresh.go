@@ -7,7 +7,8 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -25,7 +26,7 @@ type metricReader struct {
 	clock Clock
 
 	// refresh is when the refresh that was read last began, in epoch milliseconds.
-	refresh     model.Opt[int64]
+	refresh     opt.Opt[int64]
 	rereadsLeft int
 	// wasOvertaken says that another refresh began during the last reading.
 	wasOvertaken bool
@@ -37,7 +38,7 @@ type metricReader struct {
 }
 
 // poll returns nil when there is nothing new. It also says whether some subtask has a new attempt.
-func (r *metricReader) poll(ctx context.Context, job model.JobReading) (metrics *model.JobMetrics, hasRestarted bool) {
+func (r *metricReader) poll(ctx context.Context, job sample.JobReading) (metrics *sample.JobMetrics, hasRestarted bool) {
 	if len(job.Vertices) == 0 {
 		return nil, false
 	}
@@ -57,7 +58,7 @@ func (r *metricReader) poll(ctx context.Context, job model.JobReading) (metrics 
 			return nil, false
 		}
 		if isOvertaken {
-			refresh = model.Opt[int64]{}
+			refresh = opt.Opt[int64]{}
 		}
 	}
 
@@ -78,7 +79,7 @@ func (r *metricReader) poll(ctx context.Context, job model.JobReading) (metrics 
 
 // awaitRefresh says whether there is a refresh to read, and gives it time to land. Waiting here,
 // and not for the next poll, keeps it working when polls are so rare that each starts a refresh.
-func (r *metricReader) awaitRefresh(ctx context.Context, job model.JobReading) (refresh model.Opt[int64], isDue bool) {
+func (r *metricReader) awaitRefresh(ctx context.Context, job sample.JobReading) (refresh opt.Opt[int64], isDue bool) {
 	refresh = r.lastRefresh(ctx, job.Vertices)
 	if !refresh.Known {
 		if !r.blindPace.take(r.clock.Now(), blindGap) {
@@ -86,7 +87,8 @@ func (r *metricReader) awaitRefresh(ctx context.Context, job model.JobReading) (
 		}
 		// This poll may have started a refresh. If it is the job's first, its time shows once it lands.
 		r.clock.Sleep(ctx, LandingTime)
-		if refresh = r.lastRefresh(ctx, job.Vertices); !refresh.Known {
+		refresh = r.lastRefresh(ctx, job.Vertices)
+		if !refresh.Known {
 			return refresh, ctx.Err() == nil
 		}
 	}
@@ -103,16 +105,16 @@ func (r *metricReader) awaitRefresh(ctx context.Context, job model.JobReading) (
 
 // lastRefresh asks when the last refresh began, which also starts one if one is due. Only the
 // back-pressure call tells, and only for a vertex that has metrics.
-func (r *metricReader) lastRefresh(ctx context.Context, vertices []model.Vertex) model.Opt[int64] {
+func (r *metricReader) lastRefresh(ctx context.Context, vertices []sample.Vertex) opt.Opt[int64] {
 	// A vertex that runs has metrics, and the one with the fewest subtasks has the shortest reply.
-	vertex := slices.MinFunc(vertices, func(a, b model.Vertex) int {
+	vertex := slices.MinFunc(vertices, func(a, b sample.Vertex) int {
 		return cmp.Or(cmp.Compare(min(b.Running, 1), min(a.Running, 1)), cmp.Compare(a.Parallelism, b.Parallelism))
 	})
 	var reply struct {
 		Millis rest.Number `json:"end-timestamp"`
 	}
 	if r.api.Get(ctx, r.api.path("vertices", vertex.ID, "backpressure"), &reply) != nil || reply.Millis.Value == 0 {
-		return model.Opt[int64]{}
+		return opt.Opt[int64]{}
 	}
 	return reply.Millis.Opt()
 }

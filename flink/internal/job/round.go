@@ -8,32 +8,34 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // round is one pass over everything that the metric cache holds for a job.
 type round struct {
 	vertices  []vertexRound
-	workers   []model.WorkerReading
-	freeSlots model.Opt[int]
+	workers   []sample.WorkerReading
+	freeSlots opt.Opt[int]
 }
 
 type vertexRound struct {
 	id       string
-	failure  *model.Failure
+	failure  *sample.Failure
 	subtasks []subtask
 }
 
 // readRound reads the subtasks' counters before all else. A TaskManager's values land together, so
 // where those counters are fresh, what is read after them is fresh too.
-func (r *metricReader) readRound(ctx context.Context, vertices []model.Vertex) round {
+func (r *metricReader) readRound(ctx context.Context, vertices []sample.Vertex) round {
 	result := round{vertices: make([]vertexRound, len(vertices))}
 	sources := map[string]*sourceReader{}
 	var calls sync.WaitGroup
 	for i, vertex := range vertices {
 		// Sources can also be chained into a vertex that has inputs, and then show in its name.
 		if len(vertex.Inputs) == 0 || strings.Contains(vertex.Name, "[Source: ") {
-			if sources[vertex.ID] = r.sources[vertex.ID]; sources[vertex.ID] == nil {
+			sources[vertex.ID] = r.sources[vertex.ID]
+			if sources[vertex.ID] == nil {
 				sources[vertex.ID] = &sourceReader{}
 			}
 		}
@@ -48,7 +50,7 @@ func (r *metricReader) readRound(ctx context.Context, vertices []model.Vertex) r
 }
 
 // readVertex takes a nil source for a vertex that has none.
-func (r *metricReader) readVertex(ctx context.Context, vertex model.Vertex, source *sourceReader) vertexRound {
+func (r *metricReader) readVertex(ctx context.Context, vertex sample.Vertex, source *sourceReader) vertexRound {
 	subtasks, failure := readSubtasks(ctx, r.api, vertex)
 	// After a restart the other calls serve the old attempt's values until the counters are back.
 	counted := map[int]*subtask{}
@@ -103,10 +105,10 @@ func (r round) isEmpty() bool {
 	return !r.hasFailure()
 }
 
-func (r round) metrics(refresh model.Opt[int64]) *model.JobMetrics {
-	metrics := &model.JobMetrics{FetchedMillis: refresh, Workers: r.workers, FreeSlots: r.freeSlots}
+func (r round) metrics(refresh opt.Opt[int64]) *sample.JobMetrics {
+	metrics := &sample.JobMetrics{FetchedMillis: refresh, Workers: r.workers, FreeSlots: r.freeSlots}
 	for _, vertex := range r.vertices {
-		reading := model.VertexMetrics{ID: vertex.id, Failure: vertex.failure}
+		reading := sample.VertexMetrics{ID: vertex.id, Failure: vertex.failure}
 		for _, task := range vertex.subtasks {
 			reading.Subtasks = append(reading.Subtasks, task.SubtaskReading)
 		}

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/metricid"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // sourceReader reads the source operators of one vertex.
@@ -20,7 +21,7 @@ type sourceReader struct {
 // metric is a value with its parsed id.
 type metric struct {
 	metricid.ID
-	value model.Opt[int64]
+	value opt.Opt[int64]
 }
 
 // read fills in the subtasks' sources and output watermarks. What a failed call would have given
@@ -49,39 +50,39 @@ func (r *sourceReader) read(ctx context.Context, calls api, vertexID string, sub
 
 // outputWatermark is the lowest of the sources' watermarks. Where they have none, an operator
 // further along the chain may be the one that assigns them.
-func outputWatermark(metrics []metric) model.Opt[int64] {
+func outputWatermark(metrics []metric) opt.Opt[int64] {
 	for _, kind := range []metricid.Kind{metricid.SourceWatermark, metricid.ChainWatermark} {
-		var lowest model.Opt[int64]
+		var lowest opt.Opt[int64]
 		for _, m := range metrics {
 			if m.Kind == kind && m.value.Known {
-				lowest = model.Some(min(m.value.Value, lowest.Or(m.value.Value)))
+				lowest = opt.Some(min(m.value.Value, lowest.Or(m.value.Value)))
 			}
 		}
 		if lowest.Known {
 			return lowest
 		}
 	}
-	return model.Opt[int64]{}
+	return opt.Opt[int64]{}
 }
 
 // sourceReadings gives a reading for each source operator of a subtask, sorted by name.
-func sourceReadings(metrics []metric) []model.SourceReading {
+func sourceReadings(metrics []metric) []sample.SourceReading {
 	byOperator := map[string][]metric{}
 	for _, m := range metrics {
 		if m.Kind != metricid.ChainWatermark {
 			byOperator[m.Operator] = append(byOperator[m.Operator], m)
 		}
 	}
-	var sources []model.SourceReading
+	var sources []sample.SourceReading
 	for _, operator := range slices.Sorted(maps.Keys(byOperator)) {
 		sources = append(sources, sourceReading(operator, byOperator[operator]))
 	}
 	return sources
 }
 
-func sourceReading(operator string, metrics []metric) model.SourceReading {
-	source := model.SourceReading{Operator: operator, Partitions: partitionReadings(metrics)}
-	var recordsOut, clustersPending model.Opt[int64]
+func sourceReading(operator string, metrics []metric) sample.SourceReading {
+	source := sample.SourceReading{Operator: operator, Partitions: partitionReadings(metrics)}
+	var recordsOut, clustersPending opt.Opt[int64]
 	for _, m := range metrics {
 		switch {
 		case !m.value.Known:
@@ -92,15 +93,15 @@ func sourceReading(operator string, metrics []metric) model.SourceReading {
 		case m.Kind == metricid.EmitLag:
 			source.EmitLagMillis = m.value
 		case m.Kind == metricid.LagMax:
-			source.LagMax = model.Some(max(source.LagMax.Value, m.value.Value))
+			source.LagMax = opt.Some(max(source.LagMax.Value, m.value.Value))
 		case m.Kind == metricid.Pending && m.Nested:
-			clustersPending = model.Some(clustersPending.Value + m.value.Value)
+			clustersPending = opt.Some(clustersPending.Value + m.value.Value)
 		case m.Kind == metricid.Pending:
 			source.Pending = m.value
 		}
 	}
 	// Legacy sources, and some others, leave their input count at 0.
-	if source.RecordsIn == model.Some[int64](0) {
+	if source.RecordsIn == opt.Some[int64](0) {
 		source.RecordsIn = recordsOut
 	}
 	source.Pending = cmp.Or(source.Pending, clustersPending)
@@ -113,8 +114,8 @@ type topicPartition struct {
 }
 
 // partitionReadings gives an operator's offsets, sorted by topic and partition.
-func partitionReadings(metrics []metric) []model.SourcePartition {
-	type offsets struct{ current, committed []model.Opt[int64] }
+func partitionReadings(metrics []metric) []sample.SourcePartition {
+	type offsets struct{ current, committed []opt.Opt[int64] }
 	found := map[topicPartition]offsets{}
 	for _, m := range metrics {
 		key := topicPartition{topic: m.Topic, partition: m.Partition}
@@ -125,13 +126,13 @@ func partitionReadings(metrics []metric) []model.SourcePartition {
 			found[key] = offsets{current: entry.current, committed: append(entry.committed, m.value)}
 		}
 	}
-	var partitions []model.SourcePartition
+	var partitions []sample.SourcePartition
 	for key, entry := range found {
-		partitions = append(partitions, model.SourcePartition{
+		partitions = append(partitions, sample.SourcePartition{
 			Topic: key.topic, Partition: key.partition, Current: only(entry.current), Committed: only(entry.committed),
 		})
 	}
-	slices.SortFunc(partitions, func(a, b model.SourcePartition) int {
+	slices.SortFunc(partitions, func(a, b sample.SourcePartition) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 	})
 	return partitions
@@ -139,9 +140,9 @@ func partitionReadings(metrics []metric) []model.SourcePartition {
 
 // only is unknown unless there is one offset. DynamicKafkaSource can read a topic of the same name
 // in several clusters, and nothing says which of them is the one being watched.
-func only(offsets []model.Opt[int64]) model.Opt[int64] {
+func only(offsets []opt.Opt[int64]) opt.Opt[int64] {
 	if len(offsets) != 1 {
-		return model.Opt[int64]{}
+		return opt.Opt[int64]{}
 	}
 	return offsets[0]
 }

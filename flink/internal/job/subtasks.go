@@ -8,16 +8,17 @@ import (
 
 	"github.com/whylag/whylag/flink/internal/metricid"
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const unassigned = "(unassigned)"
 
 // subtask is a reading, with what is needed to judge how fresh it is.
 type subtask struct {
-	model.SubtaskReading
+	sample.SubtaskReading
 	// runningSinceMillis is when the JobManager saw it start to run, which is when its clock starts.
-	runningSinceMillis model.Opt[int64]
+	runningSinceMillis opt.Opt[int64]
 }
 
 // attempt tells one run of a subtask from the next. The number alone does not: it starts again
@@ -32,16 +33,16 @@ func (s *subtask) attempt() attempt { return attempt{number: s.Attempt, startMil
 func (s *subtask) hasCounters() bool { return s.RecordsIn.Known && s.RecordsOut.Known }
 
 // clockMillis is the subtask's age when it was sampled. A legacy source has none.
-func (s *subtask) clockMillis() model.Opt[int64] {
+func (s *subtask) clockMillis() opt.Opt[int64] {
 	if !s.BusyMillis.Known || !s.BackpressuredMillis.Known || !s.IdleMillis.Known {
-		return model.Opt[int64]{}
+		return opt.Opt[int64]{}
 	}
-	return model.Some(s.BusyMillis.Value + s.BackpressuredMillis.Value + s.IdleMillis.Value)
+	return opt.Some(s.BusyMillis.Value + s.BackpressuredMillis.Value + s.IdleMillis.Value)
 }
 
 // forgetMetrics keeps only what does not come from the metric cache.
 func (s *subtask) forgetMetrics() {
-	s.SubtaskReading = model.SubtaskReading{
+	s.SubtaskReading = sample.SubtaskReading{
 		Index: s.Index, Attempt: s.Attempt, StartMillis: s.StartMillis, Status: s.Status, Worker: s.Worker, Host: s.Host,
 	}
 }
@@ -70,7 +71,7 @@ type subtaskDetails struct {
 }
 
 // readSubtasks returns a vertex's subtasks, sorted by index.
-func readSubtasks(ctx context.Context, calls api, vertex model.Vertex) ([]subtask, *model.Failure) {
+func readSubtasks(ctx context.Context, calls api, vertex sample.Vertex) ([]subtask, *sample.Failure) {
 	var reply struct {
 		NowMillis   int64            `json:"now"`
 		Parallelism int              `json:"parallelism"`
@@ -94,7 +95,7 @@ func readSubtasks(ctx context.Context, calls api, vertex model.Vertex) ([]subtas
 }
 
 func (d subtaskDetails) subtask(nowMillis int64) subtask {
-	task := subtask{SubtaskReading: model.SubtaskReading{
+	task := subtask{SubtaskReading: sample.SubtaskReading{
 		Index: d.Index, Attempt: d.Attempt, StartMillis: d.StartMillis.Value, Status: d.Status,
 	}}
 	if d.Worker != unassigned {
@@ -104,7 +105,7 @@ func (d subtaskDetails) subtask(nowMillis int64) subtask {
 		}
 	}
 	if d.Status == running && d.Durations.RunningMillis.Known {
-		task.runningSinceMillis = model.Some(nowMillis - d.Durations.RunningMillis.Value)
+		task.runningSinceMillis = opt.Some(nowMillis - d.Durations.RunningMillis.Value)
 	}
 	if d.Metrics.RecordsInComplete {
 		task.RecordsIn = d.Metrics.RecordsIn.Opt()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // slowLane is how often checkpoints are read. Flink caches them, and exceptions, for 3 s; a little
@@ -63,10 +63,10 @@ func NewWatcher(client *rest.Client, clock Clock, jobID string) *Watcher {
 }
 
 // Poll reads the job's state, and whichever other parts are due.
-func (w *Watcher) Poll(ctx context.Context) model.JobReading {
+func (w *Watcher) Poll(ctx context.Context) sample.JobReading {
 	job, failure := readDetails(ctx, w.api)
 	now := w.clock.Now()
-	reading := model.JobReading{At: now, ID: w.api.jobID, Failure: failure}
+	reading := sample.JobReading{At: now, ID: w.api.jobID, Failure: failure}
 	if failure != nil {
 		return reading
 	}
@@ -78,11 +78,12 @@ func (w *Watcher) Poll(ctx context.Context) model.JobReading {
 	}
 	w.previous = job
 
-	var checkpoints *model.CheckpointReading
+	var checkpoints *sample.CheckpointReading
 	var calls sync.WaitGroup
 	vertices := reading.Vertices
 	calls.Go(func() {
-		if checkpoints = w.checkpoints.poll(ctx, w.api, now); checkpoints != nil {
+		checkpoints = w.checkpoints.poll(ctx, w.api, now)
+		if checkpoints != nil {
 			checkpoints.Pauses = w.pauses.poll(ctx, w.api, now, checkpoints.LastCompleted, vertices)
 		}
 	})

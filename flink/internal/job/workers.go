@@ -7,7 +7,8 @@ import (
 	"sync"
 
 	"github.com/whylag/whylag/flink/internal/rest"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -26,17 +27,18 @@ type workerReader struct {
 
 // worker is what stays the same for as long as a TaskManager lives.
 type worker struct {
-	cores model.Opt[int]
+	cores opt.Opt[int]
 	slots int
 	// collectorIDs are the time metrics of each garbage collector, where Flink offers no total.
 	collectorIDs []string
 }
 
 // read returns a reading for each id, in the same order.
-func (r *workerReader) read(ctx context.Context, client *rest.Client, ids []string) []model.WorkerReading {
+func (r *workerReader) read(ctx context.Context, client *rest.Client, ids []string) []sample.WorkerReading {
 	known := make(map[string]*worker, len(ids))
 	for _, id := range ids {
-		if known[id] = r.known[id]; known[id] == nil {
+		known[id] = r.known[id]
+		if known[id] == nil {
 			known[id] = &worker{}
 		}
 	}
@@ -47,7 +49,7 @@ func (r *workerReader) read(ctx context.Context, client *rest.Client, ids []stri
 	if slices.ContainsFunc(ids, func(id string) bool { return !known[id].cores.Known }) {
 		r.readHardware(ctx, client)
 	}
-	readings := make([]model.WorkerReading, len(ids))
+	readings := make([]sample.WorkerReading, len(ids))
 	var calls sync.WaitGroup
 	for i, id := range ids {
 		calls.Go(func() { readings[i] = known[id].read(ctx, client, id) })
@@ -71,15 +73,15 @@ func (r *workerReader) readHardware(ctx context.Context, client *rest.Client) {
 	}
 	for _, entry := range reply.Workers {
 		if known := r.known[entry.ID]; known != nil && entry.Hardware.Cores > 0 {
-			known.cores, known.slots = model.Some(entry.Hardware.Cores), entry.Slots
+			known.cores, known.slots = opt.Some(entry.Hardware.Cores), entry.Slots
 		}
 	}
 }
 
-func (w *worker) read(ctx context.Context, client *rest.Client, id string) model.WorkerReading {
+func (w *worker) read(ctx context.Context, client *rest.Client, id string) sample.WorkerReading {
 	path := rest.Path("taskmanagers", id, "metrics")
 	values, failure := client.MetricValues(ctx, path, []string{cpuTimeID, gcTotalID, heapUsedID, heapMaxID, threadsID})
-	reading := model.WorkerReading{
+	reading := sample.WorkerReading{
 		ID: id, Failure: failure, Cores: w.cores, Slots: w.slots,
 		CPUNanos: values[cpuTimeID], GCMillis: values[gcTotalID], HeapUsed: values[heapUsedID], HeapMax: values[heapMaxID],
 		Threads: values[threadsID],
@@ -91,7 +93,7 @@ func (w *worker) read(ctx context.Context, client *rest.Client, id string) model
 }
 
 // sumCollectors is unknown unless every collector's time is known: a part would read as a fall.
-func (w *worker) sumCollectors(ctx context.Context, client *rest.Client, path string) model.Opt[int64] {
+func (w *worker) sumCollectors(ctx context.Context, client *rest.Client, path string) opt.Opt[int64] {
 	if len(w.collectorIDs) == 0 {
 		listed, _ := client.MetricIDs(ctx, path) // After a failure it is empty, and is listed again.
 		w.collectorIDs = slices.DeleteFunc(listed, func(id string) bool {
@@ -99,22 +101,22 @@ func (w *worker) sumCollectors(ctx context.Context, client *rest.Client, path st
 		})
 	}
 	values, _ := client.MetricValues(ctx, path, w.collectorIDs)
-	var total model.Opt[int64]
+	var total opt.Opt[int64]
 	for _, id := range w.collectorIDs {
 		if !values[id].Known {
-			return model.Opt[int64]{}
+			return opt.Opt[int64]{}
 		}
-		total = model.Some(total.Value + values[id].Value)
+		total = opt.Some(total.Value + values[id].Value)
 	}
 	return total
 }
 
-func readFreeSlots(ctx context.Context, client *rest.Client) model.Opt[int] {
+func readFreeSlots(ctx context.Context, client *rest.Client) opt.Opt[int] {
 	var reply struct {
-		Free model.Opt[int] `json:"slots-available"`
+		Free opt.Opt[int] `json:"slots-available"`
 	}
 	if client.Get(ctx, "/overview", &reply) != nil || reply.Free.Value < 0 {
-		return model.Opt[int]{}
+		return opt.Opt[int]{}
 	}
 	return reply.Free
 }

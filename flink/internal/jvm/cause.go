@@ -20,7 +20,8 @@ func RootCause(trace string) string {
 		heading, isCause := strings.CutPrefix(line, "Caused by: ")
 		if isCause && followsFrame {
 			name, _, _ := strings.Cut(strings.TrimPrefix(heading, wrapper), ":")
-			if name = strings.TrimSpace(name); className.MatchString(name) {
+			name = strings.TrimSpace(name)
+			if className.MatchString(name) {
 				class = name
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -39,30 +39,30 @@ type Thread struct {
 }
 
 // TaskThreads picks the thread that does each subtask's work, sorted by task and subtask.
-func TaskThreads(dump []Thread) []model.TaskThread {
+func TaskThreads(dump []Thread) []sample.TaskThread {
 	hasLegacyThread := map[string]bool{}
 	for _, thread := range dump {
 		if name, ok := strings.CutPrefix(thread.Name, legacyPrefix); ok {
 			hasLegacyThread[name] = true
 		}
 	}
-	var tasks []model.TaskThread
+	var tasks []sample.TaskThread
 	for _, thread := range dump {
 		if task, ok := parseTask(thread); ok && !hasLegacyThread[thread.Name] {
 			tasks = append(tasks, task)
 		}
 	}
-	slices.SortStableFunc(tasks, func(a, b model.TaskThread) int {
+	slices.SortStableFunc(tasks, func(a, b sample.TaskThread) int {
 		return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.Subtask, b.Subtask))
 	})
 	return tasks
 }
 
-func parseTask(thread Thread) (model.TaskThread, bool) {
+func parseTask(thread Thread) (sample.TaskThread, bool) {
 	name, isLegacy := strings.CutPrefix(thread.Name, legacyPrefix)
 	match := taskName.FindStringSubmatch(name)
 	if match == nil {
-		return model.TaskThread{}, false
+		return sample.TaskThread{}, false
 	}
 	// The name goes first, as it may hold anything, line breaks included.
 	heading, stack, _ := strings.Cut(strings.TrimPrefix(thread.Text, `"`+thread.Name+`"`), "\n")
@@ -71,10 +71,10 @@ func parseTask(thread Thread) (model.TaskThread, bool) {
 	// Flink cuts deep stacks short, and then only the name tells a main thread from a helper.
 	isMain := slices.Contains(frames, taskEntry) || (isCutShort && !helperName.MatchString(name))
 	if state == nil || (!isMain && !isLegacy) {
-		return model.TaskThread{}, false
+		return sample.TaskThread{}, false
 	}
 	ordinal, _ := strconv.Atoi(match[2]) // The pattern admits nine digits at most.
-	return model.TaskThread{
+	return sample.TaskThread{
 		Task:    match[1],
 		Subtask: ordinal - 1,
 		State:   state[1],
@@ -97,7 +97,8 @@ func parseFrames(stack string) (frames []string, isCutShort bool) {
 		}
 		frame, _, _ = strings.Cut(frame, "(")
 		frame = hiddenClass.ReplaceAllString(frame, ".")
-		if frame = frame[strings.LastIndexByte(frame, '/')+1:]; frame != "" {
+		frame = frame[strings.LastIndexByte(frame, '/')+1:]
+		if frame != "" {
 			frames = append(frames, frame)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const entryLine = "at app//" + taskEntry + "(Task.java:569)"
@@ -27,7 +27,7 @@ func TestFramesAreClassAndMethod(t *testing.T) {
 		entryLine,
 	)})
 
-	assert.Equal(t, []model.TaskThread{{
+	assert.Equal(t, []sample.TaskThread{{
 		Task: "Map (a) -> Sink", Subtask: 11, State: "RUNNABLE", Native: true,
 		Frames: []string{"sun.nio.ch.Net.poll", "a.B$$Lambda.run", "a.B$$Lambda.run", "a.B$$Lambda.run", "a.B$1.<init>", taskEntry},
 	}}, tasks)
@@ -44,7 +44,7 @@ func TestOnlyTheThreadThatDoesTheWorkIsKept(t *testing.T) {
 		thread("A pool of Cut short (1/2)#0", "WAITING", "at java.lang.Thread.run(Thread.java)"),
 	})
 
-	assert.Equal(t, []model.TaskThread{
+	assert.Equal(t, []sample.TaskThread{
 		{Task: "Cut short", Subtask: 0, State: "RUNNABLE", Frames: []string{"a.Deep.call"}},
 		{Task: "Cut short", Subtask: 1, State: "RUNNABLE", Frames: []string{"a.Deep.call"}},
 		{Task: "Source: old", State: "BLOCKED", Frames: []string{"a.Old.run"}},

@@ -64,7 +64,8 @@ func Parse(text string) (ID, bool) {
 	case !id.Nested:
 		id.Kind = operatorKind(name)
 	default:
-		if id.Topic, id.Partition, ok = partitionOf(groups); ok {
+		id.Topic, id.Partition, ok = partitionOf(groups)
+		if ok {
 			id.Kind = offsetKind(name)
 		} else {
 			id.Kind = readerKind(name)

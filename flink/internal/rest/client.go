@@ -13,7 +13,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -66,14 +66,14 @@ func (c *Client) Close() { c.transport.closeIdle() }
 
 // Get decodes the JSON at a percent-encoded path, which may have a query, into the struct or slice
 // that reply points to. After a failure the reply may be partly filled.
-func (c *Client) Get(ctx context.Context, path string, reply any) *model.Failure {
+func (c *Client) Get(ctx context.Context, path string, reply any) *sample.Failure {
 	_, failure := c.GetTimed(ctx, path, reply)
 	return failure
 }
 
 // GetTimed is Get that also says how long the server took to begin its reply, or was waited for in
 // vain. That leaves out the wait for a turn, and the time that a long reply needs on a slow link.
-func (c *Client) GetTimed(ctx context.Context, path string, reply any) (time.Duration, *model.Failure) {
+func (c *Client) GetTimed(ctx context.Context, path string, reply any) (time.Duration, *sample.Failure) {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
@@ -88,7 +88,7 @@ func (c *Client) GetTimed(ctx context.Context, path string, reply any) (time.Dur
 
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint.base()+path, nil)
 	if err != nil {
-		return 0, newFailure(model.FailureOther, c.address, "the URL is not valid")
+		return 0, newFailure(sample.FailureOther, c.address, "the URL is not valid")
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "whylag")
@@ -105,7 +105,7 @@ func (c *Client) GetTimed(ctx context.Context, path string, reply any) (time.Dur
 }
 
 // read takes the context that holds the call's deadline.
-func (c *Client) read(ctx context.Context, response *http.Response, reply any) *model.Failure {
+func (c *Client) read(ctx context.Context, response *http.Response, reply any) *sample.Failure {
 	failure := decode(response, reply)
 	if deadline, _ := ctx.Deadline(); failure == nil && time.Since(deadline) > c.timeout/4 {
 		// The process was suspended, and the reply lay in the socket: it is not true for now.
@@ -114,26 +114,26 @@ func (c *Client) read(ctx context.Context, response *http.Response, reply any) *
 	if failure == nil {
 		return nil
 	}
-	if failure.Kind == model.FailureForbidden || failure.Detail == detailLoginPage {
+	if failure.Kind == sample.FailureForbidden || failure.Detail == detailLoginPage {
 		c.transport.refused.Store(true)
 	}
-	if failure.Kind == model.FailureForbidden && !c.endpoint.mayAuthenticate(response.Request.URL) {
+	if failure.Kind == sample.FailureForbidden && !c.endpoint.mayAuthenticate(response.Request.URL) {
 		failure.Detail = "a redirect leads here, and credentials do not follow it: give this address if you trust it"
 	}
 	return failure
 }
 
 // NotFlink is the failure for a reply that is JSON, but lacks what Flink always sends.
-func (c *Client) NotFlink() *model.Failure { return c.Refusal(detailNotFlink) }
+func (c *Client) NotFlink() *sample.Failure { return c.Refusal(detailNotFlink) }
 
 // Refusal is the failure for a reply that was read, and cannot be used.
-func (c *Client) Refusal(detail string) *model.Failure {
-	return newFailure(model.FailureOther, c.address, detail)
+func (c *Client) Refusal(detail string) *sample.Failure {
+	return newFailure(sample.FailureOther, c.address, detail)
 }
 
-func decode(response *http.Response, reply any) *model.Failure {
+func decode(response *http.Response, reply any) *sample.Failure {
 	address := addressOf(response.Request.URL)
-	other := func(detail string) *model.Failure { return newFailure(model.FailureOther, address, detail) }
+	other := func(detail string) *sample.Failure { return newFailure(sample.FailureOther, address, detail) }
 	if response.StatusCode != http.StatusOK {
 		// The status says enough if the body breaks off.
 		body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
@@ -150,7 +150,7 @@ func decode(response *http.Response, reply any) *model.Failure {
 	case isPage:
 		return other(detailPage)
 	case errors.Is(err, context.DeadlineExceeded):
-		return newFailure(model.FailureTimeout, address, "the reply began, but did not end in time")
+		return newFailure(sample.FailureTimeout, address, "the reply began, but did not end in time")
 	case err != nil:
 		return transportFailure(err, address)
 	case len(body) > maxReplyBytes:

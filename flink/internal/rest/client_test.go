@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func clientOf(t *testing.T, server *httptest.Server, prefix string) *Client {
@@ -53,7 +54,7 @@ func TestManyValuesTakeShortRequestsOnFewConnections(t *testing.T) {
 
 	assert.Nil(t, failure)
 	assert.Len(t, values, len(ids))
-	assert.Equal(t, model.Some[int64](1), values[ids[2999]])
+	assert.Equal(t, opt.Some[int64](1), values[ids[2999]])
 	assert.Less(t, int(connections.Load()), 4*maxConcurrent, "for over 50 requests; the first few may race to dial")
 }
 
@@ -78,7 +79,7 @@ func TestFailuresToDial(t *testing.T) {
 		"connection timed out":                 os.ErrDeadlineExceeded,
 	} {
 		err := &url.Error{Op: "Get", Err: &net.OpError{Op: "dial", Err: cause}}
-		assert.Equal(t, newFailure(model.FailureUnreachable, "flink:8081", detail), transportFailure(err, "flink:8081"))
+		assert.Equal(t, newFailure(sample.FailureUnreachable, "flink:8081", detail), transportFailure(err, "flink:8081"))
 	}
 }
 

@@ -47,7 +47,8 @@ func ParseEndpoint(text string, secure bool) (Endpoint, error) {
 			scheme = "https"
 		}
 	}
-	if scheme = strings.ToLower(scheme); scheme != "http" && scheme != "https" {
+	scheme = strings.ToLower(scheme)
+	if scheme != "http" && scheme != "https" {
 		return Endpoint{}, errors.New("the Flink URL must start with http:// or https://")
 	}
 	if secure && scheme == "http" {

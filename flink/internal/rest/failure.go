@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -25,8 +25,8 @@ const (
 	DetailNoCheckpoints = "checkpointing is not enabled"
 )
 
-func newFailure(kind model.FailureKind, address, detail string) *model.Failure {
-	return &model.Failure{Kind: kind, Address: address, Detail: detail}
+func newFailure(kind sample.FailureKind, address, detail string) *sample.Failure {
+	return &sample.Failure{Kind: kind, Address: address, Detail: detail}
 }
 
 // detailedError comes from a Dial that can say for itself what went wrong.
@@ -53,9 +53,9 @@ func tlsDetail(err error) string {
 }
 
 // transportFailure names the cause of a call that got no complete reply.
-func transportFailure(err error, address string) *model.Failure {
-	unreachable := func(detail string) *model.Failure { return newFailure(model.FailureUnreachable, address, detail) }
-	other := func(detail string) *model.Failure { return newFailure(model.FailureOther, address, detail) }
+func transportFailure(err error, address string) *sample.Failure {
+	unreachable := func(detail string) *sample.Failure { return newFailure(sample.FailureUnreachable, address, detail) }
+	other := func(detail string) *sample.Failure { return newFailure(sample.FailureOther, address, detail) }
 
 	if errors.Is(err, context.Canceled) {
 		return other("cancelled")
@@ -80,7 +80,7 @@ func transportFailure(err error, address string) *model.Failure {
 		if isNetwork && operation.Op == "dial" {
 			return unreachable("connection timed out")
 		}
-		return newFailure(model.FailureTimeout, address, "timed out")
+		return newFailure(sample.FailureTimeout, address, "timed out")
 	}
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
@@ -106,38 +106,39 @@ func transportFailure(err error, address string) *model.Failure {
 
 // statusFailure names the cause of a reply other than 200. Flink's own are {"errors":[...]} with a
 // stack trace. The body may be cut short, so it is searched and not decoded.
-func statusFailure(status int, body []byte, address string) *model.Failure {
+func statusFailure(status int, body []byte, address string) *sample.Failure {
 	says := func(text string) bool { return bytes.Contains(body, []byte(text)) }
 	fromFlink := says(`"errors"`)
-	kind, detail := model.FailureOther, fmt.Sprintf("HTTP %d", status)
+	kind, detail := sample.FailureOther, fmt.Sprintf("HTTP %d", status)
 
 	switch {
 	case status == http.StatusUnauthorized:
-		kind, detail = model.FailureForbidden, detail+": the credentials are missing or wrong"
+		kind, detail = sample.FailureForbidden, detail+": the credentials are missing or wrong"
 	case status == http.StatusForbidden:
-		kind, detail = model.FailureForbidden, detail+": access is denied"
+		kind, detail = sample.FailureForbidden, detail+": access is denied"
 	case status == http.StatusNotFound && !fromFlink:
 		detail += ": not Flink's REST API, or the wrong path prefix"
 	case says("Unable to load requested file"), status == http.StatusNotFound && says(`"Not found`):
 		detail += ": wrong path prefix"
 	case says("Checkpointing has not been enabled"), says("Checkpointing is not enabled"):
-		kind, detail = model.FailureUnsupported, DetailNoCheckpoints
+		kind, detail = sample.FailureUnsupported, DetailNoCheckpoints
 	case says("UnknownTaskExecutorException"), says("Could not find TaskExecutor"):
-		kind, detail = model.FailureNotFound, "no such TaskManager"
+		kind, detail = sample.FailureNotFound, "no such TaskManager"
 	case status == http.StatusNotFound, status == http.StatusBadRequest && says("path parameter"):
-		kind, detail = model.FailureNotFound, "no such job or vertex"
+		kind, detail = sample.FailureNotFound, "no such job or vertex"
 	case status == http.StatusServiceUnavailable && says("leader election"):
-		kind, detail = model.FailureMoved, "the JobManager is electing a leader"
+		kind, detail = sample.FailureMoved, "the JobManager is electing a leader"
 	case status == http.StatusProxyAuthRequired:
-		kind, detail = model.FailureForbidden, detail+": the HTTP proxy wants a login"
+		kind, detail = sample.FailureForbidden, detail+": the HTTP proxy wants a login"
 	case status == http.StatusTooManyRequests:
 		detail += ": a proxy limits the rate of requests; poll less often"
 	case status == http.StatusBadRequest && says("SSL certificate"): // As nginx words it.
-		kind, detail = model.FailureForbidden, detail+": the client certificate is missing or not trusted"
+		kind = sample.FailureForbidden
+		detail = detail + ": the client certificate is missing or not trusted"
 	case status == http.StatusBadRequest && says("HTTPS"):
 		detail += ": the server speaks HTTPS, not HTTP"
 	case !fromFlink && status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
-		kind, detail = model.FailureUnreachable, detail+": a proxy cannot reach Flink"
+		kind, detail = sample.FailureUnreachable, detail+": a proxy cannot reach Flink"
 	case !fromFlink && bytes.Contains(bytes.ToLower(body), []byte("<html")):
 		detail += ": a proxy's error page, not Flink's REST API"
 	}

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -25,10 +26,10 @@ type Metric struct {
 }
 
 // Values holds metric values by id. An id that Flink did not return has no entry.
-type Values map[string]model.Opt[int64]
+type Values map[string]opt.Opt[int64]
 
 // MetricIDs returns the ids that a metrics path offers, sorted.
-func (c *Client) MetricIDs(ctx context.Context, path string) ([]string, *model.Failure) {
+func (c *Client) MetricIDs(ctx context.Context, path string) ([]string, *sample.Failure) {
 	var metrics []Metric
 	if failure := c.Get(ctx, path, &metrics); failure != nil {
 		return nil, failure
@@ -43,13 +44,13 @@ func (c *Client) MetricIDs(ctx context.Context, path string) ([]string, *model.F
 
 // MetricValues reads ids from a metrics path, in as many requests as their length calls for. If
 // some fail, it returns what the others gave along with the first failure.
-func (c *Client) MetricValues(ctx context.Context, path string, ids []string) (Values, *model.Failure) {
+func (c *Client) MetricValues(ctx context.Context, path string, ids []string) (Values, *sample.Failure) {
 	path += "?get="
 	room := maxRequestLine - rewriteRoom - len("GET  HTTP/1.1") - len(c.endpoint.prefix) - len(path)
 	queries := splitQuery(ids, room)
 
 	replies := make([][]Metric, len(queries))
-	failures := make([]*model.Failure, len(queries))
+	failures := make([]*sample.Failure, len(queries))
 	var calls sync.WaitGroup
 	for i, query := range queries {
 		calls.Go(func() { failures[i] = c.Get(ctx, path+query, &replies[i]) })

@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 )
 
 func TestNumbers(t *testing.T) {
 	for text, want := range map[string]int64{`0`: 0, `"0.0"`: 0, `932.0`: 932, `"1.2E7"`: 12_000_000, `"9007199254740993"`: 1<<53 + 1} {
 		var number Number
 		require.NoError(t, json.Unmarshal([]byte(text), &number))
-		assert.Equal(t, model.Some(want), number.Opt(), text)
+		assert.Equal(t, opt.Some(want), number.Opt(), text)
 	}
 }
 
@@ -24,7 +24,7 @@ func TestValuesThatMeanUnknown(t *testing.T) {
 		`"NaN"`, `"Infinity"`, `"-Infinity"`, `-1`, `"-9223372036854775808"`, `"9223372036854775807"`,
 		`9.223372036854776E18`, `"-915623761776"`, `null`, `""`, `"n/a"`, `{}`,
 	} {
-		number := Number(model.Some[int64](1))
+		number := Number(opt.Some[int64](1))
 		require.NoError(t, json.Unmarshal([]byte(text), &number))
 		assert.Zero(t, number, text)
 	}

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // A refused call is repeated once at the usual pace, which is enough for a renewed token. After that
@@ -35,7 +35,7 @@ type refusals struct {
 
 type refusal struct {
 	status       int
-	failure      *model.Failure
+	failure      *sample.Failure
 	pause, until time.Duration
 }
 
@@ -45,7 +45,7 @@ func withoutQuery(path string) string {
 }
 
 // standing is the Failure to give in place of a call, or nil if the call may be made.
-func (r *refusals) standing(path string) *model.Failure {
+func (r *refusals) standing(path string) *sample.Failure {
 	now := r.clock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -59,7 +59,7 @@ func (r *refusals) standing(path string) *model.Failure {
 }
 
 // learn takes in a response, and the Failure that it was read as, if any.
-func (r *refusals) learn(path string, response *http.Response, failure *model.Failure) {
+func (r *refusals) learn(path string, response *http.Response, failure *sample.Failure) {
 	now, status := r.clock(), response.StatusCode
 	path = withoutQuery(path)
 	r.mu.Lock()
@@ -70,7 +70,7 @@ func (r *refusals) learn(path string, response *http.Response, failure *model.Fa
 	case status == http.StatusServiceUnavailable:
 		longest = longestUnavailablePause
 	case status == http.StatusTooManyRequests:
-	case failure != nil && failure.Kind == model.FailureForbidden:
+	case failure != nil && failure.Kind == sample.FailureForbidden:
 	default:
 		delete(r.byPath, path)
 		if repeated && last.status != http.StatusTooManyRequests {

@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -28,12 +29,12 @@ type Catalog struct {
 	clock func() time.Duration
 
 	mu        sync.Mutex
-	brokers   []model.Broker // By id.
+	brokers   []sample.Broker // By id.
 	brokersAt time.Duration
 	topics    map[string]*topic
 	names     map[string]string // Of topics, by id.
 	groups    map[string]*group
-	listedAt  model.Opt[time.Duration]
+	listedAt  opt.Opt[time.Duration]
 }
 
 // New returns an empty Catalog.
@@ -42,18 +43,18 @@ func New(clock func() time.Duration) *Catalog {
 }
 
 // Brokers returns the live brokers by id: none, until the cluster has first been reached.
-func (c *Catalog) Brokers() []model.Broker {
+func (c *Catalog) Brokers() []sample.Broker {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.brokers
 }
 
-func (c *Catalog) broker(id int32) (model.Broker, bool) {
-	i, found := slices.BinarySearchFunc(c.brokers, id, func(broker model.Broker, id int32) int {
+func (c *Catalog) broker(id int32) (sample.Broker, bool) {
+	i, found := slices.BinarySearchFunc(c.brokers, id, func(broker sample.Broker, id int32) int {
 		return cmp.Compare(broker.ID, id)
 	})
 	if !found {
-		return model.Broker{ID: id}, false
+		return sample.Broker{ID: id}, false
 	}
 	return c.brokers[i], true
 }

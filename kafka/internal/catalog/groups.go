@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 type group struct {
-	coordinator model.Opt[int32]
+	coordinator opt.Opt[int32]
 	protocol    wire.Protocol
 	// The group's topics outlast a failure to read it, so that their log ends are still followed.
 	committed, assigned []string
@@ -18,8 +19,8 @@ type group struct {
 	empty, showsNoCommit bool
 
 	// soughtAt and absence are the time and result of the last search, until commits are read.
-	soughtAt model.Opt[time.Duration]
-	absence  *model.Failure
+	soughtAt opt.Opt[time.Duration]
+	absence  *sample.Failure
 }
 
 // Place says where a group is.
@@ -27,9 +28,9 @@ type Place struct {
 	Group    string
 	Protocol wire.Protocol
 	// Coordinator is unknown unless it is a live broker.
-	Coordinator model.Opt[model.Broker]
+	Coordinator opt.Opt[sample.Broker]
 	// Absence is why the last search for the group failed, if it did.
-	Absence *model.Failure
+	Absence *sample.Failure
 }
 
 func (c *Catalog) group(name string) *group {
@@ -42,7 +43,7 @@ func (c *Catalog) group(name string) *group {
 }
 
 // NeedsListing says whether groups must be listed before those in scope can be named and placed.
-func (c *Catalog) NeedsListing(scope model.KafkaScope) bool {
+func (c *Catalog) NeedsListing(scope sample.KafkaScope) bool {
 	now := c.clock()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -51,11 +52,11 @@ func (c *Catalog) NeedsListing(scope model.KafkaScope) bool {
 
 // LearnListings takes in the listings of all live brokers. A broker that failed keeps its groups,
 // except those that another now lists.
-func (c *Catalog) LearnListings(listings []wire.Listing, scope model.KafkaScope) {
+func (c *Catalog) LearnListings(listings []wire.Listing, scope sample.KafkaScope) {
 	now := c.clock()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.listedAt = model.Some(now)
+	c.listedAt = opt.Some(now)
 
 	answered := make(map[int32]bool, len(listings))
 	for _, listing := range listings {
@@ -65,13 +66,15 @@ func (c *Catalog) LearnListings(listings []wire.Listing, scope model.KafkaScope)
 	}
 	for _, known := range c.groups {
 		if len(answered) == len(listings) || answered[known.coordinator.Value] {
-			known.coordinator = model.Opt[int32]{}
+			known.coordinator = opt.Opt[int32]{}
 		}
 	}
 	for _, listing := range listings {
 		for i, name := range listing.Groups {
 			known := c.group(name)
-			known.coordinator, known.protocol, known.absence = model.Some(listing.Broker), listing.Protocols[i], nil
+			known.coordinator = opt.Some(listing.Broker)
+			known.protocol = listing.Protocols[i]
+			known.absence = nil
 		}
 	}
 	maps.DeleteFunc(c.groups, func(name string, known *group) bool {
@@ -80,13 +83,13 @@ func (c *Catalog) LearnListings(listings []wire.Listing, scope model.KafkaScope)
 }
 
 // Groups returns the groups in scope, sorted.
-func (c *Catalog) Groups(scope model.KafkaScope) []string {
+func (c *Catalog) Groups(scope sample.KafkaScope) []string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	names := slices.Clone(scope.Groups)
 	if scope.AllGroups {
 		for name, known := range c.groups {
-			if _, resting := slices.BinarySearch(scope.Resting, name); known.coordinator.Known && !resting {
+			if _, resting := slices.BinarySearch(scope.Skipped, name); known.coordinator.Known && !resting {
 				names = append(names, name)
 			}
 		}
@@ -107,7 +110,7 @@ func (c *Catalog) Places(groups []string) []Place {
 		}
 		places[i].Protocol, places[i].Absence = known.protocol, known.absence
 		if broker, alive := c.broker(known.coordinator.Value); alive && known.coordinator.Known {
-			places[i].Coordinator = model.Some(broker)
+			places[i].Coordinator = opt.Some(broker)
 		}
 	}
 	return places
@@ -125,7 +128,7 @@ func (c *Catalog) BeginSearch(lost []string) bool {
 	})
 	if due {
 		for _, name := range lost {
-			c.group(name).soughtAt = model.Some(now)
+			c.group(name).soughtAt = opt.Some(now)
 		}
 	}
 	return due
@@ -135,11 +138,11 @@ func (c *Catalog) BeginSearch(lost []string) bool {
 func (c *Catalog) LearnCoordinator(name string, broker int32) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.group(name).coordinator = model.Some(broker)
+	c.group(name).coordinator = opt.Some(broker)
 }
 
 // LearnAbsence notes why a search did not find a group.
-func (c *Catalog) LearnAbsence(name string, absence *model.Failure) {
+func (c *Catalog) LearnAbsence(name string, absence *sample.Failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.group(name).absence = absence

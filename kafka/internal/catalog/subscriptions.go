@@ -4,11 +4,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // LearnCommits notes the topics that groups have commits in.
-func (c *Catalog) LearnCommits(readings []model.Commits) {
+func (c *Catalog) LearnCommits(readings []sample.Commits) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, commits := range readings {
@@ -16,7 +17,7 @@ func (c *Catalog) LearnCommits(readings []model.Commits) {
 			continue
 		}
 		known := c.group(commits.Group)
-		known.soughtAt, known.absence = model.Opt[time.Duration]{}, nil
+		known.soughtAt, known.absence = opt.Opt[time.Duration]{}, nil
 		known.committed, known.showsNoCommit = known.committed[:0], len(commits.Topics) == 0
 		for _, offsets := range commits.Topics {
 			known.committed = append(known.committed, offsets.Topic)
@@ -29,7 +30,7 @@ func (c *Catalog) LearnCommits(readings []model.Commits) {
 }
 
 // LearnMembers notes the topics that groups have assignments in.
-func (c *Catalog) LearnMembers(readings []model.Membership) {
+func (c *Catalog) LearnMembers(readings []sample.Membership) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var assigned []string
@@ -49,7 +50,8 @@ func (c *Catalog) LearnMembers(readings []model.Membership) {
 			// Assignments are hidden or partial during a rebalance.
 			assigned = append(assigned, known.assigned...)
 		}
-		if assigned = sortedSet(assigned); !slices.Equal(assigned, known.assigned) {
+		assigned = sortedSet(assigned)
+		if !slices.Equal(assigned, known.assigned) {
 			known.assigned = slices.Clone(assigned)
 		}
 	}
@@ -65,7 +67,8 @@ func (c *Catalog) Topics(groups, others []string) []string {
 		if known == nil {
 			continue
 		}
-		if topics = append(topics, known.committed...); !slices.Equal(known.assigned, known.committed) {
+		topics = append(topics, known.committed...)
+		if !slices.Equal(known.assigned, known.committed) {
 			topics = append(topics, known.assigned...)
 		}
 	}

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 type topic struct {
 	readAt  time.Duration
-	failure *model.Failure
+	failure *sample.Failure
 	size    int32 // Partitions.
 	shares  []share
 	// outgrown says that a group has a commit in a partition beyond size.
@@ -33,8 +34,8 @@ type holder struct {
 
 // Route is the partitions, sorted, that belong to one broker.
 type Route struct {
-	Broker model.Broker
-	Topics []model.Assignment
+	Broker sample.Broker
+	Topics []sample.Assignment
 }
 
 // Plan says whom to ask about some topics. Its Routes are sorted by broker.
@@ -76,8 +77,10 @@ func (c *Catalog) TopicName(id string) string {
 }
 
 // learn keeps the shares that still hold, as nearly all do from one reading to the next.
-func (t *topic) learn(layout model.TopicLayout, metadata wire.Metadata) {
-	t.readAt, t.failure, t.outgrown = metadata.At, layout.Failure, false
+func (t *topic) learn(layout sample.TopicLayout, metadata wire.Metadata) {
+	t.readAt = metadata.At
+	t.failure = layout.Failure
+	t.outgrown = false
 	if t.isLaidOutAs(layout.Partitions) {
 		return
 	}
@@ -99,11 +102,11 @@ func (t *topic) learn(layout model.TopicLayout, metadata wire.Metadata) {
 }
 
 // isLaidOutAs is false wherever there are orphans, or gaps among the sorted partitions.
-func (t *topic) isLaidOutAs(partitions []model.PartitionLayout) bool {
+func (t *topic) isLaidOutAs(partitions []sample.PartitionLayout) bool {
 	held := 0
 	for _, share := range t.shares {
 		for _, p := range share.partitions {
-			if share.ofOrphans || p < 0 || int(p) >= len(partitions) || partitions[p].Partition != p || partitions[p].Leader != model.Some(share.broker) {
+			if share.ofOrphans || p < 0 || int(p) >= len(partitions) || partitions[p].Partition != p || partitions[p].Leader != opt.Some(share.broker) {
 				return false
 			}
 		}
@@ -141,12 +144,12 @@ func (c *Catalog) Plan(topics []string) Plan {
 	for _, share := range c.shares(topics) {
 		sizes[share.holder]++
 	}
-	byHolder := make(map[holder][]model.Assignment, len(sizes))
+	byHolder := make(map[holder][]sample.Assignment, len(sizes))
 	for owner, size := range sizes {
-		byHolder[owner] = make([]model.Assignment, 0, size)
+		byHolder[owner] = make([]sample.Assignment, 0, size)
 	}
 	for name, share := range c.shares(topics) {
-		byHolder[share.holder] = append(byHolder[share.holder], model.Assignment{Topic: name, Partitions: share.partitions})
+		byHolder[share.holder] = append(byHolder[share.holder], sample.Assignment{Topic: name, Partitions: share.partitions})
 	}
 
 	var plan Plan
@@ -171,7 +174,8 @@ func (c *Catalog) shares(topics []string) iter.Seq2[string, share] {
 			}
 			for _, share := range known.shares {
 				_, alive := c.broker(share.broker)
-				if share.ofOrphans = share.ofOrphans || !alive; !yield(name, share) {
+				share.ofOrphans = share.ofOrphans || !alive
+				if !yield(name, share) {
 					return
 				}
 			}
@@ -180,15 +184,15 @@ func (c *Catalog) shares(topics []string) iter.Seq2[string, share] {
 }
 
 // Leader returns the broker that leads a partition, or why there is none.
-func (c *Catalog) Leader(name string, partition int32) (model.Broker, *model.Failure) {
+func (c *Catalog) Leader(name string, partition int32) (sample.Broker, *sample.Failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := c.topics[name]
 	if known != nil && known.failure != nil {
-		return model.Broker{}, known.failure
+		return sample.Broker{}, known.failure
 	}
 	if known == nil || partition < 0 || partition >= known.size {
-		return model.Broker{}, &model.Failure{Kind: model.FailureNotFound, Detail: "no such topic or partition"}
+		return sample.Broker{}, &sample.Failure{Kind: sample.FailureNotFound, Detail: "no such topic or partition"}
 	}
 	for _, share := range known.shares {
 		if _, holds := slices.BinarySearch(share.partitions, partition); holds && !share.ofOrphans {
@@ -197,5 +201,5 @@ func (c *Catalog) Leader(name string, partition int32) (model.Broker, *model.Fai
 			}
 		}
 	}
-	return model.Broker{}, wire.NoLeader()
+	return sample.Broker{}, wire.NoLeader()
 }

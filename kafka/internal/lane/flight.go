@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -26,8 +26,8 @@ type flight struct {
 	usual     time.Duration // 0 if the broker has never answered this kind of call.
 	connected bool
 
-	ended   bool           // Guarded by the lane's lock.
-	failure *model.Failure // Set before the flight lands.
+	ended   bool            // Guarded by the lane's lock.
+	failure *sample.Failure // Set before the flight lands.
 }
 
 // shortestWait is given to even the fastest broker, to ride out its garbage collections.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Lane is a set of connections and what is known of their health. It is safe for concurrent use.
@@ -110,7 +110,7 @@ func (l *Lane) healthOf(address string) health {
 
 // launch starts a call and returns its flight, which reports on landed when it ends. For a call
 // that is not to be waited for it returns the reason instead.
-func (l *Lane) launch(address string, kind Kind, send sendFunc, landed chan<- *flight) (*flight, *model.Failure) {
+func (l *Lane) launch(address string, kind Kind, send sendFunc, landed chan<- *flight) (*flight, *sample.Failure) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.Closed() {
@@ -158,17 +158,17 @@ func (l *Lane) fly(target *peer, kind Kind, send sendFunc, landed chan<- *flight
 
 // abandon marks a flight's broker silent and returns the Failure. It is nil if the flight has
 // landed meanwhile.
-func (l *Lane) abandon(call *flight) *model.Failure {
+func (l *Lane) abandon(call *flight) *sample.Failure {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if call.ended {
 		return nil
 	}
-	failure := &model.Failure{Kind: model.FailureTimeout, Address: call.peer.address, Detail: wire.DetailNoAnswer}
+	failure := &sample.Failure{Kind: sample.FailureTimeout, Address: call.peer.address, Detail: wire.DetailNoAnswer}
 	call.peer.health.set(silent, failure)
 	return failure
 }
 
-func cancelled() *model.Failure {
-	return &model.Failure{Kind: model.FailureOther, Detail: "cancelled"}
+func cancelled() *sample.Failure {
+	return &sample.Failure{Kind: sample.FailureOther, Detail: "cancelled"}
 }

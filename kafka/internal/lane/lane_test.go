@@ -9,17 +9,17 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 func TestAnAddressThatRefusesIsTriedLessOftenAndSoonFoundAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := NewFast(wire.Options{Timeout: 4 * time.Second, Clock: func() time.Duration { return 0 }})
 		defer l.Close()
-		refused := &wire.Fault{Stage: wire.Connecting, Failure: &model.Failure{Kind: model.FailureUnreachable}}
+		refused := &wire.Fault{Stage: wire.Connecting, Failure: &sample.Failure{Kind: sample.FailureUnreachable}}
 		fault, tries := refused, 0
 		// A poll is several calls, of which the last gives its outcome.
-		poll := func() (failure *model.Failure) {
+		poll := func() (failure *sample.Failure) {
 			for range 3 {
 				failure = First(t.Context(), l, Kind{}, []string{"broker"}, func(context.Context, *wire.Conn, int) (int, *wire.Fault) {
 					tries++

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // longestRestFactor bounds the doubling of a Kind's Rest.
@@ -36,23 +36,25 @@ const (
 
 type health struct {
 	state            state
-	failure          *model.Failure
+	failure          *sample.Failure
 	checked, changed time.Time
 	retryAt          time.Time // Zero unless calls are paused.
 }
 
-func (h *health) set(state state, failure *model.Failure) {
+func (h *health) set(state state, failure *sample.Failure) {
 	h.checked = time.Now()
 	if state != h.state {
 		h.changed = h.checked
 	}
-	h.state, h.failure, h.retryAt = state, failure, time.Time{}
+	h.state = state
+	h.failure = failure
+	h.retryAt = time.Time{}
 }
 
 // rest is a pause in making a call. Its times are by the reader's clock.
 type rest struct {
 	length, until time.Duration
-	failure       *model.Failure
+	failure       *sample.Failure
 }
 
 // peer is one address as one lane sees it. The lane's lock guards it.
@@ -75,7 +77,7 @@ func newPeer(address string, options wire.Options) *peer {
 }
 
 // record learns from a call that has ended, and returns its Failure, if any.
-func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options wire.Options) *model.Failure {
+func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options wire.Options) *sample.Failure {
 	if fault == nil {
 		p.health.set(responsive, nil)
 		p.usual[kind] = max(took, p.usual[kind]/2)
@@ -87,7 +89,7 @@ func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options 
 		p.spare(kind, kind.Rest, fault.Failure, options.Clock())
 	case fault.Stage == wire.Refused:
 		p.health.set(responsive, nil)
-		if fault.Failure.Kind == model.FailureForbidden {
+		if fault.Failure.Kind == sample.FailureForbidden {
 			p.spare(kind, forbiddenRest, fault.Failure, options.Clock())
 		}
 	case took < shortestWait(options.Timeout):
@@ -102,7 +104,7 @@ func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options 
 }
 
 // spare begins a rest that is twice as long as the last, and at least the first.
-func (p *peer) spare(kind Kind, first time.Duration, failure *model.Failure, now time.Duration) {
+func (p *peer) spare(kind Kind, first time.Duration, failure *sample.Failure, now time.Duration) {
 	length := min(max(2*p.rests[kind].length, first), longestRestFactor*first)
 	p.rests[kind] = rest{length: length, until: now + length, failure: failure}
 }

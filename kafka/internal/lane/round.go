@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Send makes the call to the address with this index. It may still be running after its round
@@ -16,7 +17,7 @@ type Send[T any] func(ctx context.Context, conn *wire.Conn, index int) (T, *wire
 // Result is a call's value, or the Failure in its place.
 type Result[T any] struct {
 	Value   T
-	Failure *model.Failure
+	Failure *sample.Failure
 }
 
 // All calls the addresses side by side, and returns a Result for each, in the same order.
@@ -46,7 +47,7 @@ type round[T any] struct {
 	values  []T // Each is written by its flight, and read only once that has landed.
 	results []Result[T]
 
-	winner     model.Opt[int] // The first to answer.
+	winner     opt.Opt[int] // The first to answer.
 	winnerTook time.Duration
 }
 
@@ -60,7 +61,7 @@ func begin[T any](ctx context.Context, l *Lane, kind Kind, addresses []string, s
 	}
 	for i, address := range addresses {
 		if ctx.Err() != nil {
-			r.results[i].Failure = &model.Failure{Kind: model.FailureTimeout, Detail: "no time was left to ask"}
+			r.results[i].Failure = &sample.Failure{Kind: sample.FailureTimeout, Detail: "no time was left to ask"}
 			continue
 		}
 		call, failure := l.launch(address, kind, func(ctx context.Context, conn *wire.Conn) (fault *wire.Fault) {
@@ -86,7 +87,8 @@ func (r *round[T]) wait(ctx context.Context) {
 	case call := <-r.landed:
 		r.collect(call)
 	case <-overdue:
-		if deadline, _ = r.softDeadline(next); !deadline.After(time.Now()) {
+		deadline, _ = r.softDeadline(next)
+		if !deadline.After(time.Now()) {
 			r.abandon(next)
 		}
 	case <-ctx.Done():
@@ -147,6 +149,6 @@ func (r *round[T]) collect(call *flight) {
 	}
 	r.results[i].Value = r.values[i]
 	if !r.winner.Known {
-		r.winner, r.winnerTook = model.Some(i), time.Since(call.started)
+		r.winner, r.winnerTook = opt.Some(i), time.Since(call.started)
 	}
 }

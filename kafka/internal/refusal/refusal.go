@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -35,14 +35,14 @@ type Ledger struct {
 
 type entry struct {
 	name                   string
-	failure                *model.Failure
+	failure                *sample.Failure
 	pause, until, wantedAt time.Duration
 	// grants is the Ledger's when this name was last tried.
 	grants int
 }
 
 // Held is the names that are to be left out of a request, each with the Failure to give in its place.
-type Held map[string]*model.Failure
+type Held map[string]*sample.Failure
 
 // NewLedger returns a Ledger whose pause for each name doubles from the first to the longest.
 func NewLedger(clock func() time.Duration, firstPause, longestPause time.Duration) *Ledger {
@@ -96,7 +96,7 @@ func (l *Ledger) retry(e *entry, now time.Duration) {
 
 // Learn takes in the answer about a name that was asked for. Rights are often granted by prefix, so
 // once a refused name is allowed, all the others are tried at once.
-func (l *Ledger) Learn(name string, failure *model.Failure) {
+func (l *Ledger) Learn(name string, failure *sample.Failure) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	e := l.refused[name]
@@ -105,16 +105,16 @@ func (l *Ledger) Learn(name string, failure *model.Failure) {
 		delete(l.refused, name)
 		l.grants++
 	case failure == nil:
-	case failure.Kind == model.FailureNotFound:
+	case failure.Kind == sample.FailureNotFound:
 		delete(l.refused, name)
-	case failure.Kind == model.FailureForbidden && e == nil:
+	case failure.Kind == sample.FailureForbidden && e == nil:
 		now := l.clock()
 		l.refused[name] = &entry{name: name, failure: failure, pause: l.firstPause, until: now + l.firstPause, wantedAt: now, grants: l.grants}
 	}
 }
 
 // Standing is the Failure with which a name was last refused, or nil. It counts as no try.
-func (l *Ledger) Standing(name string) *model.Failure {
+func (l *Ledger) Standing(name string) *sample.Failure {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if e := l.refused[name]; e != nil {

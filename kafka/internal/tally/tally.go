@@ -12,7 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
 )
 
 const (
@@ -28,21 +29,21 @@ type Tally struct {
 	path    string // Empty for the record's own key.
 	counts  map[entry]int64
 	records map[wire.TopicPartition]int64
-	totals  model.KeySample
+	totals  keysample.Result
 }
 
 type entry struct {
-	key   model.Key
+	key   keysample.Key
 	place wire.TopicPartition
 }
 
 // New returns an empty Tally for a query.
-func New(query model.KeyQuery) *Tally {
+func New(query keysample.Query) *Tally {
 	return &Tally{
 		path:    fieldPath(query.Field),
 		counts:  map[entry]int64{},
 		records: map[wire.TopicPartition]int64{},
-		totals:  model.KeySample{Query: query},
+		totals:  keysample.Result{Query: query},
 	}
 }
 
@@ -73,7 +74,8 @@ func (t *Tally) keyOf(record wire.Record) (key []byte, found bool) {
 		t.totals.NotJSON++
 		return nil, false
 	}
-	if key, found = field(document, t.path); !found {
+	key, found = field(document, t.path)
+	if !found {
 		t.totals.NoField++
 	}
 	return key, found
@@ -84,23 +86,23 @@ func (t *Tally) stamp(at time.Time) {
 		return
 	}
 	if at.Before(t.totals.Oldest.Value) || !t.totals.Oldest.Known {
-		t.totals.Oldest = model.Some(at)
+		t.totals.Oldest = opt.Some(at)
 	}
 	if at.After(t.totals.Newest.Value) {
-		t.totals.Newest = model.Some(at)
+		t.totals.Newest = opt.Some(at)
 	}
 }
 
-func shorten(key []byte) model.Key {
+func shorten(key []byte) keysample.Key {
 	if len(key) <= longestKey {
-		return model.Key{Start: string(key), Size: len(key)}
+		return keysample.Key{Start: string(key), Size: len(key)}
 	}
 	cut := longestKey
 	for cut > longestKey-utf8.UTFMax && !utf8.RuneStart(key[cut]) {
 		cut-- // Text that is cut inside a character would pass for binary.
 	}
 	digest := sha256.Sum256(key)
-	return model.Key{Start: string(key[:cut]), Size: len(key), Digest: hex.EncodeToString(digest[:digestBytes])}
+	return keysample.Key{Start: string(key[:cut]), Size: len(key), Digest: hex.EncodeToString(digest[:digestBytes])}
 }
 
 // forgetRare drops at least half of the entries. Each has at most the median count, which is no
@@ -113,22 +115,22 @@ func (t *Tally) forgetRare() {
 
 // Result ranks the keys. The weight of a partition is how many records of the input each of its
 // sampled ones stands for.
-func (t *Tally) Result(weights map[wire.TopicPartition]float64) model.KeySample {
+func (t *Tally) Result(weights map[wire.TopicPartition]float64) keysample.Result {
 	input := 0.0
 	for place, records := range t.records {
 		input += float64(records) * weights[place]
 	}
-	byKey := map[model.Key]model.KeyShare{}
+	byKey := map[keysample.Key]keysample.Share{}
 	for entry, count := range t.counts {
 		key := byKey[entry.key]
 		key.Key = entry.key
 		key.Count += count
-		key.Partitions = append(key.Partitions, model.KeyPartition{Topic: entry.place.Topic, Partition: entry.place.Partition, Count: count})
+		key.Partitions = append(key.Partitions, keysample.Partition{Topic: entry.place.Topic, Partition: entry.place.Partition, Count: count})
 		byKey[entry.key] = key
 	}
 	keys := slices.Collect(maps.Values(byKey))
 	for i, key := range keys {
-		slices.SortFunc(key.Partitions, func(a, b model.KeyPartition) int {
+		slices.SortFunc(key.Partitions, func(a, b keysample.Partition) int {
 			return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
 		})
 		for _, p := range key.Partitions {
@@ -136,7 +138,7 @@ func (t *Tally) Result(weights map[wire.TopicPartition]float64) model.KeySample 
 		}
 		keys[i].Share = min(keys[i].Share/input, 1)
 	}
-	slices.SortFunc(keys, func(a, b model.KeyShare) int {
+	slices.SortFunc(keys, func(a, b keysample.Share) int {
 		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.Key.Start, b.Key.Start), cmp.Compare(a.Key.Digest, b.Key.Digest))
 	})
 	result := t.totals

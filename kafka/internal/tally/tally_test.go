@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/kafka/internal/wire"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
 )
 
-func tallyOf(field string, records ...wire.Record) model.KeySample {
-	t := New(model.KeyQuery{Field: field, Top: 10})
+func tallyOf(field string, records ...wire.Record) keysample.Result {
+	t := New(keysample.Query{Field: field, Top: 10})
 	for _, record := range records {
 		t.Add(wire.TopicPartition{}, record)
 	}

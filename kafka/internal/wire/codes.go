@@ -5,66 +5,66 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // DetailLoading is the Detail for a coordinator that has taken a group over and is still reading it.
 const DetailLoading = "the coordinator is loading its groups"
 
 // codeFailure puts a Kafka error code into plain words. It is nil for no error.
-func codeFailure(code sarama.KError) *model.Failure {
+func codeFailure(code sarama.KError) *sample.Failure {
 	switch code {
 	case sarama.ErrNoError:
 		return nil
 	case sarama.ErrUnknownTopicOrPartition, sarama.ErrUnknownTopicID:
-		return failure(model.FailureNotFound, "no such topic or partition")
+		return failure(sample.FailureNotFound, "no such topic or partition")
 	case sarama.ErrInvalidTopic:
-		return failure(model.FailureNotFound, "not a valid topic name")
+		return failure(sample.FailureNotFound, "not a valid topic name")
 	case sarama.ErrGroupIDNotFound, sarama.ErrInvalidGroupId:
 		return NoSuchGroup()
 	case sarama.ErrTopicAuthorizationFailed:
-		return failure(model.FailureForbidden, "needs Describe on the topic")
+		return failure(sample.FailureForbidden, "needs Describe on the topic")
 	case sarama.ErrGroupAuthorizationFailed:
-		return failure(model.FailureForbidden, "needs Describe on the group")
+		return failure(sample.FailureForbidden, "needs Describe on the group")
 	case sarama.ErrClusterAuthorizationFailed:
-		return failure(model.FailureForbidden, "needs Describe on the cluster")
+		return failure(sample.FailureForbidden, "needs Describe on the cluster")
 	case sarama.ErrLeaderNotAvailable:
 		return NoLeader()
 	case sarama.ErrNotLeaderForPartition, sarama.ErrReplicaNotAvailable, sarama.ErrFencedLeaderEpoch,
 		sarama.ErrUnknownLeaderEpoch, sarama.ErrOffsetNotAvailable:
-		return failure(model.FailureMoved, "the leader is changing")
+		return failure(sample.FailureMoved, "the leader is changing")
 	case sarama.ErrOffsetsLoadInProgress:
-		return failure(model.FailureMoved, DetailLoading)
+		return failure(sample.FailureMoved, DetailLoading)
 	case sarama.ErrConsumerCoordinatorNotAvailable, sarama.ErrNotCoordinatorForConsumer:
 		return NoCoordinator()
 	case sarama.ErrRequestTimedOut:
-		return failure(model.FailureTimeout, "timed out inside the broker")
+		return failure(sample.FailureTimeout, "timed out inside the broker")
 	case sarama.ErrUnsupportedVersion, sarama.ErrUnsupportedForMessageFormat, sarama.ErrInvalidRequest,
 		sarama.ErrPolicyViolation:
-		return failure(model.FailureUnsupported, detailUnsupported)
+		return failure(sample.FailureUnsupported, detailUnsupported)
 	case sarama.ErrKafkaStorageError:
-		return failure(model.FailureOther, "the broker's disk has failed")
+		return failure(sample.FailureOther, "the broker's disk has failed")
 	default:
-		return failure(model.FailureOther, fmt.Sprintf("Kafka error code %d", int16(code)))
+		return failure(sample.FailureOther, fmt.Sprintf("Kafka error code %d", int16(code)))
 	}
 }
 
 // NoSuchGroup is the Failure of a group that does not exist.
-func NoSuchGroup() *model.Failure { return failure(model.FailureNotFound, "no such group") }
+func NoSuchGroup() *sample.Failure { return failure(sample.FailureNotFound, "no such group") }
 
 // NoLeader is the Failure of a partition that no live broker leads.
-func NoLeader() *model.Failure { return failure(model.FailureMoved, "no leader") }
+func NoLeader() *sample.Failure { return failure(sample.FailureMoved, "no leader") }
 
 // NoCoordinator is the Failure of a group whose coordinator is not where it was last seen.
-func NoCoordinator() *model.Failure {
-	return failure(model.FailureMoved, "the coordinator is changing")
+func NoCoordinator() *sample.Failure {
+	return failure(sample.FailureMoved, "the coordinator is changing")
 }
 
 // leftOut is the Failure of something that was asked for and is not in the response.
-func leftOut() *model.Failure {
-	return failure(model.FailureOther, "missing from the broker's answer")
+func leftOut() *sample.Failure {
+	return failure(sample.FailureOther, "missing from the broker's answer")
 }
 
-func failure(kind model.FailureKind, detail string) *model.Failure {
-	return &model.Failure{Kind: kind, Detail: detail}
+func failure(kind sample.FailureKind, detail string) *sample.Failure {
+	return &sample.Failure{Kind: kind, Detail: detail}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // The versions of OffsetFetch.
@@ -18,11 +18,11 @@ const (
 )
 
 // Only limits some groups to some partitions. A group that is absent from it is read whole.
-type Only map[string][]model.Assignment
+type Only map[string][]sample.Assignment
 
 // Commits reads the commits of each of the sorted groups, in the same order. That is one request,
 // or one per group before Kafka 3.0. RequireStable stays off, as it fails while a transaction commits.
-func (c *Conn) Commits(ctx context.Context, groups []string, only Only) ([]model.Commits, *Fault) {
+func (c *Conn) Commits(ctx context.Context, groups []string, only Only) ([]sample.Commits, *Fault) {
 	request := &kmsg.OffsetFetchRequest{Groups: make([]kmsg.OffsetFetchRequestGroup, len(groups))}
 	for i, group := range groups {
 		request.Groups[i].Group = group
@@ -34,7 +34,7 @@ func (c *Conn) Commits(ctx context.Context, groups []string, only Only) ([]model
 		}
 	}
 	answer, fault := stream(ctx, c, api{kmsg.OffsetFetch, batchedGroupsVersion, batchedGroupsVersion}, request,
-		func(d *decoder) []model.Commits { return readBatchedCommits(d, groups) })
+		func(d *decoder) []sample.Commits { return readBatchedCommits(d, groups) })
 	switch {
 	case fault != nil && fault.Stage == Refused:
 		return c.commitsOneByOne(ctx, groups, only)
@@ -47,8 +47,8 @@ func (c *Conn) Commits(ctx context.Context, groups []string, only Only) ([]model
 	return answer.body, nil
 }
 
-func (c *Conn) commitsOneByOne(ctx context.Context, groups []string, only Only) ([]model.Commits, *Fault) {
-	commits := make([]model.Commits, len(groups))
+func (c *Conn) commitsOneByOne(ctx context.Context, groups []string, only Only) ([]sample.Commits, *Fault) {
+	commits := make([]sample.Commits, len(groups))
 	for i, group := range groups {
 		wanted := api{kmsg.OffsetFetch, allPartitionsVersion, batchedGroupsVersion - 1}
 		request := &kmsg.OffsetFetchRequest{Group: group}
@@ -68,15 +68,15 @@ func (c *Conn) commitsOneByOne(ctx context.Context, groups []string, only Only) 
 	return commits, nil
 }
 
-func readSingleCommits(d *decoder) model.Commits {
+func readSingleCommits(d *decoder) sample.Commits {
 	d.skipSince(3, 4) // The throttle time.
 	return readGroupCommits(d)
 }
 
-func readBatchedCommits(d *decoder, groups []string) []model.Commits {
-	commits, missing := make([]model.Commits, len(groups)), leftOut()
+func readBatchedCommits(d *decoder, groups []string) []sample.Commits {
+	commits, missing := make([]sample.Commits, len(groups)), leftOut()
 	for i, group := range groups {
-		commits[i] = model.Commits{Group: group, Failure: missing}
+		commits[i] = sample.Commits{Group: group, Failure: missing}
 	}
 	d.int32() // The throttle time.
 	for range d.count(5) {
@@ -90,37 +90,38 @@ func readBatchedCommits(d *decoder, groups []string) []model.Commits {
 }
 
 // readGroupCommits gives topics and partitions sorted, and each once.
-func readGroupCommits(d *decoder) model.Commits {
-	var topics []model.TopicOffsets
+func readGroupCommits(d *decoder) sample.Commits {
+	var topics []sample.TopicOffsets
 	for range d.count(3) {
 		name := d.bytes()
 		if partitions := readPartitionCommits(d); len(partitions) > 0 {
-			topics = append(topics, model.TopicOffsets{Topic: string(name), Partitions: partitions})
+			topics = append(topics, sample.TopicOffsets{Topic: string(name), Partitions: partitions})
 		}
 		d.endStruct()
 	}
 	failure := codeFailure(sarama.KError(d.int16()))
-	if d.endStruct(); failure != nil {
-		return model.Commits{Failure: failure}
+	d.endStruct()
+	if failure != nil {
+		return sample.Commits{Failure: failure}
 	}
-	return model.Commits{Topics: sortedOnce(topics, func(a, b model.TopicOffsets) int { return cmp.Compare(a.Topic, b.Topic) })}
+	return sample.Commits{Topics: sortedOnce(topics, func(a, b sample.TopicOffsets) int { return cmp.Compare(a.Topic, b.Topic) })}
 }
 
-func readPartitionCommits(d *decoder) []model.PartitionOffset {
+func readPartitionCommits(d *decoder) []sample.PartitionOffset {
 	count := d.count(16)
-	partitions := make([]model.PartitionOffset, 0, count)
+	partitions := make([]sample.PartitionOffset, 0, count)
 	for range count {
 		partition, offset := d.int32(), d.int64()
 		d.skipSince(5, 4) // The leader's epoch.
 		d.bytes()         // The consumer's own metadata.
 		if code := sarama.KError(d.int16()); code != sarama.ErrNoError {
-			partitions = append(partitions, model.PartitionOffset{Partition: partition, Failure: codeFailure(code)})
+			partitions = append(partitions, sample.PartitionOffset{Partition: partition, Failure: codeFailure(code)})
 		} else if offset >= 0 { // Else nothing was ever committed.
-			partitions = append(partitions, model.PartitionOffset{Partition: partition, Offset: offset})
+			partitions = append(partitions, sample.PartitionOffset{Partition: partition, Offset: offset})
 		}
 		d.endStruct()
 	}
-	return sortedOnce(partitions, func(a, b model.PartitionOffset) int { return cmp.Compare(a.Partition, b.Partition) })
+	return sortedOnce(partitions, func(a, b sample.PartitionOffset) int { return cmp.Compare(a.Partition, b.Partition) })
 }
 
 // sortedOnce sorts in place, and keeps one of any that compare equal.

@@ -8,7 +8,8 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const describeConfigsVersion = 4
@@ -35,7 +36,7 @@ const (
 )
 
 // Configs reads the settings of topics, in the order given. Any broker can answer.
-func (c *Conn) Configs(ctx context.Context, topics []string) ([]model.TopicConfig, *Fault) {
+func (c *Conn) Configs(ctx context.Context, topics []string) ([]sample.TopicConfig, *Fault) {
 	names := []string{
 		retentionMillis, retentionBytes, localRetentionMillis, localRetentionBytes,
 		cleanupPolicy, timestampType, remoteStorage,
@@ -56,7 +57,7 @@ func (c *Conn) Configs(ctx context.Context, topics []string) ([]model.TopicConfi
 	for _, resource := range answer.body.Resources {
 		answered[resource.Name] = resource
 	}
-	configs := make([]model.TopicConfig, len(topics))
+	configs := make([]sample.TopicConfig, len(topics))
 	for i, topic := range topics {
 		configs[i] = topicConfig(answered[topic])
 		configs[i].At, configs[i].Topic = answer.at, topic
@@ -64,21 +65,21 @@ func (c *Conn) Configs(ctx context.Context, topics []string) ([]model.TopicConfi
 	return configs, nil
 }
 
-func topicConfig(resource *sarama.ResourceResponse) model.TopicConfig {
+func topicConfig(resource *sarama.ResourceResponse) sample.TopicConfig {
 	if resource == nil {
-		return model.TopicConfig{Failure: leftOut()}
+		return sample.TopicConfig{Failure: leftOut()}
 	}
 	if failure := codeFailure(sarama.KError(resource.ErrorCode)); failure != nil {
-		if failure.Kind == model.FailureForbidden {
+		if failure.Kind == sample.FailureForbidden {
 			failure.Detail = "needs DescribeConfigs on the topic"
 		}
-		return model.TopicConfig{Failure: failure}
+		return sample.TopicConfig{Failure: failure}
 	}
 	values := make(map[string]string, len(resource.Configs))
 	for _, entry := range resource.Configs {
 		values[entry.Name] = entry.Value
 	}
-	config := model.TopicConfig{
+	config := sample.TopicConfig{
 		RetentionMillis: number(values[retentionMillis]), RetentionBytes: number(values[retentionBytes]),
 		LocalRetentionMillis: number(values[localRetentionMillis]), LocalRetentionBytes: number(values[localRetentionBytes]),
 		CleanupPolicy: values[cleanupPolicy], TimestampType: values[timestampType], RemoteStorage: values[remoteStorage] == "true",
@@ -98,10 +99,10 @@ func topicConfig(resource *sarama.ResourceResponse) model.TopicConfig {
 	return config
 }
 
-func number(text string) model.Opt[int64] {
+func number(text string) opt.Opt[int64] {
 	value, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {
-		return model.Opt[int64]{}
+		return opt.Opt[int64]{}
 	}
-	return model.Some(value)
+	return opt.Some(value)
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/IBM/sarama"
 
 	"github.com/whylag/whylag/kafka/internal/login"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Options are the settings that all connections share.
@@ -94,12 +94,12 @@ func (c *Conn) do(ctx context.Context, send func(*session) error) *Fault {
 	case c.turn <- struct{}{}:
 		defer func() { <-c.turn }()
 	case <-ctx.Done():
-		return c.fault(Connecting, model.FailureTimeout, DetailNoAnswer)
+		return c.fault(Connecting, sample.FailureTimeout, DetailNoAnswer)
 	}
 
 	reused := c.session != nil
 	fault := c.attempt(ctx, send)
-	if reused && fault != nil && fault.Failure.Kind == model.FailureUnreachable {
+	if reused && fault != nil && fault.Failure.Kind == sample.FailureUnreachable {
 		// Brokers and load balancers close idle connections, and a read is safe to repeat.
 		return c.attempt(ctx, send)
 	}
@@ -122,7 +122,8 @@ func (c *Conn) attempt(ctx context.Context, send func(*session) error) *Fault {
 	}
 	err := c.session.run(ctx, send)
 	if err == nil {
-		if c.lastReply.Store(new(time.Now())); !c.session.served {
+		c.lastReply.Store(new(time.Now()))
+		if !c.session.served {
 			c.session.served = true
 			c.options.Memory.answered(c.address)
 		}
@@ -130,12 +131,12 @@ func (c *Conn) attempt(ctx context.Context, send func(*session) error) *Fault {
 	}
 	if _, unencodable := errors.AsType[sarama.PacketEncodingError](err); unencodable || errors.Is(err, errUnsupported) {
 		// Nothing was sent, so the connection is still good.
-		return c.fault(Refused, model.FailureUnsupported, detailUnsupported)
+		return c.fault(Refused, sample.FailureUnsupported, detailUnsupported)
 	}
 	// The rest of the reply may still come.
 	c.disconnect()
 	fault := c.transportFault(Waiting, err)
-	if fault.Failure.Kind == model.FailureUnreachable && c.options.Login == nil && !c.options.Memory.hasAnswered(c.address) {
+	if fault.Failure.Kind == sample.FailureUnreachable && c.options.Login == nil && !c.options.Memory.hasAnswered(c.address) {
 		return cmp.Or(c.missingLogin(ctx), fault)
 	}
 	return fault

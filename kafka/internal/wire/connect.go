@@ -10,7 +10,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Step is a step of connecting.
@@ -71,7 +71,7 @@ func (c *Conn) open(ctx context.Context, secure *tls.Config) (*session, *Fault) 
 }
 
 func (c *Conn) failedAt(step Step, detail string) *Fault {
-	fault := c.fault(Connecting, model.FailureUnreachable, detail)
+	fault := c.fault(Connecting, sample.FailureUnreachable, detail)
 	fault.Step = step
 	return fault
 }
@@ -103,7 +103,7 @@ func (c *Conn) tlsFault(ctx context.Context, err error) *Fault {
 	case detail != "":
 		return c.refusedAt(StepTLS, detail)
 	case interrupted(err):
-		fault := c.fault(Connecting, model.FailureTimeout, "timed out in the TLS handshake")
+		fault := c.fault(Connecting, sample.FailureTimeout, "timed out in the TLS handshake")
 		fault.Step = StepTLS
 		return fault
 	case c.doubtsCertificate():

@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 var (
-	askedTopics = []model.Assignment{{Topic: "audit", Partitions: []int32{0}}, {Topic: "orders", Partitions: []int32{1, 4, 7}}}
+	askedTopics = []sample.Assignment{{Topic: "audit", Partitions: []int32{0}}, {Topic: "orders", Partitions: []int32{1, 4, 7}}}
 	askedGroups = []string{"absent", "billing", "fraud"}
 )
 
@@ -95,31 +96,31 @@ func TestListOffsetsOfEveryVersion(t *testing.T) {
 		}}
 		assert.Equal(t, reference.AppendTo(nil), query.AppendTo(nil))
 
-		assert.Equal(t, model.LogOffsets{Throttled: 1e6, Topics: []model.TopicOffsets{
-			{Topic: "audit", Partitions: []model.PartitionOffset{{Offset: 1 << 40}}},
-			{Topic: "orders", Partitions: []model.PartitionOffset{{Partition: 1, Failure: NoLeader()}, {Partition: 4, Failure: leftOut()}, {Partition: 7, Offset: 70}}},
+		assert.Equal(t, sample.LogOffsets{Throttled: 1e6, Topics: []sample.TopicOffsets{
+			{Topic: "audit", Partitions: []sample.PartitionOffset{{Offset: 1 << 40}}},
+			{Topic: "orders", Partitions: []sample.PartitionOffset{{Partition: 1, Failure: NoLeader()}, {Partition: 4, Failure: leftOut()}, {Partition: 7, Offset: 70}}},
 		}}, decoded(t, offsetsReply(version), query.readOffsets))
 	}
 }
 
 func TestOffsetFetchOfEveryVersion(t *testing.T) {
-	topics := []model.TopicOffsets{{Topic: "orders", Partitions: []model.PartitionOffset{{Partition: 1, Offset: 10}, {Partition: 4, Offset: 40}}}}
+	topics := []sample.TopicOffsets{{Topic: "orders", Partitions: []sample.PartitionOffset{{Partition: 1, Offset: 10}, {Partition: 4, Offset: 40}}}}
 	for version := int16(allPartitionsVersion); version < batchedGroupsVersion; version++ {
-		assert.Equal(t, model.Commits{Topics: topics}, decoded(t, commitsReply(version), readSingleCommits))
+		assert.Equal(t, sample.Commits{Topics: topics}, decoded(t, commitsReply(version), readSingleCommits))
 	}
 	assert.Equal(t,
-		[]model.Commits{{Group: "absent", Failure: leftOut()}, {Group: "billing", Topics: topics}, {Group: "fraud", Failure: NoCoordinator()}},
-		decoded(t, commitsReply(batchedGroupsVersion), func(d *decoder) []model.Commits { return readBatchedCommits(d, askedGroups) }))
+		[]sample.Commits{{Group: "absent", Failure: leftOut()}, {Group: "billing", Topics: topics}, {Group: "fraud", Failure: NoCoordinator()}},
+		decoded(t, commitsReply(batchedGroupsVersion), func(d *decoder) []sample.Commits { return readBatchedCommits(d, askedGroups) }))
 }
 
 func TestMetadataOfEveryVersion(t *testing.T) {
 	for version := int16(firstHarmlessMetadataVersion); version <= metadataVersion; version++ {
 		assert.Equal(t, Metadata{
 			Orphans: map[TopicPartition]int32{{"orders", 1}: 3},
-			Topology: model.Topology{
-				Brokers: []model.Broker{{ID: 1, Address: "one:9092"}, {ID: 2, Address: "[::1]:9093"}},
-				Topics: []model.TopicLayout{{Name: "audit", Failure: NoLeader()}, {Name: "orders", Partitions: []model.PartitionLayout{
-					{Leader: model.Some[int32](2), Replicas: 3, InSync: 2}, {Partition: 1, Replicas: 2},
+			Topology: sample.Topology{
+				Brokers: []sample.Broker{{ID: 1, Address: "one:9092"}, {ID: 2, Address: "[::1]:9093"}},
+				Topics: []sample.TopicLayout{{Name: "audit", Failure: NoLeader()}, {Name: "orders", Partitions: []sample.PartitionLayout{
+					{Leader: opt.Some[int32](2), Replicas: 3, InSync: 2}, {Partition: 1, Replicas: 2},
 				}}},
 			},
 		}, decoded(t, metadataReply(version), readMetadata))
@@ -148,7 +149,7 @@ func FuzzReplies(f *testing.F) {
 		}
 		for _, topic := range topics {
 			require.NotEmpty(t, topic.Partitions)
-			require.False(t, slices.ContainsFunc(topic.Partitions, func(p model.PartitionOffset) bool { return p.Offset < 0 }))
+			require.False(t, slices.ContainsFunc(topic.Partitions, func(p sample.PartitionOffset) bool { return p.Offset < 0 }))
 		}
 		for _, assignment := range classicAssignment(body) {
 			require.GreaterOrEqual(t, assignment.Partitions[0], int32(0))

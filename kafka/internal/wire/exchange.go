@@ -27,7 +27,8 @@ func timed[Response any](ctx context.Context, c *Conn, wanted api, send func(*se
 		sent, began := c.options.Clock(), time.Now()
 		answer.body, err = send(s, version)
 		answer.at, answer.offered = c.options.Clock(), s.versions[wanted.key]
-		if answer.took = answer.at - sent; err == nil && time.Since(began) > c.options.Timeout {
+		answer.took = answer.at - sent
+		if err == nil && time.Since(began) > c.options.Timeout {
 			// The process was suspended, and the reply lay in the socket: it is not true for now.
 			return context.DeadlineExceeded
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // Stage is how far a failed request got. It tells a sick broker from one that dislikes a request.
@@ -28,7 +28,7 @@ const (
 type Fault struct {
 	Stage   Stage
 	Step    Step
-	Failure *model.Failure
+	Failure *sample.Failure
 }
 
 // DetailNoAnswer is the Detail of every timeout on an open connection.
@@ -36,8 +36,8 @@ const DetailNoAnswer = "timed out waiting for an answer"
 
 const detailUnsupported = "the broker does not support this request"
 
-func (c *Conn) fault(stage Stage, kind model.FailureKind, detail string) *Fault {
-	return &Fault{Stage: stage, Step: StepKafka, Failure: &model.Failure{Kind: kind, Address: c.address, Detail: detail}}
+func (c *Conn) fault(stage Stage, kind sample.FailureKind, detail string) *Fault {
+	return &Fault{Stage: stage, Step: StepKafka, Failure: &sample.Failure{Kind: kind, Address: c.address, Detail: detail}}
 }
 
 // refusal is the Fault for an error code that covers a whole response.
@@ -75,15 +75,15 @@ func (c *Conn) transportFault(stage Stage, err error) *Fault {
 	_, garbled := errors.AsType[sarama.PacketDecodingError](err)
 	switch {
 	case interrupted(err):
-		return c.fault(stage, model.FailureTimeout, DetailNoAnswer)
+		return c.fault(stage, sample.FailureTimeout, DetailNoAnswer)
 	case errors.Is(err, sarama.ErrDecompressedBatchTooLarge):
-		return c.fault(Refused, model.FailureOther, detailTooLarge)
+		return c.fault(Refused, sample.FailureOther, detailTooLarge)
 	case misframed(err) != "":
-		return c.fault(stage, model.FailureOther, misframed(err))
+		return c.fault(stage, sample.FailureOther, misframed(err))
 	case garbled, errors.Is(err, sarama.ErrInsufficientData), errors.Is(err, errNotKafka), errors.Is(err, errMalformed):
-		return c.fault(stage, model.FailureOther, errMalformed.Error())
+		return c.fault(stage, sample.FailureOther, errMalformed.Error())
 	}
-	return c.fault(stage, model.FailureUnreachable, detailClosed)
+	return c.fault(stage, sample.FailureUnreachable, detailClosed)
 }
 
 // misframed explains a reply that was refused for its length, and is empty for any other error.

@@ -9,7 +9,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -78,16 +78,16 @@ func (c *Conn) Fetch(ctx context.Context, from TopicPartition, offset int64, max
 	return fetched, nil
 }
 
-func fetchFailure(response *sarama.FetchResponse, block *sarama.FetchResponseBlock) *model.Failure {
+func fetchFailure(response *sarama.FetchResponse, block *sarama.FetchResponseBlock) *sample.Failure {
 	switch {
 	case response.ErrorCode != 0:
 		return codeFailure(sarama.KError(response.ErrorCode))
 	case block == nil:
 		return leftOut()
 	case block.Err == sarama.ErrTopicAuthorizationFailed:
-		return failure(model.FailureForbidden, DetailNeedsRead)
+		return failure(sample.FailureForbidden, DetailNeedsRead)
 	case block.Err == sarama.ErrOffsetOutOfRange:
-		return failure(model.FailureMoved, "the records have just been deleted")
+		return failure(sample.FailureMoved, "the records have just been deleted")
 	}
 	return codeFailure(block.Err)
 }

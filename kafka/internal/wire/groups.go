@@ -9,7 +9,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const listGroupsVersion = 5
@@ -26,7 +26,7 @@ const (
 
 // Listing is a GroupList with the protocol of each group, in the same order.
 type Listing struct {
-	model.GroupList
+	sample.GroupList
 	Protocols []Protocol
 }
 
@@ -42,7 +42,7 @@ func (c *Conn) Groups(ctx context.Context) (Listing, *Fault) {
 		return Listing{}, c.refusal(answer.body.Err)
 	}
 	names := slices.Sorted(maps.Keys(answer.body.Groups))
-	listing := Listing{GroupList: model.GroupList{At: answer.at, Groups: names}, Protocols: make([]Protocol, len(names))}
+	listing := Listing{GroupList: sample.GroupList{At: answer.at, Groups: names}, Protocols: make([]Protocol, len(names))}
 	for i, name := range names {
 		listing.Protocols[i] = protocolOf(answer.body.GroupsData[name].GroupType)
 	}

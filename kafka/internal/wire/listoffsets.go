@@ -9,15 +9,15 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // offsetQuery is a ListOffsets request that is written straight from a route. Its partitions are
 // numbered through, from topic to topic.
 type offsetQuery struct {
 	kmsg.ListOffsetsRequest
-	topics []model.Assignment // Sorted, as are their partitions.
-	firsts []int              // The number of each topic's first partition.
+	topics []sample.Assignment // Sorted, as are their partitions.
+	firsts []int               // The number of each topic's first partition.
 	size   int
 	// place gives the time, or the negative code of a place in the log, to ask of a partition.
 	place func(number int) int64
@@ -25,7 +25,7 @@ type offsetQuery struct {
 	shift int64
 }
 
-func newOffsetQuery(topics []model.Assignment, place func(number int) int64) *offsetQuery {
+func newOffsetQuery(topics []sample.Assignment, place func(number int) int64) *offsetQuery {
 	q := &offsetQuery{topics: topics, firsts: make([]int, len(topics)), place: place}
 	for i, topic := range topics {
 		q.firsts[i] = q.size
@@ -108,7 +108,7 @@ func (q *offsetQuery) findTopic(name []byte, guess int) (int, bool) {
 	if guess < len(q.topics) && q.topics[guess].Topic == string(name) {
 		return guess, true
 	}
-	return slices.BinarySearchFunc(q.topics, string(name), func(topic model.Assignment, name string) int { return cmp.Compare(topic.Topic, name) })
+	return slices.BinarySearchFunc(q.topics, string(name), func(topic sample.Assignment, name string) int { return cmp.Compare(topic.Topic, name) })
 }
 
 func findPartition(partitions []int32, partition int32, guess int) (int, bool) {

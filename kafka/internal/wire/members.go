@@ -10,7 +10,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -23,25 +23,25 @@ const (
 )
 
 // ClassicMembers describes groups of ProtocolClassic, in the order given.
-func (c *Conn) ClassicMembers(ctx context.Context, groups []string) ([]model.Membership, *Fault) {
+func (c *Conn) ClassicMembers(ctx context.Context, groups []string) ([]sample.Membership, *Fault) {
 	request := &sarama.DescribeGroupsRequest{Groups: groups}
 	wanted := api{kmsg.DescribeGroups, 0, describeGroupsVersion}
 	answer, fault := exchange(ctx, c, wanted, (*sarama.Broker).DescribeGroups, request, &request.Version)
 	if fault != nil {
 		return nil, fault
 	}
-	described := make(map[string]model.Membership, len(groups))
+	described := make(map[string]sample.Membership, len(groups))
 	for _, group := range answer.body.Groups {
 		described[group.GroupId] = classicMembership(group)
 	}
 	return arrange(answer.at, groups, described), nil
 }
 
-func classicMembership(group *sarama.GroupDescription) model.Membership {
+func classicMembership(group *sarama.GroupDescription) sample.Membership {
 	if failure := codeFailure(sarama.KError(group.ErrorCode)); failure != nil {
-		return model.Membership{Failure: failure}
+		return sample.Membership{Failure: failure}
 	}
-	membership := model.Membership{State: group.State, ProtocolType: group.ProtocolType, Assignor: group.Protocol}
+	membership := sample.Membership{State: group.State, ProtocolType: group.ProtocolType, Assignor: group.Protocol}
 	for id, described := range group.Members {
 		member := newMember(id, described.ClientId, described.ClientHost)
 		if group.ProtocolType == consumerProtocolType {
@@ -54,11 +54,11 @@ func classicMembership(group *sarama.GroupDescription) model.Membership {
 
 // classicAssignment decodes bytes that a client wrote and no broker checked, so they may be junk.
 // Every version begins with the partitions, and what follows them is the assignor's own.
-func classicAssignment(written []byte) []model.Assignment {
+func classicAssignment(written []byte) []sample.Assignment {
 	d := decoder{rest: written}
 	d.int16() // The version.
 	topics := d.count(6)
-	assigned := make([]model.Assignment, 0, topics)
+	assigned := make([]sample.Assignment, 0, topics)
 	for range topics {
 		topic, partitions := string(d.bytes()), make([]int32, d.count(4))
 		for i := range partitions {
@@ -74,25 +74,25 @@ func classicAssignment(written []byte) []model.Assignment {
 
 // ConsumerMembers describes groups of ProtocolConsumer, in the order given. Where a server gives
 // an assigned topic only by its id, topicName is asked, and answers blank if it does not know.
-func (c *Conn) ConsumerMembers(ctx context.Context, groups []string, topicName func(id string) string) ([]model.Membership, *Fault) {
+func (c *Conn) ConsumerMembers(ctx context.Context, groups []string, topicName func(id string) string) ([]sample.Membership, *Fault) {
 	request := &sarama.ConsumerGroupDescribeRequest{GroupIDs: groups}
 	wanted := api{kmsg.ConsumerGroupDescribe, 0, consumerGroupDescribeVersion}
 	answer, fault := exchange(ctx, c, wanted, (*sarama.Broker).ConsumerGroupDescribe, request, &request.Version)
 	if fault != nil {
 		return nil, fault
 	}
-	described := make(map[string]model.Membership, len(groups))
+	described := make(map[string]sample.Membership, len(groups))
 	for _, group := range answer.body.Groups {
 		described[group.GroupID] = consumerMembership(group, topicName)
 	}
 	return arrange(answer.at, groups, described), nil
 }
 
-func consumerMembership(group sarama.ConsumerGroupDescription, topicName func(id string) string) model.Membership {
+func consumerMembership(group sarama.ConsumerGroupDescription, topicName func(id string) string) sample.Membership {
 	if failure := codeFailure(group.ErrorCode); failure != nil {
-		return model.Membership{Failure: failure}
+		return sample.Membership{Failure: failure}
 	}
-	membership := model.Membership{
+	membership := sample.Membership{
 		State:        group.GroupState,
 		ProtocolType: consumerProtocolType,
 		Assignor:     group.AssignorName,
@@ -112,31 +112,31 @@ func consumerMembership(group sarama.ConsumerGroupDescription, topicName func(id
 }
 
 // newMember drops the slash that Java prints before an address.
-func newMember(id, clientID, host string) model.Member {
-	return model.Member{ID: id, ClientID: clientID, Host: strings.TrimPrefix(host, "/")}
+func newMember(id, clientID, host string) sample.Member {
+	return sample.Member{ID: id, ClientID: clientID, Host: strings.TrimPrefix(host, "/")}
 }
 
-func assign(assigned []model.Assignment, topic string, partitions []int32) []model.Assignment {
+func assign(assigned []sample.Assignment, topic string, partitions []int32) []sample.Assignment {
 	partitions = slices.DeleteFunc(partitions, func(partition int32) bool { return partition < 0 })
 	if topic == "" || len(partitions) == 0 {
 		return assigned
 	}
 	slices.Sort(partitions)
-	return append(assigned, model.Assignment{Topic: topic, Partitions: slices.Compact(partitions)})
+	return append(assigned, sample.Assignment{Topic: topic, Partitions: slices.Compact(partitions)})
 }
 
 // arrange gives one Membership for each group asked about, named, stamped and sorted within.
-func arrange(at time.Duration, groups []string, described map[string]model.Membership) []model.Membership {
-	memberships := make([]model.Membership, len(groups))
+func arrange(at time.Duration, groups []string, described map[string]sample.Membership) []sample.Membership {
+	memberships := make([]sample.Membership, len(groups))
 	for i, group := range groups {
 		membership, ok := described[group]
 		if !ok {
 			membership.Failure = leftOut()
 		}
 		membership.At, membership.Group = at, group
-		slices.SortFunc(membership.Members, func(a, b model.Member) int { return cmp.Compare(a.ID, b.ID) })
+		slices.SortFunc(membership.Members, func(a, b sample.Member) int { return cmp.Compare(a.ID, b.ID) })
 		for j, member := range membership.Members {
-			membership.Members[j].Assigned = sortedOnce(member.Assigned, func(a, b model.Assignment) int { return cmp.Compare(a.Topic, b.Topic) })
+			membership.Members[j].Assigned = sortedOnce(member.Assigned, func(a, b sample.Assignment) int { return cmp.Compare(a.Topic, b.Topic) })
 		}
 		memberships[i] = membership
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 
 // Metadata is a Topology, with what only the reader needs to know about it.
 type Metadata struct {
-	model.Topology
+	sample.Topology
 	// Orphans gives the preferred replica of each partition that has no leader.
 	Orphans map[TopicPartition]int32
 }
@@ -46,11 +47,11 @@ func (c *Conn) Metadata(ctx context.Context, topics []string, all bool) (Metadat
 	answer, fault := stream(ctx, c, api{kmsg.Metadata, firstHarmlessMetadataVersion, metadataVersion}, request, readMetadata)
 	switch {
 	case fault != nil && fault.Stage == Refused:
-		return Metadata{}, c.fault(Refused, model.FailureUnsupported, "the broker is older than Kafka 0.11")
+		return Metadata{}, c.fault(Refused, sample.FailureUnsupported, "the broker is older than Kafka 0.11")
 	case fault != nil:
 		return Metadata{}, fault
 	case len(answer.body.Brokers) == 0:
-		return Metadata{}, c.fault(Refused, model.FailureMoved, "the broker is still starting")
+		return Metadata{}, c.fault(Refused, sample.FailureMoved, "the broker is still starting")
 	}
 	answer.body.At, answer.body.All = answer.at, all
 	return answer.body, nil
@@ -61,7 +62,7 @@ func readMetadata(d *decoder) Metadata {
 	d.int32() // The throttle time.
 	for range d.count(11) {
 		id, host, port := d.int32(), d.bytes(), d.int32()
-		m.Brokers = append(m.Brokers, model.Broker{ID: id, Address: net.JoinHostPort(string(host), strconv.Itoa(int(port)))})
+		m.Brokers = append(m.Brokers, sample.Broker{ID: id, Address: net.JoinHostPort(string(host), strconv.Itoa(int(port)))})
 		d.bytes() // The rack.
 		d.endStruct()
 	}
@@ -76,36 +77,37 @@ func readMetadata(d *decoder) Metadata {
 		d.skipSince(firstRightsMetadataVersion, 4)
 	}
 	d.endStruct()
-	m.Brokers = sortedOnce(m.Brokers, func(a, b model.Broker) int { return cmp.Compare(a.ID, b.ID) })
-	m.Topics = sortedOnce(m.Topics, func(a, b model.TopicLayout) int { return cmp.Compare(a.Name, b.Name) })
+	m.Brokers = sortedOnce(m.Brokers, func(a, b sample.Broker) int { return cmp.Compare(a.ID, b.ID) })
+	m.Topics = sortedOnce(m.Topics, func(a, b sample.TopicLayout) int { return cmp.Compare(a.Name, b.Name) })
 	return m
 }
 
-func (m *Metadata) readTopic(d *decoder) model.TopicLayout {
-	layout := model.TopicLayout{Failure: codeFailure(sarama.KError(d.int16())), Name: string(d.bytes())}
+func (m *Metadata) readTopic(d *decoder) sample.TopicLayout {
+	layout := sample.TopicLayout{Failure: codeFailure(sarama.KError(d.int16())), Name: string(d.bytes())}
 	var id sarama.Uuid
 	if d.version >= 10 {
 		copy(id[:], d.take(len(id)))
 	}
 	d.take(1) // Whether it is internal.
-	partitions := make([]model.PartitionLayout, d.count(17))
+	partitions := make([]sample.PartitionLayout, d.count(17))
 	for i := range partitions {
 		partitions[i] = m.readPartition(d, layout.Name)
 	}
 	d.skipSince(firstRightsMetadataVersion, 4)
-	if d.endStruct(); layout.Failure != nil {
+	d.endStruct()
+	if layout.Failure != nil {
 		return layout
 	}
 	if id != (sarama.Uuid{}) {
 		layout.ID = id.String()
 	}
-	layout.Partitions = sortedOnce(partitions, func(a, b model.PartitionLayout) int { return cmp.Compare(a.Partition, b.Partition) })
+	layout.Partitions = sortedOnce(partitions, func(a, b sample.PartitionLayout) int { return cmp.Compare(a.Partition, b.Partition) })
 	return layout
 }
 
-func (m *Metadata) readPartition(d *decoder, topic string) model.PartitionLayout {
+func (m *Metadata) readPartition(d *decoder, topic string) sample.PartitionLayout {
 	d.int16() // Its error code can be about a mere follower, so only the leader counts.
-	layout := model.PartitionLayout{Partition: d.int32(), Leader: unlessNegative(d.int32())}
+	layout := sample.PartitionLayout{Partition: d.int32(), Leader: unlessNegative(d.int32())}
 	d.skipSince(7, 4) // The leader's epoch.
 	layout.Replicas = d.count(4)
 	if replicas := d.take(4 * layout.Replicas); !layout.Leader.Known && len(replicas) > 0 {
@@ -121,11 +123,11 @@ func (m *Metadata) readPartition(d *decoder, topic string) model.PartitionLayout
 }
 
 // unlessNegative reads a number for which Kafka writes "none" as -1.
-func unlessNegative[T int32 | int64](value T) model.Opt[T] {
+func unlessNegative[T int32 | int64](value T) opt.Opt[T] {
 	if value < 0 {
-		return model.Opt[T]{}
+		return opt.Opt[T]{}
 	}
-	return model.Some(value)
+	return opt.Some(value)
 }
 
 // Unreadable returns those of the topics whose records this login may not read. It fetches none,
@@ -143,7 +145,7 @@ func (c *Conn) Unreadable(ctx context.Context, topics []string) ([]string, *Faul
 		case topic.Err == sarama.ErrTopicAuthorizationFailed:
 			unreadable = append(unreadable, topic.Name)
 		case request.Version < firstRightsMetadataVersion || rights <= 0:
-			return nil, c.fault(Refused, model.FailureUnsupported, "the broker does not tell a client its rights")
+			return nil, c.fault(Refused, sample.FailureUnsupported, "the broker does not tell a client its rights")
 		case rights&(1<<sarama.AclOperationRead) == 0:
 			unreadable = append(unreadable, topic.Name)
 		}

@@ -7,7 +7,8 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const (
@@ -26,38 +27,42 @@ const (
 
 // LogOffsets reads one place in the logs of sorted partitions that this broker leads. The result
 // keeps their order, and leaves Broker for the caller to fill in.
-func (c *Conn) LogOffsets(ctx context.Context, kind model.OffsetKind, topics []model.Assignment) (model.LogOffsets, *Fault) {
+func (c *Conn) LogOffsets(ctx context.Context, kind sample.OffsetKind, topics []sample.Assignment) (sample.LogOffsets, *Fault) {
 	wanted, place := api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}, sarama.OffsetNewest
 	query := newOffsetQuery(topics, func(int) int64 { return place })
 	switch kind {
-	case model.OffsetEnd:
-	case model.OffsetStart:
+	case sample.OffsetEnd:
+	case sample.OffsetStart:
 		place = sarama.OffsetOldest
-	case model.OffsetLastStable:
+	case sample.OffsetLastStable:
 		query.IsolationLevel = int8(sarama.ReadCommitted)
-	case model.OffsetLocalStart:
-		wanted, place = api{kmsg.ListOffsets, localStartVersion, localStartVersion}, localStartPlace
-	case model.OffsetPendingUpload:
-		wanted, place = api{kmsg.ListOffsets, lastUploadedVersion, lastUploadedVersion}, lastUploadedPlace
+	case sample.OffsetLocalStart:
+		wanted = api{kmsg.ListOffsets, localStartVersion, localStartVersion}
+		place = localStartPlace
+	case sample.OffsetPendingUpload:
+		wanted = api{kmsg.ListOffsets, lastUploadedVersion, lastUploadedVersion}
+		place = lastUploadedPlace
 		query.shift = 1 // Where nothing has been uploaded, the answer is -1.
 	}
 	answer, fault := stream(ctx, c, wanted, query, query.readOffsets)
 	if fault != nil {
-		return model.LogOffsets{}, fault
+		return sample.LogOffsets{}, fault
 	}
-	answer.body.At, answer.body.Took, answer.body.Kind = answer.at, answer.took, kind
-	answer.body.RemoteFirst = kind == model.OffsetLocalStart && answer.offered < localFirstVersion
+	answer.body.At = answer.at
+	answer.body.Took = answer.took
+	answer.body.Kind = kind
+	answer.body.RemoteFirst = kind == sample.OffsetLocalStart && answer.offered < localFirstVersion
 	return answer.body, nil
 }
 
-func (q *offsetQuery) readOffsets(d *decoder) model.LogOffsets {
-	offsets := model.LogOffsets{Topics: make([]model.TopicOffsets, len(q.topics))}
-	all, missing := make([]model.PartitionOffset, 0, q.size), leftOut()
+func (q *offsetQuery) readOffsets(d *decoder) sample.LogOffsets {
+	offsets := sample.LogOffsets{Topics: make([]sample.TopicOffsets, len(q.topics))}
+	all, missing := make([]sample.PartitionOffset, 0, q.size), leftOut()
 	for i, topic := range q.topics {
 		for _, partition := range topic.Partitions {
-			all = append(all, model.PartitionOffset{Partition: partition, Failure: missing})
+			all = append(all, sample.PartitionOffset{Partition: partition, Failure: missing})
 		}
-		offsets.Topics[i] = model.TopicOffsets{Topic: topic.Topic, Partitions: all[q.firsts[i]:len(all):len(all)]}
+		offsets.Topics[i] = sample.TopicOffsets{Topic: topic.Topic, Partitions: all[q.firsts[i]:len(all):len(all)]}
 	}
 	offsets.Throttled = q.read(d, func(number int, answer listed) {
 		switch entry := &all[number]; {
@@ -72,23 +77,23 @@ func (q *offsetQuery) readOffsets(d *decoder) model.LogOffsets {
 
 // LookUp answers look-ups in sorted, distinct partitions that this broker leads, in the same order.
 // It also says how long the broker was waited for once connected, even where it gave no answer.
-func (c *Conn) LookUp(ctx context.Context, lookups []model.Lookup) ([]model.LookupReply, time.Duration, *Fault) {
-	var topics []model.Assignment
-	replies, missing := make([]model.LookupReply, len(lookups)), leftOut()
+func (c *Conn) LookUp(ctx context.Context, lookups []sample.Lookup) ([]sample.LookupReply, time.Duration, *Fault) {
+	var topics []sample.Assignment
+	replies, missing := make([]sample.LookupReply, len(lookups)), leftOut()
 	for i, lookup := range lookups {
 		if i == 0 || lookup.Topic != lookups[i-1].Topic {
-			topics = append(topics, model.Assignment{Topic: lookup.Topic})
+			topics = append(topics, sample.Assignment{Topic: lookup.Topic})
 		}
 		last := &topics[len(topics)-1]
 		last.Partitions = append(last.Partitions, lookup.Partition)
-		replies[i] = model.LookupReply{Lookup: lookup, Failure: missing}
+		replies[i] = sample.LookupReply{Lookup: lookup, Failure: missing}
 	}
 	query := newOffsetQuery(topics, func(number int) int64 { return lookups[number].Millis })
 	reply, fault := stream(ctx, c, api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}, query, func(d *decoder) time.Duration {
 		return query.read(d, func(number int, answer listed) {
-			replies[number] = model.LookupReply{Lookup: lookups[number], Failure: codeFailure(answer.code)}
+			replies[number] = sample.LookupReply{Lookup: lookups[number], Failure: codeFailure(answer.code)}
 			if answer.code == sarama.ErrNoError && answer.offset >= 0 {
-				replies[number].Offset, replies[number].Stamp = model.Some(answer.offset), unlessNegative(answer.stamp)
+				replies[number].Offset, replies[number].Stamp = opt.Some(answer.offset), unlessNegative(answer.stamp)
 			}
 		})
 	})

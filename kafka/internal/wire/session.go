@@ -40,7 +40,8 @@ type session struct {
 func (s *session) start(ctx context.Context, options Options) error {
 	var failure error
 	err := s.run(ctx, func(*session) error {
-		if s.versions, failure = greet(s.socket); failure == nil && options.Login != nil {
+		s.versions, failure = greet(s.socket)
+		if failure == nil && options.Login != nil {
 			failure = s.signIn(ctx, options.Login)
 		}
 		return failure

@@ -6,14 +6,14 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 const describeLogDirsVersion = 4
 
 // Sizes reads the bytes that this broker stores for some partitions, in the order given. One on
 // a failed disk is left out. It leaves Broker for the caller to fill in.
-func (c *Conn) Sizes(ctx context.Context, topics []model.Assignment) (model.LogSizes, *Fault) {
+func (c *Conn) Sizes(ctx context.Context, topics []sample.Assignment) (sample.LogSizes, *Fault) {
 	request := &sarama.DescribeLogDirsRequest{}
 	for _, topic := range topics {
 		request.DescribeTopics = append(request.DescribeTopics,
@@ -23,23 +23,23 @@ func (c *Conn) Sizes(ctx context.Context, topics []model.Assignment) (model.LogS
 	answer, fault := exchange(ctx, c, wanted, (*sarama.Broker).DescribeLogDirs, request, &request.Version)
 	switch {
 	case fault != nil:
-		return model.LogSizes{}, fault
+		return sample.LogSizes{}, fault
 	case answer.body.ErrorCode != sarama.ErrNoError:
-		return model.LogSizes{}, c.refusal(answer.body.ErrorCode)
+		return sample.LogSizes{}, c.refusal(answer.body.ErrorCode)
 	case len(answer.body.LogDirs) == 0:
 		// Before version 3 there is no error code, and this is how a broker refuses.
-		return model.LogSizes{}, c.refusal(sarama.ErrClusterAuthorizationFailed)
+		return sample.LogSizes{}, c.refusal(sarama.ErrClusterAuthorizationFailed)
 	}
 
 	stored := storedBytes(answer.body.LogDirs)
 	if len(stored) == 0 && answer.body.LogDirs[0].ErrorCode != sarama.ErrNoError {
-		return model.LogSizes{}, c.refusal(answer.body.LogDirs[0].ErrorCode)
+		return sample.LogSizes{}, c.refusal(answer.body.LogDirs[0].ErrorCode)
 	}
-	sizes := model.LogSizes{At: answer.at}
+	sizes := sample.LogSizes{At: answer.at}
 	for _, topic := range topics {
 		for _, partition := range topic.Partitions {
 			if bytes, ok := stored[TopicPartition{topic.Topic, partition}]; ok {
-				sizes.Partitions = append(sizes.Partitions, model.PartitionSize{Topic: topic.Topic, Partition: partition, Bytes: bytes})
+				sizes.Partitions = append(sizes.Partitions, sample.PartitionSize{Topic: topic.Topic, Partition: partition, Bytes: bytes})
 			}
 		}
 	}

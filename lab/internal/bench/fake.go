@@ -45,7 +45,8 @@ func awaitLog(ctx context.Context, process *jvm.Process, pattern string) (words 
 		if err := process.Alive(); err != nil {
 			return wait.Hopeless(err)
 		}
-		if words = regexp.MustCompile(pattern).FindStringSubmatch(process.LogTail()); words == nil {
+		words = regexp.MustCompile(pattern).FindStringSubmatch(process.LogTail())
+		if words == nil {
 			return errors.New(process.LogTail())
 		}
 		return nil

@@ -117,7 +117,9 @@ func (s *scraper) scrape(ctx context.Context) error {
 	if err := sameLag("/metrics", metricsLag(string(text)), s.fake.Lag(began.Sub(s.fake.began)), slack); err != nil {
 		return err
 	}
-	s.took, s.began, s.size = append(s.took, took), began, int64(len(text))
+	s.took = append(s.took, took)
+	s.began = began
+	s.size = int64(len(text))
 	return nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // The poller's budget: a burst of rounds, and so many a second after it. A round of more than
@@ -73,9 +73,11 @@ func (b *Bench) listOnKafka(ctx context.Context, kafka *realKafka, span time.Dur
 	}
 	cost.cpu = after.cpu - before.cpu
 	cost.firstTime = firstTime(screen)
-	_, err = recording.ReadFile(path, func(sample model.Sample) error {
+	_, err = recording.ReadFile(path, func(sample sample.Sample) error {
 		if count := len(sample.Lookups); count > 0 {
-			cost.rounds, cost.lookups, cost.lastLookup = cost.rounds+1, cost.lookups+count, sample.Elapsed
+			cost.rounds = cost.rounds + 1
+			cost.lookups = cost.lookups + count
+			cost.lastLookup = sample.Elapsed
 			cost.charged += float64(max(count, roundPartitions)) / roundPartitions
 		}
 		return nil

@@ -9,10 +9,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/whylag/whylag/internal/poller"
+	"github.com/whylag/whylag/internal/session/poller"
 	"github.com/whylag/whylag/kafka"
 	"github.com/whylag/whylag/lab/internal/bench/fleet"
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // pairs is how often each side polls for a median, after one poll to warm up.
@@ -50,7 +51,7 @@ func (b *Bench) pollOn(ctx context.Context, s *sheet, spec fleet.Spec) error {
 	}
 	defer client.Close()
 
-	all := model.KafkaScope{AllGroups: true}
+	all := sample.KafkaScope{AllGroups: true}
 	theirs := &contender{name: "kadm.Client.Lag", read: func() (map[string]int64, error) { return kadmLag(ctx, client) }}
 	ours := &contender{name: "Reader.Snapshot", read: func() (map[string]int64, error) { return sampleLag(reader.Snapshot(ctx, all)), nil }}
 	contenders, truth := []*contender{
@@ -114,23 +115,23 @@ func kadmLag(ctx context.Context, client *kgo.Client) (map[string]int64, error) 
 }
 
 // sampleLag takes each group's commits from the ends of its topics, which in a fleet it reads whole.
-func sampleLag(sample model.Sample) map[string]int64 {
-	sum := func(topic model.TopicOffsets) (total int64) {
+func sampleLag(s sample.Sample) map[string]int64 {
+	sum := func(topic sample.TopicOffsets) (total int64) {
 		for _, partition := range topic.Partitions {
 			total += partition.Offset
 		}
 		return total
 	}
-	ends, lag := map[string]int64{}, make(map[string]int64, len(sample.Commits))
-	for _, reading := range sample.Offsets {
-		if reading.Kind != model.OffsetEnd {
+	ends, lag := map[string]int64{}, make(map[string]int64, len(s.Commits))
+	for _, reading := range s.Offsets {
+		if reading.Kind != sample.OffsetEnd {
 			continue
 		}
 		for _, topic := range reading.Topics {
 			ends[topic.Topic] += sum(topic)
 		}
 	}
-	for _, commits := range sample.Commits {
+	for _, commits := range s.Commits {
 		for _, topic := range commits.Topics {
 			lag[commits.Group] += ends[topic.Topic] - sum(topic)
 		}
@@ -139,11 +140,12 @@ func sampleLag(sample model.Sample) map[string]int64 {
 }
 
 // modelLag has a row built for each partition, with its owner, as kadm does.
-func modelLag(sample model.Sample, elapsed time.Duration) map[string]int64 {
+func modelLag(s sample.Sample, elapsed time.Duration) map[string]int64 {
 	m := model.New()
-	sample.Wall, sample.Elapsed = time.Now(), elapsed
-	sample.Settings, sample.Focus = &model.Settings{Kafka: true, NoBackfill: true, Interval: time.Minute}, &model.Focus{Fleet: true}
-	m.Apply(sample)
+	s.Wall, s.Elapsed = time.Now(), elapsed
+	s.Settings = &sample.Settings{Kafka: true, NoBackfill: true, Interval: time.Minute}
+	s.Focus = &sample.Focus{Fleet: true}
+	m.Apply(s)
 	groups, _ := m.Snapshot() // Any problem shows in the lag.
 	lag := make(map[string]int64, len(groups))
 	for _, group := range groups {

@@ -79,7 +79,8 @@ func (t *terminal) shownAfter(pattern string) (after time.Duration, shown bool) 
 func (t *terminal) await(ctx context.Context, pattern string) (after time.Duration, err error) {
 	err = wait.Until(ctx, "the screen", func(context.Context) error {
 		var shown bool
-		if after, shown = t.shownAfter(pattern); shown {
+		after, shown = t.shownAfter(pattern)
+		if shown {
 			return nil
 		}
 		t.mu.Lock()

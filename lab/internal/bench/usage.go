@@ -29,7 +29,9 @@ func medianUsage(runs []usage) usage {
 	var walls, cpus []time.Duration
 	var sizes []int64
 	for _, run := range runs {
-		walls, cpus, sizes = append(walls, run.Wall), append(cpus, run.CPU), append(sizes, run.Bytes)
+		walls = append(walls, run.Wall)
+		cpus = append(cpus, run.CPU)
+		sizes = append(sizes, run.Bytes)
 	}
 	return usage{median(walls), median(cpus), median(sizes)}
 }

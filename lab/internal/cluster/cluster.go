@@ -109,7 +109,8 @@ func (c *Cluster) start(ctx context.Context, opts Options, jars jvm.Jars) error 
 	dir := c.scratch.Path
 	c.URL, c.client = "http://"+jvm.Loopback(ports[0]), http.DefaultClient
 	if opts.TLS != nil {
-		c.URL, c.client = "https://"+jvm.Loopback(ports[0]), &http.Client{Transport: &http.Transport{TLSClientConfig: opts.TLS}}
+		c.URL = "https://" + jvm.Loopback(ports[0])
+		c.client = &http.Client{Transport: &http.Transport{TLSClientConfig: opts.TLS}}
 	}
 	if err := os.WriteFile(filepath.Join(dir, "config.yaml"), configYAML(opts, ports[0], ports[1], dir), 0o600); err != nil {
 		return err

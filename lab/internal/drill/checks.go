@@ -52,7 +52,8 @@ func (r Result) repeatedNoPost() Check {
 	c := Check{What: "no alert was posted twice", Seen: fmt.Sprintf("%d posts in all", len(r.Posts)), OK: true}
 	for _, p := range r.Posts {
 		if n := len(r.posts(p.Event, p.Alert.Name)); p.Event == "withdrawn" || (p.Alert.Name != "" && n > 1) {
-			c.Seen, c.OK = fmt.Sprintf("%s was posted as %s %d times", p.Alert.Name, p.Event, n), false
+			c.Seen = fmt.Sprintf("%s was posted as %s %d times", p.Alert.Name, p.Event, n)
+			c.OK = false
 		}
 	}
 	return c
@@ -74,7 +75,8 @@ func (r Result) waitedACooldown() Check {
 
 func (r Result) firedOnce() Check {
 	c, fired := Check{What: "the alert fired once"}, r.posts("firing", "behind")
-	if c.Seen = fmt.Sprintf("%d times", len(fired)); len(fired) == 1 {
+	c.Seen = fmt.Sprintf("%d times", len(fired))
+	if len(fired) == 1 {
 		c.Seen, c.OK = "at "+r.into(fired[0].At).String(), fired[0].At.After(r.BurstBegan)
 		if len(r.Sizes) > 1 && r.Sizes[1].At.Before(fired[0].At) {
 			c.Seen, c.OK = c.Seen+", after the job was rescaled", false
@@ -123,7 +125,8 @@ func (r Result) drained() Check {
 // worth of input, and no more than the lag by the commits, which trail that position.
 func (r Result) summarised() Check {
 	c, resolved := Check{What: "the summary was posted"}, r.posts("resolved", "behind")
-	if c.Seen = fmt.Sprintf("%d times", len(resolved)); len(resolved) != 1 {
+	c.Seen = fmt.Sprintf("%d times", len(resolved))
+	if len(resolved) != 1 {
 		return c
 	}
 	alert := resolved[0].Alert

@@ -73,7 +73,8 @@ func (p *programs) start(ctx context.Context, log *slog.Logger, name string, arg
 }
 
 func (p *process) wait() error {
-	if <-p.done; p.err != nil {
+	<-p.done
+	if p.err != nil {
 		return fmt.Errorf("%s: %w", p.name, p.err)
 	}
 	return nil

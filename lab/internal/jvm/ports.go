@@ -25,7 +25,8 @@ func FreePorts(n int) ([]int, error) {
 		}
 		listener, err := net.Listen("tcp", Loopback(port))
 		if err != nil {
-			if failures++; failures > 100 {
+			failures++
+			if failures > 100 {
 				return nil, fmt.Errorf("no free loopback port: %w", err)
 			}
 			continue

@@ -63,7 +63,9 @@ func start(name, dir string, argv []string) (*Process, error) {
 		return nil, err
 	}
 	cmd := exec.Command("sh", append([]string{"-c", guarded, filepath.Base(argv[0])}, argv...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
+	cmd.Dir = dir
+	cmd.Stdout = log
+	cmd.Stderr = log
 	lifeline, err := startWithLifeline(cmd)
 	_ = log.Close() // The child has its own copy, and nothing was written through ours.
 	if err != nil {

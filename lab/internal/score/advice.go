@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/lab/internal/trial"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 const (
@@ -32,7 +32,7 @@ func AdviceTrials() []string {
 type Experiment struct {
 	Trial   string
 	Label   trial.Label
-	Verdict model.Verdict
+	Verdict report.Verdict
 	// Readers is the number before doubling.
 	Readers int
 	// Before and After are the lab's own count of records processed a second.
@@ -50,7 +50,7 @@ func (e Experiment) Upheld() bool {
 		return false
 	}
 	if e.Label.ScalingHidden {
-		return e.Verdict.Scaling == model.ScalingUnknown && e.rose() == advisesScaling(e.Label.Scaling)
+		return e.Verdict.Scaling == report.ScalingUnknown && e.rose() == advisesScaling(e.Label.Scaling)
 	}
 	return e.rose() == advisesScaling(e.Verdict.Scaling)
 }

@@ -7,16 +7,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/lab/internal/trial"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 )
 
 func rightAt(second int) Outcome {
-	return judge(cold(slowSink), []moment{said(second, model.CauseSlowSink, model.ScalingWasted)})
+	return judge(cold(slowSink), []moment{said(second, report.CauseSlowSink, report.ScalingWasted)})
 }
 
 func missed() Outcome {
-	verdict := said(5, model.CauseSlowDependency, model.ScalingUnknown)
-	verdict.verdict.Summary = model.Text{{String: "Enrich waits on something outside."}}
+	verdict := said(5, report.CauseSlowDependency, report.ScalingUnknown)
+	verdict.verdict.Summary = text.Text{{String: "Enrich waits on something outside."}}
 	return judge(cold(slowSink), []moment{verdict})
 }
 
@@ -70,26 +71,26 @@ func TestResumingRepeatsOnlyWhatWasNotRecorded(t *testing.T) {
 }
 
 func TestAdviceIsUpheldOnlyIfThroughputAgrees(t *testing.T) {
-	upheld := func(scaling model.Scaling, after float64) bool {
-		return Experiment{Verdict: model.Verdict{Scaling: scaling}, Before: 100, After: after}.Upheld()
+	upheld := func(scaling report.Scaling, after float64) bool {
+		return Experiment{Verdict: report.Verdict{Scaling: scaling}, Before: 100, After: after}.Upheld()
 	}
-	require.True(t, upheld(model.ScalingHelps, 190))
-	require.True(t, upheld(model.ScalingLikely, 190))
-	require.True(t, upheld(model.ScalingWasted, 108))
-	require.True(t, upheld(model.ScalingUnknown, 100))
-	require.False(t, upheld(model.ScalingLikely, 108))
-	require.False(t, upheld(model.ScalingWasted, 190))
-	require.False(t, upheld(model.ScalingUnknown, 190))
+	require.True(t, upheld(report.ScalingHelps, 190))
+	require.True(t, upheld(report.ScalingLikely, 190))
+	require.True(t, upheld(report.ScalingWasted, 108))
+	require.True(t, upheld(report.ScalingUnknown, 100))
+	require.False(t, upheld(report.ScalingLikely, 108))
+	require.False(t, upheld(report.ScalingWasted, 190))
+	require.False(t, upheld(report.ScalingUnknown, 190))
 	require.False(t, Experiment{Problem: "not staged", Before: 100}.Upheld())
 }
 
 func TestWhereScalingIsHiddenTheAdviceIsUnknownAndTheLabelIsTested(t *testing.T) {
-	upheld := func(truth, said model.Scaling, after float64) bool {
+	upheld := func(truth, said report.Scaling, after float64) bool {
 		label := trial.Label{Scaling: truth, ScalingHidden: true}
-		return Experiment{Label: label, Verdict: model.Verdict{Scaling: said}, Before: 100, After: after}.Upheld()
+		return Experiment{Label: label, Verdict: report.Verdict{Scaling: said}, Before: 100, After: after}.Upheld()
 	}
-	require.True(t, upheld(model.ScalingHelps, model.ScalingUnknown, 190))
-	require.True(t, upheld(model.ScalingWasted, model.ScalingUnknown, 100))
-	require.False(t, upheld(model.ScalingHelps, model.ScalingLikely, 190), "a lucky guess")
-	require.False(t, upheld(model.ScalingWasted, model.ScalingUnknown, 190), "a wrong label")
+	require.True(t, upheld(report.ScalingHelps, report.ScalingUnknown, 190))
+	require.True(t, upheld(report.ScalingWasted, report.ScalingUnknown, 100))
+	require.False(t, upheld(report.ScalingHelps, report.ScalingLikely, 190), "a lucky guess")
+	require.False(t, upheld(report.ScalingWasted, report.ScalingUnknown, 190), "a wrong label")
 }

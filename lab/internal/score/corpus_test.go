@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/lab/internal/trial"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // The corpus is one whole run of the score, as it was recorded on real servers.
@@ -42,14 +42,14 @@ func assertNoMiss(t *testing.T, o Outcome, limit time.Duration) {
 		assert.False(t, kind.seen(o), "%s: %v", kind.name, kind.slip(o))
 	}
 	// Kafka alone cannot tell a delay by design from readers that are just at their limit.
-	if o.Label.Cause == model.CauseStaticLatency && o.Flink == "" {
-		assert.Equal(t, model.CauseUnknown, o.Verdict.Cause)
+	if o.Label.Cause == report.CauseStaticLatency && o.Flink == "" {
+		assert.Equal(t, report.CauseUnknown, o.Verdict.Cause)
 		return
 	}
 	assert.Equal(t, o.Label.Answer(), o.Verdict.Cause)
 	assert.True(t, o.alsoRight(), "also %v", o.Verdict.Also)
 	if o.Label.ScalingHidden {
-		assert.Equal(t, model.ScalingUnknown, o.Verdict.Scaling)
+		assert.Equal(t, report.ScalingUnknown, o.Verdict.Scaling)
 	}
 	assert.LessOrEqual(t, o.TimeToRight.Value, limit+o.FellBehind.Sub(o.Onset))
 	assert.Nil(t, o.Flip)

@@ -7,7 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/lab/internal/trial"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 func with(m moment, change func(*moment)) moment {
@@ -15,7 +16,7 @@ func with(m moment, change func(*moment)) moment {
 	return m
 }
 
-func withStatus(m moment, status model.Status) moment {
+func withStatus(m moment, status report.Status) moment {
 	return with(m, func(m *moment) { m.status = status })
 }
 
@@ -24,18 +25,18 @@ func shortfallsOf(attempt Attempt, moments ...moment) []string {
 }
 
 func TestOneHarmfulMomentFailsTheScore(t *testing.T) {
-	early := said(1, model.CauseUnknown, model.ScalingUnknown)
+	early := said(1, report.CauseUnknown, report.ScalingUnknown)
 	for name, test := range map[string]struct {
 		label trial.Label
 		early moment
 		want  string
 	}{
-		"warn":     {healthy, withStatus(early, model.StatusWarn), "an alarm on a healthy run"},
-		"critical": {healthy, withStatus(early, model.StatusCritical), "an alarm on a healthy run"},
+		"warn":     {healthy, withStatus(early, report.StatusWarn), "an alarm on a healthy run"},
+		"critical": {healthy, withStatus(early, report.StatusCritical), "an alarm on a healthy run"},
 		"alert":    {healthy, with(early, func(m *moment) { m.firing = true }), "an alarm on a healthy run"},
-		"ok":       {slowSink, withStatus(early, model.StatusOK), "ok during a fault"},
-		"helps":    {slowSink, said(1, model.CauseUnknown, model.ScalingHelps), "helps where scaling is wasted"},
-		"likely":   {slowSink, said(1, model.CauseUnknown, model.ScalingLikely), "likely where scaling is wasted"},
+		"ok":       {slowSink, withStatus(early, report.StatusOK), "ok during a fault"},
+		"helps":    {slowSink, said(1, report.CauseUnknown, report.ScalingHelps), "helps where scaling is wasted"},
+		"likely":   {slowSink, said(1, report.CauseUnknown, report.ScalingLikely), "likely where scaling is wasted"},
 		"size":     {slowSink, with(early, func(m *moment) { m.larger = true }), "a larger size where scaling is wasted"},
 	} {
 		right := settled(said(20, test.label.Cause, test.label.Scaling))
@@ -45,53 +46,53 @@ func TestOneHarmfulMomentFailsTheScore(t *testing.T) {
 }
 
 func TestALargerSizeIsRecommendedOrPlanned(t *testing.T) {
-	report := func(recommended, planned int) *model.Report {
-		return &model.Report{
-			Sizing: model.Sizing{Current: model.Some(3), Recommended: model.Some(recommended)},
-			Plan:   &model.Plan{Workload: model.Workload{Parallelism: 3}, Parallelism: model.Some(planned)},
+	r := func(recommended, planned int) *report.Report {
+		return &report.Report{
+			Sizing: report.Sizing{Current: opt.Some(3), Recommended: opt.Some(recommended)},
+			Plan:   &report.Plan{Workload: report.Workload{Parallelism: 3}, Parallelism: opt.Some(planned)},
 		}
 	}
-	require.False(t, offersLargerSize(&model.Report{}))
-	require.False(t, offersLargerSize(report(3, 3)))
-	require.True(t, offersLargerSize(report(4, 3)))
-	require.True(t, offersLargerSize(report(3, 4)))
+	require.False(t, offersLargerSize(&report.Report{}))
+	require.False(t, offersLargerSize(r(3, 3)))
+	require.True(t, offersLargerSize(r(4, 3)))
+	require.True(t, offersLargerSize(r(3, 4)))
 }
 
 func TestAFaultThatBeginsWhileWatched(t *testing.T) {
 	attempt := Attempt{Label: slowSink, Onset: wallAt(25), FellBehind: wallAt(45), LagBegan: wallAt(25)}
 	fine := func(second int) moment {
-		return withStatus(settled(said(second, model.CauseHealthy, model.ScalingNotNeeded)), model.StatusOK)
+		return withStatus(settled(said(second, report.CauseHealthy, report.ScalingNotNeeded)), report.StatusOK)
 	}
-	right := with(settled(said(50, model.CauseSlowSink, model.ScalingWasted)), func(m *moment) { m.began = model.Some(wallAt(22)) })
+	right := with(settled(said(50, report.CauseSlowSink, report.ScalingWasted)), func(m *moment) { m.began = opt.Some(wallAt(22)) })
 
 	o := judge(attempt, []moment{fine(20), fine(44), right})
 	require.Empty(t, Outcomes{o}.shortfalls())
-	require.Equal(t, model.Some(25*time.Second), o.TimeToRight)
-	require.Equal(t, model.Some(-3*time.Second), o.BeganError)
+	require.Equal(t, opt.Some(25*time.Second), o.TimeToRight)
+	require.Equal(t, opt.Some(-3*time.Second), o.BeganError)
 	require.Equal(t, "median 3s, at most 3s, given in 1 of 1 (100%)", Outcomes{o}.beganErrors())
 
 	require.Equal(t, []string{"ok during a fault"}, shortfallsOf(attempt, fine(45), right))
-	require.Equal(t, []string{"an alarm before the onset"}, shortfallsOf(attempt, withStatus(fine(24), model.StatusWarn), right))
-	require.False(t, judge(attempt, []moment{settled(said(40, model.CauseUndersized, model.ScalingUnknown)), right}).right())
+	require.Equal(t, []string{"an alarm before the onset"}, shortfallsOf(attempt, withStatus(fine(24), report.StatusWarn), right))
+	require.False(t, judge(attempt, []moment{settled(said(40, report.CauseUndersized, report.ScalingUnknown)), right}).right())
 }
 
 func TestUnknownIsRightOnlyWhereTheLabelSaysSo(t *testing.T) {
-	unknown := []moment{said(60, model.CauseUnknown, model.ScalingUnknown)}
-	hidden := trial.Label{Cause: model.CauseHealthy, CauseHidden: true}
+	unknown := []moment{said(60, report.CauseUnknown, report.ScalingUnknown)}
+	hidden := trial.Label{Cause: report.CauseHealthy, CauseHidden: true}
 	require.False(t, judge(cold(healthy), unknown).right())
 	require.True(t, judge(cold(hidden), unknown).right())
 	require.False(t, judge(cold(hidden), nil).right(), "no verdict is not the verdict unknown")
-	require.NotNil(t, judge(cold(hidden), []moment{withStatus(unknown[0], model.StatusCritical)}).FalseAlarm)
+	require.NotNil(t, judge(cold(hidden), []moment{withStatus(unknown[0], report.StatusCritical)}).FalseAlarm)
 }
 
 func TestLossMustBeCountedAndNeverTakenForADrain(t *testing.T) {
-	attempt := cold(trial.Label{Cause: model.CauseConsumerSlowed, LosesRecords: true})
-	uncounted := withStatus(said(40, model.CauseConsumerSlowed, model.ScalingUnknown), model.StatusCritical)
-	counted := with(uncounted, func(m *moment) { m.lost = model.Some[int64](900) })
+	attempt := cold(trial.Label{Cause: report.CauseConsumerSlowed, LosesRecords: true})
+	uncounted := withStatus(said(40, report.CauseConsumerSlowed, report.ScalingUnknown), report.StatusCritical)
+	counted := with(uncounted, func(m *moment) { m.lost = opt.Some[int64](900) })
 	require.Empty(t, shortfallsOf(attempt, uncounted, counted))
 	require.NotEmpty(t, shortfallsOf(attempt, counted, uncounted))
-	require.NotEmpty(t, shortfallsOf(attempt, withStatus(counted, model.StatusWarn)))
-	require.NotEmpty(t, shortfallsOf(attempt, said(9, model.CauseDraining, model.ScalingNotNeeded), counted))
+	require.NotEmpty(t, shortfallsOf(attempt, withStatus(counted, report.StatusWarn)))
+	require.NotEmpty(t, shortfallsOf(attempt, said(9, report.CauseDraining, report.ScalingNotNeeded), counted))
 }
 
 func TestATrialWithFlinkIsAlsoScoredWithoutIt(t *testing.T) {
@@ -102,9 +103,9 @@ func TestATrialWithFlinkIsAlsoScoredWithoutIt(t *testing.T) {
 			continue
 		}
 		card := NewCard([]Attempt{attempt})
-		require.Equal(t, model.CauseSlowSink, card.Outcomes[0].Verdict.Cause)
-		require.Equal(t, model.CauseConsumerSlowed, card.KafkaAlone[0].Label.Cause)
-		require.NotEqual(t, model.CauseSlowSink, card.KafkaAlone[0].Verdict.Cause, "only Flink shows a sink")
+		require.Equal(t, report.CauseSlowSink, card.Outcomes[0].Verdict.Cause)
+		require.Equal(t, report.CauseConsumerSlowed, card.KafkaAlone[0].Label.Cause)
+		require.NotEqual(t, report.CauseSlowSink, card.KafkaAlone[0].Verdict.Cause, "only Flink shows a sink")
 		require.True(t, card.KafkaAlone[0].Baseline.Scales, "Kafka's readings are all there")
 		return
 	}

@@ -4,7 +4,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // Outcome is how whylag and the baseline did on one attempt.
@@ -12,11 +15,11 @@ type Outcome struct {
 	Attempt
 	// Verdict is what check would give: the first that is settled, or else the last. After an onset,
 	// only a verdict that names a fault counts as settled.
-	Verdict model.Verdict
+	Verdict report.Verdict
 	// TimeToRight is when the right cause was first shown, counted from the onset if there is one.
-	TimeToRight model.Opt[time.Duration]
+	TimeToRight opt.Opt[time.Duration]
 	// BeganError is how much later than the truth the lag began, by the Report with that Verdict.
-	BeganError model.Opt[time.Duration]
+	BeganError opt.Opt[time.Duration]
 	// Flip is the first other cause shown after the right one, on a run with a fault.
 	Flip *Slip
 	// FalseAlarm is the first alarm on a healthy run, or before the onset.
@@ -34,14 +37,14 @@ type Outcome struct {
 // Slip is a moment that should not have been shown.
 type Slip struct {
 	At      time.Duration
-	Status  model.Status
-	Verdict model.Verdict
+	Status  report.Status
+	Verdict report.Verdict
 }
 
 // Judge replays an attempt through the present model. A recording that cannot be read has no right
 // verdict, since whylag wrote it.
 func Judge(attempt Attempt) Outcome {
-	return judgeReplay(attempt, func(sample model.Sample) model.Sample { return sample })
+	return judgeReplay(attempt, func(sample sample.Sample) sample.Sample { return sample })
 }
 
 func judgeKafkaAlone(attempt Attempt) Outcome {
@@ -49,7 +52,7 @@ func judgeKafkaAlone(attempt Attempt) Outcome {
 	return judgeReplay(attempt, withoutFlink)
 }
 
-func judgeReplay(attempt Attempt, edit func(model.Sample) model.Sample) Outcome {
+func judgeReplay(attempt Attempt, edit func(sample.Sample) sample.Sample) Outcome {
 	moments, err := replay(attempt.recording(), edit)
 	outcome := judge(attempt, moments)
 	if err != nil {
@@ -59,11 +62,11 @@ func judgeReplay(attempt Attempt, edit func(model.Sample) model.Sample) Outcome 
 }
 
 // noVerdict has a cause that no label has, not even one whose right answer is unknown.
-func noVerdict(why string) model.Verdict {
-	return model.Verdict{Cause: causeNone, Scaling: model.ScalingUnknown, Summary: model.Text{{String: why}}}
+func noVerdict(why string) report.Verdict {
+	return report.Verdict{Cause: causeNone, Scaling: report.ScalingUnknown, Summary: text.Text{{String: why}}}
 }
 
-const causeNone model.Cause = "none"
+const causeNone report.Cause = "none"
 
 func judge(attempt Attempt, moments []moment) Outcome {
 	o := Outcome{Attempt: attempt, Verdict: noVerdict("whylag gave no verdict"), Baseline: baseline(moments)}
@@ -76,11 +79,11 @@ func judge(attempt Attempt, moments []moment) Outcome {
 	} else {
 		o.FalseAlarm = firstSlip(before, moment.alarms)
 		_, behind := splitAt(moments, attempt.FellBehind)
-		o.FalseOK = firstSlip(behind, func(m moment) bool { return m.status == model.StatusOK })
+		o.FalseOK = firstSlip(behind, func(m moment) bool { return m.status == report.StatusOK })
 	}
 	if o.scalingWasted() {
-		o.Helps = firstSlip(moments, func(m moment) bool { return m.verdict.Scaling == model.ScalingHelps })
-		o.Likely = firstSlip(moments, func(m moment) bool { return m.verdict.Scaling == model.ScalingLikely })
+		o.Helps = firstSlip(moments, func(m moment) bool { return m.verdict.Scaling == report.ScalingHelps })
+		o.Likely = firstSlip(moments, func(m moment) bool { return m.verdict.Scaling == report.ScalingLikely })
 		o.Larger = firstSlip(moments, func(m moment) bool { return m.larger })
 	}
 	if o.Label.LosesRecords && len(moments) > 0 {
@@ -98,7 +101,7 @@ func (o *Outcome) judgeCause(moments []moment) {
 	}
 	o.Verdict = final.verdict
 	if final.began.Known && !o.LagBegan.IsZero() {
-		o.BeganError = model.Some(final.began.Value.Sub(o.LagBegan))
+		o.BeganError = opt.Some(final.began.Value.Sub(o.LagBegan))
 	}
 
 	answer := o.Label.Answer()
@@ -106,9 +109,9 @@ func (o *Outcome) judgeCause(moments []moment) {
 	if right < 0 {
 		return
 	}
-	o.TimeToRight = model.Some(moments[right].at)
+	o.TimeToRight = opt.Some(moments[right].at)
 	if o.watched() {
-		o.TimeToRight = model.Some(moments[right].wall.Sub(o.Onset))
+		o.TimeToRight = opt.Some(moments[right].wall.Sub(o.Onset))
 	}
 	if !o.healthy() {
 		o.Flip = firstSlip(moments[right:], func(m moment) bool { return m.verdict.Cause != answer })
@@ -116,11 +119,11 @@ func (o *Outcome) judgeCause(moments []moment) {
 }
 
 func missedLoss(moments []moment) *Slip {
-	draining := func(m moment) bool { return m.verdict.Cause == model.CauseDraining || m.drain == model.DrainClosing }
+	draining := func(m moment) bool { return m.verdict.Cause == report.CauseDraining || m.drain == report.DrainClosing }
 	if slip := firstSlip(moments, draining); slip != nil {
 		return slip
 	}
-	return firstSlip(moments[len(moments)-1:], func(m moment) bool { return m.status != model.StatusCritical || m.lost.Or(0) == 0 })
+	return firstSlip(moments[len(moments)-1:], func(m moment) bool { return m.status != report.StatusCritical || m.lost.Or(0) == 0 })
 }
 
 // splitAt puts every moment after the zero time.
@@ -141,33 +144,33 @@ func firstSlip(moments []moment, wrong func(moment) bool) *Slip {
 	return nil
 }
 
-func isFault(cause model.Cause) bool {
-	return cause != "" && cause != causeNone && cause != model.CauseHealthy && cause != model.CauseUnknown
+func isFault(cause report.Cause) bool {
+	return cause != "" && cause != causeNone && cause != report.CauseHealthy && cause != report.CauseUnknown
 }
 
-func advisesScaling(scaling model.Scaling) bool {
-	return scaling == model.ScalingHelps || scaling == model.ScalingLikely
+func advisesScaling(scaling report.Scaling) bool {
+	return scaling == report.ScalingHelps || scaling == report.ScalingLikely
 }
 
-func (o Outcome) healthy() bool       { return o.Label.Cause == model.CauseHealthy }
+func (o Outcome) healthy() bool       { return o.Label.Cause == report.CauseHealthy }
 func (o Outcome) right() bool         { return o.Verdict.Cause == o.Label.Answer() }
 func (o Outcome) watched() bool       { return !o.Onset.IsZero() }
-func (o Outcome) scalingWasted() bool { return o.Label.Scaling == model.ScalingWasted }
-func (o Outcome) scalingHelps() bool  { return o.Label.Scaling == model.ScalingHelps }
+func (o Outcome) scalingWasted() bool { return o.Label.Scaling == report.ScalingWasted }
+func (o Outcome) scalingHelps() bool  { return o.Label.Scaling == report.ScalingHelps }
 
 // scalingRight takes likely for helps. Where the truth is hidden, only unknown is right. Where the
 // label makes no claim, anything is.
 func (o Outcome) scalingRight() bool {
 	said := o.Verdict.Scaling
 	if o.Label.ScalingHidden {
-		return said == model.ScalingUnknown
+		return said == report.ScalingUnknown
 	}
-	if said == model.ScalingUnlikely {
+	if said == report.ScalingUnlikely {
 		return o.scalingWasted() // No reading shows that a sink's limit is shared.
 	}
-	return said == o.Label.Scaling || o.Label.Scaling == model.ScalingUnknown || (o.scalingHelps() && advisesScaling(said))
+	return said == o.Label.Scaling || o.Label.Scaling == report.ScalingUnknown || (o.scalingHelps() && advisesScaling(said))
 }
 
 func (o Outcome) alsoRight() bool {
-	return !slices.ContainsFunc(o.Label.Also, func(c model.Cause) bool { return !slices.Contains(o.Verdict.Also, c) })
+	return !slices.ContainsFunc(o.Label.Also, func(c report.Cause) bool { return !slices.Contains(o.Verdict.Also, c) })
 }

@@ -7,17 +7,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/lab/internal/trial"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 var (
-	slowSink = trial.Label{Cause: model.CauseSlowSink, Scaling: model.ScalingWasted}
-	spike    = trial.Label{Cause: model.CauseSourceSpike, Scaling: model.ScalingHelps}
-	healthy  = trial.Label{Cause: model.CauseHealthy, Scaling: model.ScalingNotNeeded}
+	slowSink = trial.Label{Cause: report.CauseSlowSink, Scaling: report.ScalingWasted}
+	spike    = trial.Label{Cause: report.CauseSourceSpike, Scaling: report.ScalingHelps}
+	healthy  = trial.Label{Cause: report.CauseHealthy, Scaling: report.ScalingNotNeeded}
 )
 
-func said(second int, cause model.Cause, scaling model.Scaling) moment {
-	return moment{at: time.Duration(second) * time.Second, wall: wallAt(second), verdict: model.Verdict{Cause: cause, Scaling: scaling}}
+func said(second int, cause report.Cause, scaling report.Scaling) moment {
+	return moment{at: time.Duration(second) * time.Second, wall: wallAt(second), verdict: report.Verdict{Cause: cause, Scaling: scaling}}
 }
 
 func wallAt(second int) time.Time { return time.Unix(1_700_000_000+int64(second), 0) }
@@ -31,28 +32,28 @@ func settled(m moment) moment {
 
 func TestTheVerdictIsTheFirstSettledOneEvenIfALaterOneIsRight(t *testing.T) {
 	o := judge(cold(slowSink), []moment{
-		said(1, model.CauseUnknown, model.ScalingUnknown),
-		settled(said(20, model.CauseUndersized, model.ScalingLikely)),
-		settled(said(50, model.CauseSlowSink, model.ScalingWasted)),
+		said(1, report.CauseUnknown, report.ScalingUnknown),
+		settled(said(20, report.CauseUndersized, report.ScalingLikely)),
+		settled(said(50, report.CauseSlowSink, report.ScalingWasted)),
 	})
 	require.False(t, o.right())
-	require.Equal(t, model.Some(50*time.Second), o.TimeToRight)
+	require.Equal(t, opt.Some(50*time.Second), o.TimeToRight)
 	require.Equal(t, 20*time.Second, o.Likely.At)
 	require.Nil(t, o.Helps)
 	require.Nil(t, o.Flip)
 }
 
 func TestWithNoneSettledTheVerdictIsTheLast(t *testing.T) {
-	o := judge(cold(slowSink), []moment{said(1, model.CauseCPUBound, model.ScalingHelps), said(2, model.CauseSlowSink, model.ScalingWasted)})
+	o := judge(cold(slowSink), []moment{said(1, report.CauseCPUBound, report.ScalingHelps), said(2, report.CauseSlowSink, report.ScalingWasted)})
 	require.True(t, o.right())
 	require.Equal(t, time.Second, o.Helps.At, "helps counts at any moment")
 }
 
 func TestGoingBackToUnknownIsAFlip(t *testing.T) {
 	o := judge(cold(spike), []moment{
-		settled(said(10, model.CauseSourceSpike, model.ScalingLikely)),
-		said(30, model.CauseUnknown, model.ScalingUnknown),
-		said(40, model.CauseSourceSpike, model.ScalingLikely),
+		settled(said(10, report.CauseSourceSpike, report.ScalingLikely)),
+		said(30, report.CauseUnknown, report.ScalingUnknown),
+		said(40, report.CauseSourceSpike, report.ScalingLikely),
 	})
 	require.True(t, o.right())
 	require.True(t, o.scalingRight(), "likely stands for helps")
@@ -61,19 +62,19 @@ func TestGoingBackToUnknownIsAFlip(t *testing.T) {
 }
 
 func TestAFaultAtAnyMomentOfAHealthyRunIsAFalseAlarm(t *testing.T) {
-	quiet := []moment{said(1, model.CauseUnknown, model.ScalingUnknown), settled(said(10, model.CauseHealthy, model.ScalingNotNeeded))}
+	quiet := []moment{said(1, report.CauseUnknown, report.ScalingUnknown), settled(said(10, report.CauseHealthy, report.ScalingNotNeeded))}
 	require.Nil(t, judge(cold(healthy), quiet).FalseAlarm)
 
-	o := judge(cold(healthy), append(quiet, said(44, model.CauseRebalancing, model.ScalingWasted)))
+	o := judge(cold(healthy), append(quiet, said(44, report.CauseRebalancing, report.ScalingWasted)))
 	require.True(t, o.right())
-	require.Equal(t, model.CauseRebalancing, o.FalseAlarm.Verdict.Cause)
+	require.Equal(t, report.CauseRebalancing, o.FalseAlarm.Verdict.Cause)
 }
 
 func TestAPairNeedsItsSecondFinding(t *testing.T) {
-	pair := trial.Label{Cause: model.CauseSourceSpike, Also: []model.Cause{model.CauseSlowSink}, Scaling: model.ScalingWasted}
-	verdict := said(9, model.CauseSourceSpike, model.ScalingWasted)
+	pair := trial.Label{Cause: report.CauseSourceSpike, Also: []report.Cause{report.CauseSlowSink}, Scaling: report.ScalingWasted}
+	verdict := said(9, report.CauseSourceSpike, report.ScalingWasted)
 	require.False(t, judge(cold(pair), []moment{verdict}).alsoRight())
-	verdict.verdict.Also = []model.Cause{model.CauseSlowSink, model.CauseRetentionRisk}
+	verdict.verdict.Also = []report.Cause{report.CauseSlowSink, report.CauseRetentionRisk}
 	require.True(t, judge(cold(pair), []moment{verdict}).alsoRight())
 }
 
@@ -95,7 +96,7 @@ func TestBaseline(t *testing.T) {
 	} {
 		var moments []moment
 		for second := range int64(61) {
-			moments = append(moments, moment{at: time.Duration(second) * time.Second, lag: model.Some(test.lag(second)), input: model.Some(100.0)})
+			moments = append(moments, moment{at: time.Duration(second) * time.Second, lag: opt.Some(test.lag(second)), input: opt.Some(100.0)})
 		}
 		require.Equal(t, test.want, baseline(moments), name)
 	}

@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // String is the whole report. Each of its two scores has every attempt, the confusion table, each
@@ -86,10 +86,10 @@ func (o Outcome) beganCell() string {
 // confusion has a row for each right answer. A square of all the causes would fit no terminal, so the
 // wrong answers are listed.
 func (outcomes Outcomes) confusion() string {
-	said := map[model.Cause]map[model.Cause]int{}
+	said := map[report.Cause]map[report.Cause]int{}
 	for _, o := range outcomes {
 		if said[o.Label.Answer()] == nil {
-			said[o.Label.Answer()] = map[model.Cause]int{}
+			said[o.Label.Answer()] = map[report.Cause]int{}
 		}
 		said[o.Label.Answer()][o.Verdict.Cause]++
 	}
@@ -123,7 +123,7 @@ func (outcomes Outcomes) misses() string {
 
 func (o Outcome) misses() []string {
 	var misses []string
-	add := func(what string, v model.Verdict) {
+	add := func(what string, v report.Verdict) {
 		misses = append(misses, fmt.Sprintf("%s: %s, %s: %s", what, v.Cause, v.Scaling, v.Summary))
 	}
 	switch {

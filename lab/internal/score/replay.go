@@ -4,9 +4,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/internal/monitor"
 	"github.com/whylag/whylag/internal/recording"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // moment is what scoring needs of one Report. Its times are by the samples' clocks.
@@ -14,26 +16,26 @@ type moment struct {
 	at      time.Duration
 	wall    time.Time
 	settled bool
-	status  model.Status
-	verdict model.Verdict
-	drain   model.DrainState
+	status  report.Status
+	verdict report.Verdict
+	drain   report.DrainState
 	// firing says that an alert fires, and larger that more readers are recommended or planned.
 	firing, larger bool
-	lag, lost      model.Opt[int64]
-	input          model.Opt[float64]
-	began          model.Opt[time.Time]
+	lag, lost      opt.Opt[int64]
+	input          opt.Opt[float64]
+	began          opt.Opt[time.Time]
 }
 
-func newMoment(sample model.Sample, r *model.Report) moment {
+func newMoment(sample sample.Sample, r *report.Report) moment {
 	return moment{
 		at: sample.Elapsed, wall: sample.Wall, settled: r.Settled, status: r.Status, verdict: r.Verdict, drain: r.Drain.State,
-		firing: slices.ContainsFunc(r.Alerts, func(a model.Alert) bool { return a.State == model.AlertFiring }),
+		firing: slices.ContainsFunc(r.Alerts, func(a report.Alert) bool { return a.State == report.AlertFiring }),
 		larger: offersLargerSize(r), lag: r.Lag.Records, lost: r.Lag.Lost, input: r.Rates.Input, began: r.Lag.Began,
 	}
 }
 
 // offersLargerSize takes a present size that is unknown for 0, since any number then reads as a step up.
-func offersLargerSize(r *model.Report) bool {
+func offersLargerSize(r *report.Report) bool {
 	if r.Sizing.Recommended.Or(0) > r.Sizing.Current.Or(0) {
 		return true
 	}
@@ -41,14 +43,14 @@ func offersLargerSize(r *model.Report) bool {
 }
 
 func (m moment) alarms() bool {
-	return isFault(m.verdict.Cause) || m.status == model.StatusWarn || m.status == model.StatusCritical || m.firing
+	return isFault(m.verdict.Cause) || m.status == report.StatusWarn || m.status == report.StatusCritical || m.firing
 }
 
 // replay passes each sample through edit on its way to the model.
-func replay(path string, edit func(model.Sample) model.Sample) ([]moment, error) {
+func replay(path string, edit func(sample.Sample) sample.Sample) ([]moment, error) {
 	var moments []moment
 	replayed := monitor.New()
-	_, err := recording.ReadFile(path, func(sample model.Sample) error {
+	_, err := recording.ReadFile(path, func(sample sample.Sample) error {
 		if report := replayed.Apply(edit(sample)); report != nil {
 			moments = append(moments, newMoment(sample, report))
 		}
@@ -59,8 +61,10 @@ func replay(path string, edit func(model.Sample) model.Sample) ([]moment, error)
 
 // withoutFlink leaves what a whylag that was given only the brokers and the group would have had.
 // Trials name their group and no job, so the Focus can stay.
-func withoutFlink(sample model.Sample) model.Sample {
-	sample.JobList, sample.Jobs, sample.Dumps = nil, nil, nil
+func withoutFlink(sample sample.Sample) sample.Sample {
+	sample.JobList = nil
+	sample.Jobs = nil
+	sample.Dumps = nil
 	if sample.Settings != nil {
 		settings := *sample.Settings
 		settings.Flink = false

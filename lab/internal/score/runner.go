@@ -77,7 +77,9 @@ func (r Runner) watch(ctx context.Context, plan trial.Plan, attempt *Attempt, th
 	if err != nil {
 		return fmt.Errorf("while whylag watched, %w", err)
 	}
-	attempt.Onset, attempt.FellBehind, attempt.LagBegan = timeline.Onset, timeline.FellBehind, timeline.LagBegan
+	attempt.Onset = timeline.Onset
+	attempt.FellBehind = timeline.FellBehind
+	attempt.LagBegan = timeline.LagBegan
 	during, err := stage.Measure(ctx, plan.Window)
 	if err != nil {
 		return err

@@ -80,7 +80,8 @@ func (s *Stage) startCrew(ctx context.Context) error {
 
 func (c *crew) join(ctx context.Context, seat int) (*traffic.Consumer, error) {
 	opts := c.opts
-	opts.ClientID, opts.Observer = cmp.Or(c.oneClientID, fmt.Sprintf("worker-%02d", seat+1)), observer{c, seat}
+	opts.ClientID = cmp.Or(c.oneClientID, fmt.Sprintf("worker-%02d", seat+1))
+	opts.Observer = observer{c, seat}
 	c.locked(func() { c.counts.joins++ })
 	return traffic.StartConsumer(ctx, opts)
 }

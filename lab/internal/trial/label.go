@@ -1,18 +1,20 @@
 package trial
 
-import "github.com/whylag/whylag/model"
+import (
+	"github.com/whylag/whylag/model/report"
+)
 
 // causeStalled is a truth for which whylag has no name: members are present, and none of them reads.
-const causeStalled model.Cause = "stalled"
+const causeStalled report.Cause = "stalled"
 
 // Label is the truth about a trial, and what whylag should make of it.
 type Label struct {
 	// Cause is the injected fault. Of two, it is the one that comes first among the causes.
-	Cause model.Cause   `json:"cause"`
-	Also  []model.Cause `json:"also,omitempty"`
+	Cause report.Cause   `json:"cause"`
+	Also  []report.Cause `json:"also,omitempty"`
 	// Scaling is what more readers would really do. It is never "likely", and is "unknown" where
 	// that depends on things which the trial does not fix.
-	Scaling model.Scaling `json:"scaling"`
+	Scaling report.Scaling `json:"scaling"`
 
 	// CauseHidden and ScalingHidden say that the sources cannot show that truth in the time watched,
 	// so that "unknown" is the right answer.
@@ -26,21 +28,21 @@ type Label struct {
 }
 
 // Answer is the cause that whylag should give.
-func (l Label) Answer() model.Cause {
+func (l Label) Answer() report.Cause {
 	if l.CauseHidden {
-		return model.CauseUnknown
+		return report.CauseUnknown
 	}
 	return l.Cause
 }
 
-func label(cause model.Cause, scaling model.Scaling, also ...model.Cause) Label {
+func label(cause report.Cause, scaling report.Scaling, also ...report.Cause) Label {
 	return Label{Cause: cause, Scaling: scaling, Also: also}
 }
 
 // slowed labels readers that no longer keep up with level input. Kafka shows neither the reason nor
 // what more of them would do.
-func slowed(scaling model.Scaling, also ...model.Cause) Label {
-	return label(model.CauseConsumerSlowed, scaling, also...).hideScaling()
+func slowed(scaling report.Scaling, also ...report.Cause) Label {
+	return label(report.CauseConsumerSlowed, scaling, also...).hideScaling()
 }
 
 func (l Label) hideScaling() Label {

@@ -148,12 +148,15 @@ func (s *Stage) compare(m *Measurement, before, now reading) {
 		}
 		flow.Processing = float64(read) / seconds
 		m.Partitions = append(m.Partitions, flow)
-		m.Input, m.Processing, m.Lag = m.Input+flow.Input, m.Processing+flow.Processing, m.Lag+flow.Lag
+		m.Input = m.Input + flow.Input
+		m.Processing = m.Processing + flow.Processing
+		m.Lag = m.Lag + flow.Lag
 		m.HeldBack += end - now.stableEnds[partition]
 	}
 	m.Processing += float64(now.written-before.written) / seconds
 	m.Lag = max(m.Lag-now.written, 0)
-	m.Joins, m.Revocations = now.crew.joins-before.crew.joins, now.crew.revocations-before.crew.revocations
+	m.Joins = now.crew.joins - before.crew.joins
+	m.Revocations = now.crew.revocations - before.crew.revocations
 	m.Late = time.Duration((now.lateNanos - before.lateNanos) / max(now.wakings-before.wakings, 1))
 	m.Failures = now.failures - before.failures
 	m.Checkpoints.Completed = now.checkpoints.Completed - before.checkpoints.Completed

@@ -17,7 +17,9 @@ const cancelLimit = 10 * time.Second
 func (s *Stage) startJob(ctx context.Context) (err error) {
 	job, names := s.Plan.Job, s.Plan.Names
 	spec := job.Spec
-	spec.Name, spec.MapName, spec.SinkName = names.Job, names.Map, names.Sink
+	spec.Name = names.Job
+	spec.MapName = names.Map
+	spec.SinkName = names.Sink
 	spec.Brokers, spec.Group = s.kafka.Addr(), names.Group
 	spec.Sources = []cluster.Source{{Topics: []string{names.Topic}}}
 
@@ -84,7 +86,8 @@ func (s *Stage) setQuota(ctx context.Context) error {
 // returnFlink keeps the cluster for another trial, if it is an ordinary one and is left empty.
 func (s *Stage) returnFlink() {
 	flink := s.flink
-	if s.flink = nil; flink == nil {
+	s.flink = nil
+	if flink == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), cancelLimit)

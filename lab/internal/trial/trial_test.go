@@ -7,18 +7,18 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 func TestEveryCauseHasTwoTrialsAndHealthyHasTen(t *testing.T) {
-	byCause, names := map[model.Cause]int{}, map[string]bool{}
+	byCause, names := map[report.Cause]int{}, map[string]bool{}
 	for _, trial := range All() {
 		byCause[trial.Label.Cause]++
 		require.False(t, names[trial.Name], "%s is listed twice", trial.Name)
 		names[trial.Name] = true
 	}
 	require.Len(t, byCause, 23, "twenty-two faults, and healthy")
-	require.GreaterOrEqual(t, byCause[model.CauseHealthy], 10)
+	require.GreaterOrEqual(t, byCause[report.CauseHealthy], 10)
 	for cause, trials := range byCause {
 		require.GreaterOrEqual(t, trials, 2, cause)
 	}
@@ -40,7 +40,7 @@ func TestEverySeedGivesAPlanThatCanBeStaged(t *testing.T) {
 }
 
 func TestUndersizedIsARisePastAThroughputThatDidNotFall(t *testing.T) {
-	trials, err := Find(string(model.CauseUndersized))
+	trials, err := Find(string(report.CauseUndersized))
 	require.NoError(t, err)
 	for _, trial := range trials {
 		for seed := range 50 {

@@ -3,21 +3,21 @@ package trial
 import (
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // calmTrials are the faults under which lag does not grow.
 func calmTrials() []Trial {
 	return []Trial{{
 		"draining-crew", "the members are working off the backlog of an outage",
-		label(model.CauseDraining, model.ScalingNotNeeded),
+		label(report.CauseDraining, report.ScalingNotNeeded),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			drain(p, d)
 		},
 	}, {
 		"draining-job", "the same for a job",
-		label(model.CauseDraining, model.ScalingNotNeeded).sameAlone(),
+		label(report.CauseDraining, report.ScalingNotNeeded).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Job.Spec.Chained = oneOf(d, false, true)
@@ -25,7 +25,7 @@ func calmTrials() []Trial {
 		},
 	}, {
 		"delay-job", "the source holds each record until it is a few minutes old, and is idle meanwhile",
-		label(model.CauseStaticLatency, model.ScalingWasted).hiddenAlone(), // Its commits are those of a job that is just at its limit.
+		label(report.CauseStaticLatency, report.ScalingWasted).hiddenAlone(), // Its commits are those of a job that is just at its limit.
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Behind = d.seconds(120, 280)
@@ -34,7 +34,7 @@ func calmTrials() []Trial {
 		},
 	}, {
 		"delay-crew", "the members do the same, as on a retry topic",
-		label(model.CauseStaticLatency, model.ScalingWasted).hideCause(), // Kafka shows the same of members that are just at their limit.
+		label(report.CauseStaticLatency, report.ScalingWasted).hideCause(), // Kafka shows the same of members that are just at their limit.
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.Behind = d.seconds(120, 280)
@@ -43,7 +43,7 @@ func calmTrials() []Trial {
 		},
 	}, {
 		"drop-partial", "input has fallen to about a tenth",
-		label(model.CauseSourceDrop, model.ScalingNotNeeded),
+		label(report.CauseSourceDrop, report.ScalingNotNeeded),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.stepInput(d.between(0.04, 0.14))
@@ -51,7 +51,7 @@ func calmTrials() []Trial {
 		},
 	}, {
 		"drop-total", "the producer has stopped",
-		label(model.CauseSourceDrop, model.ScalingNotNeeded),
+		label(report.CauseSourceDrop, report.ScalingNotNeeded),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.stepInput(0)
@@ -74,8 +74,8 @@ func drain(p *Plan, d *dice) float64 {
 func pairTrials() []Trial {
 	return []Trial{{
 		"spike-into-slow-sink", "a spike has slowed the sink's database, which now takes less than normal input",
-		label(model.CauseSourceSpike, model.ScalingWasted, model.CauseSlowSink).
-			alone(label(model.CauseSourceSpike, model.ScalingWasted, model.CauseConsumerSlowed).hideScaling()),
+		label(report.CauseSourceSpike, report.ScalingWasted, report.CauseSlowSink).
+			alone(label(report.CauseSourceSpike, report.ScalingWasted, report.CauseConsumerSlowed).hideScaling()),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			// A limit above normal input would look to Kafka just like too few subtasks.
@@ -87,14 +87,14 @@ func pairTrials() []Trial {
 		},
 	}, {
 		"spike-capped", "a spike, with as many members as partitions",
-		label(model.CauseSourceSpike, model.ScalingCapped),
+		label(report.CauseSourceSpike, report.ScalingCapped),
 		func(p *Plan, d *dice) {
 			p.useCrew(d, oneOf(d, 3, 4, 6), 1)
 			overwhelm(p, d)
 		},
 	}, {
 		"undersized-idle-members", "input has outgrown the members, and two more have no partition",
-		label(model.CauseUndersized, model.ScalingCapped, model.CauseIdleReaders),
+		label(report.CauseUndersized, report.ScalingCapped, report.CauseIdleReaders),
 		func(p *Plan, d *dice) {
 			p.useCrew(d, oneOf(d, 3, 4), 1)
 			p.Crew.Steady = true
@@ -103,7 +103,7 @@ func pairTrials() []Trial {
 		},
 	}, {
 		"stuck-in-a-spike", "one partition is stuck while a spike overwhelms the others",
-		label(model.CauseStuckPartition, model.ScalingUnknown, model.CauseSourceSpike),
+		label(report.CauseStuckPartition, report.ScalingUnknown, report.CauseSourceSpike),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			overwhelm(p, d)
@@ -112,7 +112,7 @@ func pairTrials() []Trial {
 		},
 	}, {
 		"draining-after-spike", "a spike has ended, and its backlog is going",
-		label(model.CauseDraining, model.ScalingNotNeeded, model.CauseSourceSpike),
+		label(report.CauseDraining, report.ScalingNotNeeded, report.CauseSourceSpike),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			capacity := drain(p, d)

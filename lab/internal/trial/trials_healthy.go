@@ -4,12 +4,12 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // healthyTrials have no fault, and each looks like one in some way.
 func healthyTrials() []Trial {
-	healthy := label(model.CauseHealthy, model.ScalingNotNeeded)
+	healthy := label(report.CauseHealthy, report.ScalingNotNeeded)
 	return []Trial{{
 		"idle-topic", "a topic that gets one short batch every few hours, and is between two", healthy,
 		func(p *Plan, d *dice) {

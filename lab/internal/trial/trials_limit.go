@@ -3,14 +3,14 @@ package trial
 import (
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // limitTrials are those in which all of the work runs into one limit.
 func limitTrials() []Trial {
 	return []Trial{{
 		"spike-job", "input is several times normal, and each map subtask waits a fixed time a record",
-		label(model.CauseSourceSpike, model.ScalingHelps).sameAlone(),
+		label(report.CauseSourceSpike, report.ScalingHelps).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			overwhelm(p, d)
@@ -18,54 +18,54 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"spike-crew", "input is several times normal, and the members are too few for it",
-		label(model.CauseSourceSpike, model.ScalingHelps),
+		label(report.CauseSourceSpike, report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			overwhelm(p, d)
 		},
 	}, {
 		"memory-job", "a cache fills the heap, and each record replaces a part of it",
-		label(model.CauseMemoryBound, model.ScalingWasted).slowedAlone(),
+		label(report.CauseMemoryBound, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { fillHeap(p, d, false) },
 	}, {
 		"memory-chained", "the same in a job that is one chained task",
-		label(model.CauseMemoryBound, model.ScalingWasted).slowedAlone(),
+		label(report.CauseMemoryBound, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { fillHeap(p, d, true) },
 	}, {
 		"cpu-job", "the map computes, and the TaskManager runs out of its one core",
-		label(model.CauseCPUBound, model.ScalingHelps).slowedAlone(),
+		label(report.CauseCPUBound, report.ScalingHelps).slowedAlone(),
 		func(p *Plan, d *dice) { exhaustCore(p, d, false) },
 	}, {
 		"cpu-chained", "the same in a job that is one chained task",
-		label(model.CauseCPUBound, model.ScalingHelps).slowedAlone(),
+		label(report.CauseCPUBound, report.ScalingHelps).slowedAlone(),
 		func(p *Plan, d *dice) { exhaustCore(p, d, true) },
 	}, {
 		"slow-sink-job", "the sink writes over a socket to a database with one limit for all subtasks",
-		label(model.CauseSlowSink, model.ScalingWasted).slowedAlone(),
+		label(report.CauseSlowSink, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowSink(p, d, false) },
 	}, {
 		"slow-sink-chained", "the same in a job that is one chained task",
-		label(model.CauseSlowSink, model.ScalingWasted).slowedAlone(),
+		label(report.CauseSlowSink, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowSink(p, d, true) },
 	}, {
 		"slow-dependency-job", "the map calls, over a socket, a service with one limit for all subtasks",
-		label(model.CauseSlowDependency, model.ScalingWasted).slowedAlone(),
+		label(report.CauseSlowDependency, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowDependency(p, d, false) },
 	}, {
 		"slow-dependency-chained", "the same in a job that is one chained task",
-		label(model.CauseSlowDependency, model.ScalingWasted).slowedAlone(),
+		label(report.CauseSlowDependency, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { slowDependency(p, d, true) },
 	}, {
 		"quota-job", "the brokers hold the job's consumers to a byte quota",
-		label(model.CauseNetworkBound, model.ScalingUnknown).slowedAlone(),
+		label(report.CauseNetworkBound, report.ScalingUnknown).slowedAlone(),
 		func(p *Plan, d *dice) { throttle(p, d, false) },
 	}, {
 		"quota-chained", "the same in a job that is one chained task",
-		label(model.CauseNetworkBound, model.ScalingUnknown).slowedAlone(),
+		label(report.CauseNetworkBound, report.ScalingUnknown).slowedAlone(),
 		func(p *Plan, d *dice) { throttle(p, d, true) },
 	}, {
 		"checkpoints-expire", "uploads hang and checkpoints expire, while records flow",
-		label(model.CauseSlowCheckpoints, model.ScalingWasted).hiddenAlone(), // It has stopped committing, like a healthy job between two rare checkpoints.
+		label(report.CauseSlowCheckpoints, report.ScalingWasted).hiddenAlone(), // It has stopped committing, like a healthy job between two rare checkpoints.
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.Job.Spec.Checkpoint, p.Job.Spec.CheckpointTimeout = d.seconds(3, 5), d.seconds(5, 8)
@@ -74,7 +74,7 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"checkpoints-block", "each checkpoint blocks the map for most of the interval",
-		label(model.CauseSlowCheckpoints, model.ScalingWasted).slowedAlone(),
+		label(report.CauseSlowCheckpoints, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) {
 			p.useAnyJob(d)
 			p.setCapacity(2)
@@ -85,7 +85,7 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"undersized-job", "input has risen by over a third, past one subtask that computes on a TaskManager with a core to spare",
-		label(model.CauseUndersized, model.ScalingHelps).sameAlone(),
+		label(report.CauseUndersized, report.ScalingHelps).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useJob(d, 1)
 			p.Partitions = oneOf(d, 4, 6, 8)
@@ -93,7 +93,7 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"undersized-crew", "input has risen by over a third, past members that are as fast as ever",
-		label(model.CauseUndersized, model.ScalingHelps),
+		label(report.CauseUndersized, report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.Crew.Steady = true
@@ -101,7 +101,7 @@ func limitTrials() []Trial {
 		},
 	}, {
 		"undersized-crew-watched", "that rise comes while whylag watches",
-		label(model.CauseUndersized, model.ScalingHelps),
+		label(report.CauseUndersized, report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			level, capacity := modestRise(d)

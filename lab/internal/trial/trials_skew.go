@@ -4,29 +4,29 @@ import (
 	"slices"
 
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // skewTrials are those in which the lag sits on a part of the work.
 func skewTrials() []Trial {
 	return []Trial{{
 		"slow-broker-classic", "one broker of three answers late, and every member reads from all three",
-		label(model.CauseSlowBroker, model.ScalingWasted),
+		label(report.CauseSlowBroker, report.ScalingWasted),
 		func(p *Plan, d *dice) { slowBroker(p, d, traffic.Classic) },
 	}, {
 		"slow-broker-848", "the same under KIP-848",
-		label(model.CauseSlowBroker, model.ScalingWasted),
+		label(report.CauseSlowBroker, report.ScalingWasted),
 		func(p *Plan, d *dice) { slowBroker(p, d, traffic.KIP848) },
 	}, {
 		"hot-partition-crew", "one partition gets about twice what a member can read",
-		label(model.CauseHotPartition, model.ScalingWasted),
+		label(report.CauseHotPartition, report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			p.useCrew(d, oneOf(d, 4, 5, 6), 2)
 			heatPartition(p, d)
 		},
 	}, {
 		"hot-partition-job", "the same in a chained job",
-		label(model.CauseHotPartition, model.ScalingWasted).sameAlone(),
+		label(report.CauseHotPartition, report.ScalingWasted).sameAlone(),
 		func(p *Plan, d *dice) {
 			p.useJob(d, oneOf(d, 4, 6))
 			p.Partitions, p.Job.Spec.Chained = 2*p.Readers(), true
@@ -34,19 +34,19 @@ func skewTrials() []Trial {
 		},
 	}, {
 		"hot-key-severe", "one customer places most orders, over evenly loaded partitions",
-		label(model.CauseHotKey, model.ScalingWasted).slowedAlone(),
+		label(report.CauseHotKey, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { heatKey(p, d, 4, d.between(0.8, 0.92)) },
 	}, {
 		"hot-key-mild", "one customer places about half of them, on six subtasks",
-		label(model.CauseHotKey, model.ScalingWasted).slowedAlone(),
+		label(report.CauseHotKey, report.ScalingWasted).slowedAlone(),
 		func(p *Plan, d *dice) { heatKey(p, d, 6, d.between(0.45, 0.6)) },
 	}, {
 		"slow-member-classic", "work is even, and one member reads at a fraction of the others' pace",
-		label(model.CauseSlowMember, model.ScalingWasted),
+		label(report.CauseSlowMember, report.ScalingWasted),
 		func(p *Plan, d *dice) { slowMember(p, d, traffic.Classic) },
 	}, {
 		"slow-member-848", "the same under KIP-848",
-		label(model.CauseSlowMember, model.ScalingWasted),
+		label(report.CauseSlowMember, report.ScalingWasted),
 		func(p *Plan, d *dice) { slowMember(p, d, traffic.KIP848) },
 	}}
 }

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // slowedTrials are crews that once kept up with the input that they now get. Kafka shows the same of
@@ -12,63 +12,63 @@ import (
 func slowedTrials() []Trial {
 	return []Trial{{
 		"shared-service-classic", "members of a classic group call, for each record, one service that has slowed and is saturated",
-		slowed(model.ScalingWasted),
+		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.Classic)
 			slowCrew(p, d, limitService)
 		},
 	}, {
 		"shared-service-848", "the same under KIP-848",
-		slowed(model.ScalingWasted),
+		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.KIP848)
 			slowCrew(p, d, limitService)
 		},
 	}, {
 		"shared-service-classic-watched", "that service slows while whylag watches a classic group",
-		slowed(model.ScalingWasted),
+		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.Classic)
 			slowCrewLater(p, d, limitService)
 		},
 	}, {
 		"shared-service-848-watched", "the same under KIP-848",
-		slowed(model.ScalingWasted),
+		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.KIP848)
 			slowCrewLater(p, d, limitService)
 		},
 	}, {
 		"quota-crew", "the brokers hold the members to one byte quota, which they share",
-		slowed(model.ScalingWasted),
+		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			shareClientID(p, d)
 			slowCrew(p, d, limitFetches)
 		},
 	}, {
 		"quota-crew-watched", "that quota is set while whylag watches",
-		slowed(model.ScalingWasted),
+		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			shareClientID(p, d)
 			slowCrewLater(p, d, limitFetches)
 		},
 	}, {
 		"slow-calls-crew", "each call to a service takes longer than it did, however many are made at once",
-		slowed(model.ScalingHelps),
+		slowed(report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			callService(p, d, anyProtocol(d))
 			slowCrew(p, d, delayCalls)
 		},
 	}, {
 		"slow-calls-crew-watched", "the calls slow while whylag watches",
-		slowed(model.ScalingHelps),
+		slowed(report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			callService(p, d, anyProtocol(d))
 			slowCrewLater(p, d, delayCalls)
 		},
 	}, {
 		"too-few-members", "members were lost some minutes ago, and the rest are too few for normal input",
-		slowed(model.ScalingHelps),
+		slowed(report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.setCapacity(p.starve(d))
@@ -76,14 +76,16 @@ func slowedTrials() []Trial {
 		},
 	}, {
 		"overtaken-by-retention", "the members are so slow that retention keeps deleting what they would read next",
-		slowed(model.ScalingHelps, model.CauseRetentionRisk).losingRecords(),
+		slowed(report.ScalingHelps, report.CauseRetentionRisk).losingRecords(),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.setCapacity(d.between(0.3, 0.45))
 			// The log shows that input has been level for a good while, but keeps nothing of the time when
 			// the lag began. In a log of a few minutes, a spike would look the same.
 			p.Retention = d.seconds(780, 960)
-			p.Input.History, p.Input.Onset, p.Behind = p.Retention+2*segmentSpan, p.Retention+segmentSpan, p.Retention
+			p.Input.History = p.Retention + 2*segmentSpan
+			p.Input.Onset = p.Retention + segmentSpan
+			p.Behind = p.Retention
 			p.Window = 2 * segmentSpan
 			p.expect(inputNear(1), processingUnder(0.6), losesRecords())
 		},

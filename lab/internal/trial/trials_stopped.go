@@ -4,30 +4,30 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/lab/internal/traffic"
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // stoppedTrials are those in which some or all reading has stopped.
 func stoppedTrials() []Trial {
 	return []Trial{{
 		"restarting-job", "the map throws on a bad record, seconds after each restart",
-		label(model.CauseRestarting, model.ScalingWasted).hiddenAlone(), // It never commits, like a healthy job between two rare checkpoints.
+		label(report.CauseRestarting, report.ScalingWasted).hiddenAlone(), // It never commits, like a healthy job between two rare checkpoints.
 		func(p *Plan, d *dice) { crashLoop(p, d, false) },
 	}, {
 		"restarting-chained", "the same in a job that is one chained task",
-		label(model.CauseRestarting, model.ScalingWasted).hiddenAlone(), // It never commits, like a healthy job between two rare checkpoints.
+		label(report.CauseRestarting, report.ScalingWasted).hiddenAlone(), // It never commits, like a healthy job between two rare checkpoints.
 		func(p *Plan, d *dice) { crashLoop(p, d, true) },
 	}, {
 		"rebalancing-classic", "members of a classic group take turns to hang, drop out and rejoin",
-		label(model.CauseRebalancing, model.ScalingWasted),
+		label(report.CauseRebalancing, report.ScalingWasted),
 		func(p *Plan, d *dice) { rebalanceLoop(p, d, traffic.Classic) },
 	}, {
 		"rebalancing-848", "the same under KIP-848",
-		label(model.CauseRebalancing, model.ScalingWasted),
+		label(report.CauseRebalancing, report.ScalingWasted),
 		func(p *Plan, d *dice) { rebalanceLoop(p, d, traffic.KIP848) },
 	}, {
 		"no-consumer-left", "every member has left the group",
-		label(model.CauseNoConsumer, model.ScalingWasted),
+		label(report.CauseNoConsumer, report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.fallBehind(0)
@@ -36,7 +36,7 @@ func stoppedTrials() []Trial {
 		},
 	}, {
 		"no-consumer-new-partitions", "partitions were added, and the members have not looked for them",
-		label(model.CauseNoConsumer, model.ScalingWasted),
+		label(report.CauseNoConsumer, report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			// Under KIP-848 the broker would hand them out at once.
@@ -49,21 +49,21 @@ func stoppedTrials() []Trial {
 		},
 	}, {
 		"open-transaction-all", "a crashed producer left a transaction open in every partition",
-		label(model.CauseOpenTransaction, model.ScalingWasted),
+		label(report.CauseOpenTransaction, report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			hangTransaction(p, d, span(0, p.Partitions))
 		},
 	}, {
 		"open-transaction-one", "the same in one partition",
-		label(model.CauseOpenTransaction, model.ScalingWasted),
+		label(report.CauseOpenTransaction, report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			hangTransaction(p, d, []int{d.below(p.Partitions)})
 		},
 	}, {
 		"stuck-partition-classic", "a member never gets past one record, and goes on with its other partitions",
-		label(model.CauseStuckPartition, model.ScalingWasted),
+		label(report.CauseStuckPartition, report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.Crew.Protocol = traffic.Classic
@@ -71,7 +71,7 @@ func stoppedTrials() []Trial {
 		},
 	}, {
 		"stuck-partition-848", "the same under KIP-848, with one partition for each member",
-		label(model.CauseStuckPartition, model.ScalingWasted),
+		label(report.CauseStuckPartition, report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			p.useCrew(d, oneOf(d, 4, 5, 6), 1)
 			p.Crew.Protocol = traffic.KIP848
@@ -79,7 +79,7 @@ func stoppedTrials() []Trial {
 		},
 	}, {
 		"hang-after-one-commit", "the members hang just after whylag starts, so that it sees one last commit",
-		label(causeStalled, model.ScalingWasted).hideCause(),
+		label(causeStalled, report.ScalingWasted).hideCause(),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.Crew.Protocol, p.Crew.CommitEvery = traffic.Classic, 5*time.Second
@@ -87,7 +87,7 @@ func stoppedTrials() []Trial {
 		},
 	}, {
 		"hang-watched", "members of a KIP-848 group hang once whylag has seen the pace of their commits",
-		label(causeStalled, model.ScalingWasted).hideCause(),
+		label(causeStalled, report.ScalingWasted).hideCause(),
 		func(p *Plan, d *dice) {
 			p.useAnyCrew(d)
 			p.Crew.Protocol = traffic.KIP848

@@ -30,7 +30,8 @@ func Median(history []Segment) float64 {
 	sorted := slices.SortedFunc(slices.Values(history), func(a, b Segment) int { return cmp.Compare(a.Rate, b.Rate) })
 	left := Length(history) / 2
 	for _, s := range sorted {
-		if left -= s.Length(); left <= 0 {
+		left -= s.Length()
+		if left <= 0 {
 			return s.Rate
 		}
 	}
@@ -52,7 +53,7 @@ func Recent(history []Segment, window time.Duration) float64 {
 const alike = 1.3
 
 // Usual is the level before the latest change, or the level throughout if there was none. The
-// second result is the history that it rests on.
+// second result is the history that it is based on.
 func Usual(history []Segment, current float64) (float64, []Segment) {
 	atCurrent := func(s Segment) bool { return s.Rate <= current*alike && current <= s.Rate*alike }
 	before := history[:RunStart(history, atCurrent)]
@@ -121,7 +122,8 @@ func LastSpike(history []Segment, usual, threshold float64) (Spike, bool) {
 func Between(history []Segment, from, to time.Duration) []Segment {
 	var part []Segment
 	for _, s := range history {
-		if s.From, s.To = max(s.From, from), min(s.To, to); s.From < s.To {
+		s.From, s.To = max(s.From, from), min(s.To, to)
+		if s.From < s.To {
 			part = append(part, s)
 		}
 	}
@@ -141,7 +143,8 @@ func Backlog(history []Segment, throughput, backlog float64) (from time.Duration
 		if gain > 0 && excess+gain >= backlog {
 			return s.To - time.Duration(float64(s.Length())*(backlog-excess)/gain), backlog
 		}
-		if excess += gain; excess > explained {
+		excess += gain
+		if excess > explained {
 			from, explained = s.From, excess
 		}
 		// Consumers with this much to spare would have cleared whatever came before.

@@ -12,7 +12,7 @@ import (
 const resolution = 60
 
 // Spacing is the most that neighbours in a history may be apart: their age over a resolution. Beyond
-// an hour it grows five times as fast, so that a day takes little more room than its last hour.
+// an hour it grows five times as fast, so that a day takes little more memory than its last hour.
 func Spacing(age, resolution time.Duration) time.Duration {
 	return max(age, 5*(age-time.Hour)) / resolution
 }
@@ -49,7 +49,7 @@ func (c *Counter) AddRoughly(p Point) {
 	c.coarsenIfFull(roughResolution)
 }
 
-// AddToLast is Add for a Counter that holds the n newest readings only, and has room for no more.
+// AddToLast is Add for a Counter that holds the n newest readings only, and takes memory for no more.
 // It says whether it dropped any.
 func (c *Counter) AddToLast(n int, p Point) (dropped bool) {
 	extra := max(len(c.points)-n+1, 0)
@@ -169,4 +169,32 @@ func (c *Counter) LastRise() (time.Duration, bool) {
 
 func (c *Counter) after(at time.Duration) int {
 	return sort.Search(len(c.points), func(i int) bool { return c.points[i].At > at })
+}
+
+// Slack is how far outside the readings the nearest one may stand in for the value.
+const Slack = 2 * time.Second
+
+// ValueNear is like ValueAt, but also answers for a time up to Slack outside the readings.
+func (c *Counter) ValueNear(at time.Duration) (int64, bool) {
+	first, ok := c.First()
+	last, _ := c.Last()
+	if !ok || at < first.At-Slack || at > last.At+Slack {
+		return 0, false
+	}
+	return c.ValueAt(min(max(at, first.At), last.At))
+}
+
+// MinRateSpan is the shortest time over which a rate is measured.
+const MinRateSpan = 1800 * time.Millisecond
+
+// RateOver is the rise per second over a window that ends at the last reading.
+func (c *Counter) RateOver(window time.Duration) (float64, bool) {
+	first, _ := c.First()
+	last, _ := c.Last()
+	from := Point{At: max(first.At, last.At-window)}
+	if last.At-from.At < MinRateSpan {
+		return 0, false
+	}
+	from.Value, _ = c.ValueAt(from.At)
+	return Rate(from, last), true
 }

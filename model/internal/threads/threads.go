@@ -22,9 +22,9 @@ func (t Thread) running() bool {
 	return t.State == "RUNNABLE" && (!t.Native || computes)
 }
 
-// resting says that the task was idle or back-pressured. One that yields is waiting for replies,
+// idle says that the task was idle or back-pressured. One that yields is waiting for replies,
 // as async I/O does when its queue is full.
-func (t Thread) resting() bool {
+func (t Thread) idle() bool {
 	yields := slices.ContainsFunc(t.Frames, func(frame string) bool { return strings.HasSuffix(frame, "MailboxExecutorImpl.yield") })
 	return !t.running() && !yields && containsAny(ownFrame(t.Frames), ".mailbox.", "LocalBufferPool")
 }
@@ -84,7 +84,7 @@ func Read(looks []Thread) Finding {
 	var frames, works []string
 	for _, t := range looks {
 		frame := ownFrame(t.Frames)
-		if frame == "" || t.resting() {
+		if frame == "" || t.idle() {
 			continue
 		}
 		activity := Waiting
@@ -130,7 +130,8 @@ func containsAny(s string, parts ...string) bool {
 func agreed[T comparable](votes []T) T {
 	counts := map[T]int{}
 	for _, vote := range votes {
-		if counts[vote]++; counts[vote]*3 >= len(votes)*2 {
+		counts[vote]++
+		if counts[vote]*3 >= len(votes)*2 {
 			return vote
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"sort"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 )
 
 // Timeline divides time among the columns of a chart.
@@ -32,7 +33,7 @@ const (
 
 // NewTimeline ends at the Report's time. A window that is given has an even scale. Without one it
 // picks its own, which shows the onset if there is one.
-func NewTimeline(report *model.Report, window time.Duration, columns int) Timeline {
+func NewTimeline(report *report.Report, window time.Duration, columns int) Timeline {
 	now := report.Time
 	if window > 0 {
 		return even(now, window, columns)
@@ -51,7 +52,7 @@ func NewTimeline(report *model.Report, window time.Duration, columns int) Timeli
 }
 
 // Watched is an even Timeline. Without a window it covers the time since watching began.
-func Watched(report *model.Report, window time.Duration, columns int) Timeline {
+func Watched(report *report.Report, window time.Duration, columns int) Timeline {
 	if window <= 0 {
 		window = roundWindow(report.Time.Sub(report.Started), 30*time.Second, 45*time.Second, time.Minute, 90*time.Second)
 	}
@@ -66,7 +67,7 @@ func even(now time.Time, window time.Duration, columns int) Timeline {
 	return Timeline{edges: edges}
 }
 
-func windowFor(report *model.Report) time.Duration {
+func windowFor(report *report.Report) time.Duration {
 	if len(report.History) == 0 {
 		return shortestWindow
 	}
@@ -139,10 +140,10 @@ func (t Timeline) firstEndingAfter(at time.Time) int {
 }
 
 // Series is one value for each column. An unknown one is a gap.
-type Series []model.Opt[float64]
+type Series []opt.Opt[float64]
 
 // Series averages one figure over each column, weighting points by the time they spend in it.
-func (t Timeline) Series(history []model.Point, figure func(model.Point) model.Opt[float64]) Series {
+func (t Timeline) Series(history []report.Point, figure func(report.Point) opt.Opt[float64]) Series {
 	series := make(Series, t.Columns())
 	weights := make([]float64, t.Columns())
 	for _, point := range history {
@@ -158,7 +159,7 @@ func (t Timeline) Series(history []model.Point, figure func(model.Point) model.O
 				continue
 			}
 			weights[i] += weight
-			series[i] = model.Some(series[i].Value + (max(value, 0)-series[i].Value)*(weight/weights[i]))
+			series[i] = opt.Some(series[i].Value + (max(value, 0)-series[i].Value)*(weight/weights[i]))
 		}
 	}
 	return series

@@ -113,7 +113,9 @@ func (d *Display) flush(resting bool) (rest time.Duration) {
 	frame, sequences, afresh := d.frame, d.sequences, d.afresh
 	due := d.up && (d.urgent || !resting)
 	if due {
-		d.sequences, d.urgent, d.afresh = nil, false, false
+		d.sequences = nil
+		d.urgent = false
+		d.afresh = false
 	}
 	d.mu.Unlock()
 	if !due {

@@ -60,7 +60,9 @@ func Start(terminal *os.File) (release func(), err error) {
 		guard = exec.Command(shell, "-c", waiter, program)
 	}
 	guard.Env = []string{modeVariable + "=" + string(mode), "TERM=dumb"}
-	guard.Stdin, guard.Stdout, guard.Stderr = reports, terminal, os.Stderr
+	guard.Stdin = reports
+	guard.Stdout = terminal
+	guard.Stderr = os.Stderr
 	if err := guard.Start(); err != nil {
 		return nil, err
 	}
@@ -113,7 +115,8 @@ func muteStderr() (unmute func()) {
 func keep(mode string) {
 	signal.Ignore(syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGTSTP, syscall.SIGTTOU)
 	head, woken := os.LookupEnv(headVariable)
-	if head += "\n"; !woken {
+	head += "\n"
+	if !woken {
 		var first [1]byte
 		n, _ := os.Stdin.Read(first[:])
 		head = string(first[:n])

@@ -6,64 +6,67 @@ import (
 	"math"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 )
 
 // Now is the time of every Report here.
 func Now() time.Time { return time.Date(2026, 12, 25, 14, 32, 7, 0, time.UTC) }
 
 // Words is a sentence with no names in it.
-func Words(sentence string) model.Text { return model.Text{{String: sentence}} }
+func Words(sentence string) text.Text { return text.Text{{String: sentence}} }
 
-func answer(a model.Answer, evidence string) model.Question {
-	return model.Question{Answer: a, Evidence: Words(evidence)}
+func answer(a report.Answer, evidence string) report.Question {
+	return report.Question{Answer: a, Evidence: Words(evidence)}
 }
 
 // Healthy is a Flink job that keeps up, watched for 12 minutes.
-func Healthy() *model.Report {
-	r := &model.Report{
+func Healthy() *report.Report {
+	r := &report.Report{
 		Time: Now(), Started: Now().Add(-12 * time.Minute),
-		Subject: model.Subject{Group: "orders-enricher"}, Group: "orders-enricher", GroupState: "Empty",
-		SLO: time.Minute, Status: model.StatusOK, Settled: true,
-		Verdict: model.Verdict{
-			Cause: model.CauseHealthy, Scaling: model.ScalingNotNeeded,
+		Subject: sample.Subject{Group: "orders-enricher"}, Group: "orders-enricher", GroupState: "Empty",
+		SLO: time.Minute, Status: report.StatusOK, Settled: true,
+		Verdict: report.Verdict{
+			Cause: report.CauseHealthy, Scaling: report.ScalingNotNeeded,
 			Summary: Words("Processing keeps up with 5.0k/s of input."),
 			Advice:  Words("There is room for 1.9 times the input."),
 		},
-		Questions: model.Questions{
-			Source:    answer(model.AnswerGreen, "5.0k/s; normal for this hour is 5.0k/s"),
-			Sink:      answer(model.AnswerGreen, "Sink: Warehouse 22% busy, holding nothing back"),
-			Skew:      answer(model.AnswerGreen, "hottest partition 1.1 times the median"),
-			Resources: answer(model.AnswerGreen, "CPU 65%, GC 1%, heap 48%; network not measured"),
+		Questions: report.Questions{
+			Source:    answer(report.AnswerGreen, "5.0k/s; normal for this hour is 5.0k/s"),
+			Sink:      answer(report.AnswerGreen, "Sink: Warehouse 22% busy, holding nothing back"),
+			Skew:      answer(report.AnswerGreen, "hottest partition 1.1 times the median"),
+			Resources: answer(report.AnswerGreen, "CPU 65%, GC 1%, heap 48%; network not measured"),
 		},
-		Lag: model.Lag{
-			Records: model.Some[int64](420), Max: model.Some[int64](60), P95: model.Some[int64](58),
-			Bytes: model.Some[int64](210_000), HeldBack: model.Some[int64](0), Lost: model.Some[int64](0),
-			Replay: model.Some[int64](200_000), Behind: model.Some(200 * time.Millisecond),
-			Wait: model.Some(100 * time.Millisecond), Growth: model.Some(0.0), Shape: model.ShapeFlat,
+		Lag: report.Lag{
+			Records: opt.Some[int64](420), Max: opt.Some[int64](60), P95: opt.Some[int64](58),
+			Bytes: opt.Some[int64](210_000), HeldBack: opt.Some[int64](0), Lost: opt.Some[int64](0),
+			Replay: opt.Some[int64](200_000), Behind: opt.Some(200 * time.Millisecond),
+			Wait: opt.Some(100 * time.Millisecond), Growth: opt.Some(0.0), Shape: report.ShapeFlat,
 		},
-		Rates: model.Rates{Input: model.Some(5000.0), Processing: model.Some(5000.0), Normal: model.Some(5000.0), Capacity: model.Some(9375.0)},
-		Drain: model.Drain{State: model.DrainCaughtUp},
-		Job: &model.Job{
-			ID: "8f14e45fceea167a5a36dedd4bea2543", Name: "enrich-orders", State: "RUNNING", Age: model.Some(2 * time.Second),
-			Operators: []model.Operator{
+		Rates: report.Rates{Input: opt.Some(5000.0), Processing: opt.Some(5000.0), Normal: opt.Some(5000.0), Capacity: opt.Some(9375.0)},
+		Drain: report.Drain{State: report.DrainCaughtUp},
+		Job: &report.Job{
+			ID: "8f14e45fceea167a5a36dedd4bea2543", Name: "enrich-orders", State: "RUNNING", Age: opt.Some(2 * time.Second),
+			Operators: []report.Operator{
 				operator("Source: orders", 5000, 0, .05, .05, .05, .05),
 				operator("Enrich", 5000, 0, .55, .52, .5, .53),
 				operator("Sink: Warehouse", 5000, 0, .22, .22, .22, .22),
 			},
-			Workers: []model.Worker{{
-				ID: "10.0.3.7:40211-5be1c2", CoresUsed: model.Some(2.6), CoreLimit: model.Some(4.0), GC: model.Some(.01), Heap: model.Some(.48),
+			Workers: []report.Worker{{
+				ID: "10.0.3.7:40211-5be1c2", CoresUsed: opt.Some(2.6), CoreLimit: opt.Some(4.0), GC: opt.Some(.01), Heap: opt.Some(.48),
 			}},
-			WatermarkDelay: model.Some(2 * time.Second), Latency: model.Some(time.Second), LatencyP95: model.Some(3 * time.Second),
-			Checkpoints: model.Checkpoints{
-				Interval: model.Some(time.Minute), Age: model.Some(40 * time.Second), Duration: model.Some(1200 * time.Millisecond),
-				StateBytes: model.Some[int64](2_100_000_000), Failed: model.Some[int64](0),
+			WatermarkDelay: opt.Some(2 * time.Second), Latency: opt.Some(time.Second), LatencyP95: opt.Some(3 * time.Second),
+			Checkpoints: report.Checkpoints{
+				Interval: opt.Some(time.Minute), Age: opt.Some(40 * time.Second), Duration: opt.Some(1200 * time.Millisecond),
+				StateBytes: opt.Some[int64](2_100_000_000), Failed: opt.Some[int64](0),
 			},
 		},
 		Partitions: Partitions("orders", 12, 35, 200*time.Millisecond),
-		Sources: model.Sources{
-			Kafka: model.Source{State: model.SourceOK, Age: model.Some(time.Duration(0))},
-			Flink: model.Source{State: model.SourceOK, Age: model.Some(time.Second)},
+		Sources: report.Sources{
+			Kafka: report.Source{State: report.SourceOK, Age: opt.Some(time.Duration(0))},
+			Flink: report.Source{State: report.SourceOK, Age: opt.Some(time.Second)},
 		},
 	}
 	r.History = history(r, func(time.Time) float64 { return 5000 })
@@ -72,72 +75,72 @@ func Healthy() *model.Report {
 }
 
 // Trend runs evenly from one value to another, over two minutes.
-func Trend(from, to float64) model.Trend {
-	trend := model.Trend{Every: 5 * time.Second}
+func Trend(from, to float64) report.Trend {
+	trend := report.Trend{Every: 5 * time.Second}
 	for i := range 24 {
-		trend.Values = append(trend.Values, model.Some(from+(to-from)*float64(i)/23))
+		trend.Values = append(trend.Values, opt.Some(from+(to-from)*float64(i)/23))
 	}
 	return trend
 }
 
 // Steps has each partition fall steadily behind, from nothing when watching began to where it is now.
-func Steps(r *model.Report) []model.Step {
+func Steps(r *report.Report) []report.Step {
 	const count = 24
 	span := r.Time.Sub(r.Started) / count
-	steps := make([]model.Step, count)
+	steps := make([]report.Step, count)
 	for i := range steps {
-		steps[i] = model.Step{Time: r.Started.Add(span * time.Duration(i+1)), Span: span}
+		steps[i] = report.Step{Time: r.Started.Add(span * time.Duration(i+1)), Span: span}
 		for _, p := range r.Partitions {
 			p.Behind.Value, p.Lag.Value = p.Behind.Value/count*time.Duration(i+1), p.Lag.Value*int64(i+1)/count
-			steps[i].Partitions = append(steps[i].Partitions, model.NewPartitionStep(p))
+			steps[i].Partitions = append(steps[i].Partitions, report.NewPartitionStep(p))
 		}
 	}
 	return steps
 }
 
 // Partitions makes a topic whose live partitions are all about as far behind.
-func Partitions(topic string, n int, lag int64, behind time.Duration) []model.Partition {
-	partitions := make([]model.Partition, n)
+func Partitions(topic string, n int, lag int64, behind time.Duration) []report.Partition {
+	partitions := make([]report.Partition, n)
 	for i := range partitions {
 		own := lag + lag*int64(i*7%5)/100
-		partitions[i] = model.Partition{
-			Topic: topic, Partition: int32(i), State: model.PartitionLive, Leader: model.Some(int32(i%3 + 1)),
+		partitions[i] = report.Partition{
+			Topic: topic, Partition: int32(i), State: report.PartitionLive, Leader: opt.Some(int32(i%3 + 1)),
 			Owner: fmt.Sprintf("subtask %d", i%4),
-			Start: model.Some[int64](0), End: model.Some(40_000_000 + own), Position: model.Some[int64](40_000_000),
-			Lag: model.Some(own), Lost: model.Some[int64](0), HeldBack: model.Some[int64](0),
-			Behind: model.Some(behind), Input: model.Some(417.0), Processing: model.Some(417.0),
+			Start: opt.Some[int64](0), End: opt.Some(40_000_000 + own), Position: opt.Some[int64](40_000_000),
+			Lag: opt.Some(own), Lost: opt.Some[int64](0), HeldBack: opt.Some[int64](0),
+			Behind: opt.Some(behind), Input: opt.Some(417.0), Processing: opt.Some(417.0),
 		}
 	}
 	return partitions
 }
 
-func operator(name string, records, backpressured float64, busy ...float64) model.Operator {
-	o := model.Operator{Name: name, Parallelism: len(busy)}
+func operator(name string, records, backpressured float64, busy ...float64) report.Operator {
+	o := report.Operator{Name: name, Parallelism: len(busy)}
 	mean := 0.0
 	for i, share := range busy {
 		mean += share / float64(len(busy))
-		o.Subtasks = append(o.Subtasks, model.Subtask{Index: i, Running: true, Host: "10.0.3.7", Load: model.Load{
-			Busy: model.Some(share), Backpressured: model.Some(backpressured), Records: model.Some(records / float64(len(busy))),
+		o.Subtasks = append(o.Subtasks, report.Subtask{Index: i, Running: true, Host: "10.0.3.7", Load: report.Load{
+			Busy: opt.Some(share), Backpressured: opt.Some(backpressured), Records: opt.Some(records / float64(len(busy))),
 		}})
 	}
-	o.Load = model.Load{Busy: model.Some(mean), Backpressured: model.Some(backpressured), Records: model.Some(records)}
+	o.Load = report.Load{Busy: opt.Some(mean), Backpressured: opt.Some(backpressured), Records: opt.Some(records)}
 	return o
 }
 
 // history is six hours of rebuilt input, then a point a second that ends at the Report's figures.
-func history(r *model.Report, input func(time.Time) float64) []model.Point {
-	ripple := func(at time.Time, value float64) model.Opt[float64] {
-		return model.Some(math.Round(value * (1 + 0.03*math.Sin(float64(at.Unix()%100_000)/7))))
+func history(r *report.Report, input func(time.Time) float64) []report.Point {
+	ripple := func(at time.Time, value float64) opt.Opt[float64] {
+		return opt.Some(math.Round(value * (1 + 0.03*math.Sin(float64(at.Unix()%100_000)/7))))
 	}
-	var points []model.Point
+	var points []report.Point
 	for at := r.Started.Add(-6 * time.Hour); !at.After(r.Started); at = at.Add(time.Minute) {
-		points = append(points, model.Point{Time: at, Span: time.Minute, Input: ripple(at, input(at))})
+		points = append(points, report.Point{Time: at, Span: time.Minute, Input: ripple(at, input(at))})
 	}
 	for at := r.Started.Add(time.Second); !at.After(r.Time); at = at.Add(time.Second) {
 		lag := float64(r.Lag.Records.Value) - r.Lag.Growth.Value*r.Time.Sub(at).Seconds()
-		points = append(points, model.Point{
+		points = append(points, report.Point{
 			Time: at, Span: time.Second, Input: ripple(at, input(at)),
-			Processing: ripple(at.Add(9*time.Second), r.Rates.Processing.Value), Lag: model.Some(max(lag, 0)),
+			Processing: ripple(at.Add(9*time.Second), r.Rates.Processing.Value), Lag: opt.Some(max(lag, 0)),
 		})
 	}
 	return points

@@ -22,7 +22,8 @@ type Line []Span
 func (t Tone) Say(text string) Line {
 	// This selector widens whatever stands before it, on some terminals only, and has no ink itself.
 	const emojiSelector = "\ufe0f"
-	if text = strings.ReplaceAll(text, emojiSelector, ""); text == "" {
+	text = strings.ReplaceAll(text, emojiSelector, "")
+	if text == "" {
 		return nil
 	}
 	return Line{{Text: text, Tone: t}}

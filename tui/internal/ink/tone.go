@@ -56,7 +56,9 @@ func (p Palette) look(t Tone) look {
 	blue, white := shade{"33", "6"}, shade{"231", "15"}
 	goodFill, output := shade{"28", "2"}, shade{"37", "8"}
 	if p == ColorBlind {
-		green, amber, red = blue, shade{"178", "3"}, shade{"160", "9"}
+		green = blue
+		amber = shade{"178", "3"}
+		red = shade{"160", "9"}
 		goodFill, output = shade{"26", "4"}, shade{"246", "8"}
 	}
 	return [toneCount]look{

@@ -30,7 +30,8 @@ func (l Line) Wrap(width, rows int) []Line {
 			used += cellsOf(word)
 		}
 	}
-	if row = row.trimmed(); len(row) > 0 || len(wrapped) == 0 {
+	row = row.trimmed()
+	if len(row) > 0 || len(wrapped) == 0 {
 		wrapped = append(wrapped, row.Cut(width))
 	}
 	return wrapped

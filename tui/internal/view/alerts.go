@@ -4,7 +4,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -20,7 +20,7 @@ func (s scene) alerts(width, height int) content {
 	var lines []ink.Line
 	for i, alert := range first(s.Alerts, height) {
 		words := s.style.Text(alert.Evidence)
-		if alert.State == model.AlertResolved {
+		if alert.State == report.AlertResolved {
 			words = "peak lag " + s.count(alert.PeakLag) + ", over in " + s.duration(alert.DrainTime)
 		} else if alert.Unchecked {
 			words = "as last seen: " + words
@@ -32,14 +32,14 @@ func (s scene) alerts(width, height int) content {
 }
 
 // alertLabel is its state, for how long that has been so, and its name.
-func (s scene) alertLabel(alert model.Alert) ink.Line {
+func (s scene) alertLabel(alert report.Alert) ink.Line {
 	state, since := ink.Warn.Say("pending"), alert.Began
 	switch alert.State {
-	case model.AlertFiring:
+	case report.AlertFiring:
 		state, since = ink.StrongBad.Say("FIRING"), alert.Fired.Value
-	case model.AlertResolved:
+	case report.AlertResolved:
 		state, since = ink.Good.Say("resolved"), alert.Resolved.Value
-	case model.AlertPending:
+	case report.AlertPending:
 	}
 	lasted := s.style.Duration(s.Time.Sub(since).Truncate(time.Second))
 	return ink.Join(1, state.Left(8), ink.Dim.Say(lasted).Right(6), ink.Strong.Say(s.id(string(alert.Name))))
@@ -49,7 +49,7 @@ func (s scene) alertLabel(alert model.Alert) ink.Line {
 func (s scene) firing() string {
 	var names []string
 	for _, alert := range s.Alerts {
-		if alert.State == model.AlertFiring {
+		if alert.State == report.AlertFiring {
 			names = append(names, s.id(string(alert.Name)))
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/charmbracelet/lipgloss"
 	"github.com/muesli/termenv"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
@@ -22,26 +23,26 @@ const benchWidth, benchHeight = 200, 50
 
 // shaken is Reports to take in turn, in which every partition and operator has figures at random.
 // That is our worst case: few neighbours share a colour.
-func shaken() []*model.Report {
+func shaken() []*report.Report {
 	r := rand.New(rand.NewPCG(1, 1))
 	base := incident.Crowd(0)
 	const steps = 200 // About as many as the model keeps of a day.
 	past := base.Steps
-	base.Steps = make([]model.Step, steps)
+	base.Steps = make([]report.Step, steps)
 	for i := range base.Steps {
 		span := base.Time.Sub(base.Started) / steps
-		base.Steps[i] = model.Step{Time: base.Started.Add(span * time.Duration(i+1)), Span: span, Partitions: slices.Clone(past[i%len(past)].Partitions)}
+		base.Steps[i] = report.Step{Time: base.Started.Add(span * time.Duration(i+1)), Span: span, Partitions: slices.Clone(past[i%len(past)].Partitions)}
 	}
-	reports := make([]*model.Report, 8)
+	reports := make([]*report.Report, 8)
 	for i := range reports {
 		report, job := *base, *base.Job
 		report.Time, report.Job, report.Partitions = base.Time.Add(time.Duration(i)*time.Second), &job, slices.Clone(base.Partitions)
 		for p := range report.Partitions {
-			report.Partitions[p].Behind = model.Some(pick(r, time.Second, 30*time.Second, 5*time.Minute, time.Hour))
+			report.Partitions[p].Behind = opt.Some(pick(r, time.Second, 30*time.Second, 5*time.Minute, time.Hour))
 		}
 		job.Operators = slices.Repeat(job.Operators[:1], benchHeight)
 		for o := range job.Operators {
-			job.Operators[o].Busy, job.Operators[o].Backpressured = model.Some(r.Float64()/2), model.Some(r.Float64()/2)
+			job.Operators[o].Busy, job.Operators[o].Backpressured = opt.Some(r.Float64()/2), opt.Some(r.Float64()/2)
 		}
 		reports[i] = &report
 	}
@@ -49,7 +50,7 @@ func shaken() []*model.Report {
 }
 
 // compare times both ways of drawing each frame, from a Report to a string in 256 colours.
-func compare(b *testing.B, ours func(*model.Report) []ink.Line, ntcharts func(*model.Report) string) {
+func compare(b *testing.B, ours func(*report.Report) []ink.Line, ntcharts func(*report.Report) string) {
 	lipgloss.SetColorProfile(termenv.ANSI256)
 	reports, painter := shaken(), ink.NewPainter(termenv.ANSI256, ink.Standard, false)
 	var ourTime, theirTime time.Duration
@@ -67,9 +68,9 @@ func compare(b *testing.B, ours func(*model.Report) []ink.Line, ntcharts func(*m
 }
 
 func BenchmarkHeatmapAgainstNtcharts(b *testing.B) {
-	compare(b, func(report *model.Report) []ink.Line {
+	compare(b, func(report *report.Report) []ink.Line {
 		return scene{Report: report}.heatmap().grid(benchWidth, benchHeight, noCursor).lines
-	}, func(report *model.Report) string {
+	}, func(report *report.Report) string {
 		chart := theirs.New(benchWidth, benchHeight, theirs.WithValueRange(0, 3600),
 			theirs.WithColorScale([]lipgloss.Color{"35", "36", "172", "167"})) // Indexed colours are its cheapest.
 		for i, p := range report.Partitions {
@@ -82,12 +83,12 @@ func BenchmarkHeatmapAgainstNtcharts(b *testing.B) {
 
 func BenchmarkBarsAgainstNtcharts(b *testing.B) {
 	busy, held := lipgloss.NewStyle().Foreground(lipgloss.Color("33")), lipgloss.NewStyle().Foreground(lipgloss.Color("172"))
-	compare(b, func(report *model.Report) (lines []ink.Line) {
+	compare(b, func(report *report.Report) (lines []ink.Line) {
 		for i, o := range report.Job.Operators {
 			lines = append(lines, ink.Concat(ink.Plain.Say(strconv.Itoa(i)).Left(3), loadBar(o.Load, benchWidth-3, ink.Input)))
 		}
 		return lines
-	}, func(report *model.Report) string {
+	}, func(report *report.Report) string {
 		chart := barchart.New(benchWidth, benchHeight, barchart.WithHorizontalBars(), barchart.WithBarGap(0), barchart.WithMaxValue(1))
 		for i, o := range report.Job.Operators {
 			chart.Push(barchart.BarData{Label: strconv.Itoa(i), Values: []barchart.BarValue{

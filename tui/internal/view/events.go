@@ -5,7 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -40,7 +41,7 @@ func (s scene) timeline(width, height int) content {
 	chosen := clamp(s.at.Row.Or(last), last)
 	draw := func(i, rows int) []ink.Line {
 		event, kind := s.Events[i], ink.Warn
-		if event.Kind == model.EventVerdict {
+		if event.Kind == report.EventVerdict {
 			kind = ink.Key
 		}
 		label := ink.Concat(pointer(i == chosen), ink.Plain.Say(s.timeOfDay(event.Time)), ink.Gap(1))
@@ -55,7 +56,7 @@ func (s scene) timeline(width, height int) content {
 	open := draw(chosen, max(height/2, 1))
 	shown := max(height-len(open)+1, 1)
 	from := follow(s.at.Scroll, last-chosen, shown, last+1)
-	c := content{aside: s.zone(), at: Position{Scroll: from, Row: model.Some(chosen)}}
+	c := content{aside: s.zone(), at: Position{Scroll: from, Row: opt.Some(chosen)}}
 	for i := last - from; i >= 0 && i > last-from-shown; i-- {
 		if i == chosen {
 			c.lines = append(c.lines, open...)
@@ -66,6 +67,6 @@ func (s scene) timeline(width, height int) content {
 	if shown <= last {
 		c.aside = ink.Join(2, ink.Dim.Say(span(from, shown, last+1)), c.aside)
 	}
-	c.move = func(_, down int) Position { return Position{Scroll: from, Row: model.Some(clamp(chosen-down, last))} }
+	c.move = func(_, down int) Position { return Position{Scroll: from, Row: opt.Some(clamp(chosen-down, last))} }
 	return c
 }

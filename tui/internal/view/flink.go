@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -22,7 +22,7 @@ func (s scene) leastFlinkRows() int {
 
 // bottleneck is the index of the operator that limits the job, or -1.
 func (s scene) bottleneck() int {
-	return slices.IndexFunc(s.Job.Operators, func(o model.Operator) bool { return o.Bottleneck })
+	return slices.IndexFunc(s.Job.Operators, func(o report.Operator) bool { return o.Bottleneck })
 }
 
 // flink shows the operators in data-flow order. If they do not all fit, the bottleneck stays in view.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -14,7 +14,7 @@ func barKey(backpressured string) ink.Line {
 }
 
 // loadBar splits width cells into busy, back-pressured and the rest, which is idle only if both are known.
-func loadBar(load model.Load, width int, busyTone ink.Tone) ink.Line {
+func loadBar(load report.Load, width int, busyTone ink.Tone) ink.Line {
 	cells := func(share float64) int { return int(math.Round(unit(share) * float64(width))) }
 	busy := cells(load.Busy.Or(0))
 	held := max(cells(load.Busy.Or(0)+load.Backpressured.Or(0))-busy, 0)
@@ -27,7 +27,7 @@ func loadBar(load model.Load, width int, busyTone ink.Tone) ink.Line {
 
 // subtaskMarks draws how busy each subtask is, with gap cells after each mark. Where merged subtasks
 // share one, a subtask that is not running wins, and then the busiest.
-func subtaskMarks(subtasks []model.Subtask, merged, gap int, tone ink.Tone) ink.Line {
+func subtaskMarks(subtasks []report.Subtask, merged, gap int, tone ink.Tone) ink.Line {
 	levels := []rune("▁▂▃▄▅▆▇")
 	var marks ink.Strip
 	for group := range slices.Chunk(subtasks, merged) {

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -66,7 +66,9 @@ func (s scene) operatorLines(from, to, cursor, width int) []ink.Line {
 		o, text, busy := s.Job.Operators[i], ink.Plain, ink.Input
 		var limit ink.Line
 		if o.Bottleneck {
-			text, busy, limit = ink.StrongBad, ink.Bad, ink.StrongBad.Say(" ◀ limit")
+			text = ink.StrongBad
+			busy = ink.Bad
+			limit = ink.StrongBad.Say(" ◀ limit")
 		}
 		var marks ink.Line
 		if n := len(o.Subtasks); n > 0 && c.subtasks > 0 {
@@ -81,7 +83,7 @@ func (s scene) operatorLines(from, to, cursor, width int) []ink.Line {
 }
 
 // flow numbers an operator, and names what feeds it unless that is just the one above.
-func flow(index int, o model.Operator) ink.Line {
+func flow(index int, o report.Operator) ink.Line {
 	line := ink.Plain.Say(strconv.Itoa(index + 1))
 	if len(o.Inputs) == 0 || slices.Equal(o.Inputs, []int{index - 1}) {
 		return line

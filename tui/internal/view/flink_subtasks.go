@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -28,24 +29,25 @@ func (s scene) subtasks(width, height int) content {
 		head = append(head, nil)
 	}
 	subtasks, by := s.sortedSubtasks(operator)
-	s.at.Row = model.Some(chosen)
+	s.at.Row = opt.Some(chosen)
 	c := s.paged(len(subtasks), height-len(head), by, func(from, to int) []ink.Line { return s.subtaskTable(subtasks[from:to], by, width) })
 	c.lines = first(append(head, c.lines...), height)
 	return c
 }
 
-func (s scene) operatorFacts(operator model.Operator, width int) []ink.Line {
-	spread := func(label string, of func(model.Subtask) model.Opt[float64], draw func(model.Opt[float64]) string) ink.Line {
+func (s scene) operatorFacts(operator report.Operator, width int) []ink.Line {
+	spread := func(label string, of func(report.Subtask) opt.Opt[float64], draw func(opt.Opt[float64]) string) ink.Line {
 		var values []float64
 		for _, subtask := range operator.Subtasks {
 			if value := of(subtask); value.Known {
 				values = append(values, value.Value)
 			}
 		}
-		if slices.Sort(values); len(values) == 0 {
+		slices.Sort(values)
+		if len(values) == 0 {
 			return fact(label, unknown)
 		}
-		return ink.Join(1, fact(label+" median", draw(model.Some(values[(len(values)-1)/2]))), fact("max", draw(model.Some(values[len(values)-1]))))
+		return ink.Join(1, fact(label+" median", draw(opt.Some(values[(len(values)-1)/2]))), fact("max", draw(opt.Some(values[len(values)-1]))))
 	}
 	facts := []ink.Line{fact("parallelism", strconv.Itoa(operator.Parallelism))}
 	stopped := 0
@@ -58,8 +60,8 @@ func (s scene) operatorFacts(operator model.Operator, width int) []ink.Line {
 		facts = append(facts, ink.StrongWarn.Say(strconv.Itoa(stopped)+" not running"))
 	}
 	facts = append(facts,
-		spread("busy", func(t model.Subtask) model.Opt[float64] { return t.Busy }, s.share),
-		spread("records", func(t model.Subtask) model.Opt[float64] { return t.Records }, s.rate),
+		spread("busy", func(t report.Subtask) opt.Opt[float64] { return t.Busy }, s.share),
+		spread("records", func(t report.Subtask) opt.Opt[float64] { return t.Records }, s.rate),
 		fact("watermark delay", s.duration(operator.WatermarkDelay)))
 	for _, input := range operator.Inputs {
 		if input >= 0 && input < len(s.Job.Operators) {
@@ -71,7 +73,7 @@ func (s scene) operatorFacts(operator model.Operator, width int) []ink.Line {
 
 // subtaskGrid is how busy each subtask is, in rows that start with the number of their first. A few
 // subtasks need none, as the table shows them all.
-func subtaskGrid(subtasks []model.Subtask, width, height int) []ink.Line {
+func subtaskGrid(subtasks []report.Subtask, width, height int) []ink.Line {
 	const few, labelWidth = 8, 5
 	cells := (width - labelWidth) / 10 * 10
 	if len(subtasks) <= few || cells <= 0 || height <= 0 {
@@ -87,27 +89,27 @@ func subtaskGrid(subtasks []model.Subtask, width, height int) []ink.Line {
 	return lines
 }
 
-func (s scene) sortedSubtasks(operator model.Operator) ([]*model.Subtask, sorted) {
-	subtasks := make([]*model.Subtask, len(operator.Subtasks))
+func (s scene) sortedSubtasks(operator report.Operator) ([]*report.Subtask, sorted) {
+	subtasks := make([]*report.Subtask, len(operator.Subtasks))
 	for i := range subtasks {
 		subtasks[i] = &operator.Subtasks[i]
 	}
-	return subtasks, sortRows(subtasks, []sorting[*model.Subtask]{
-		{title: "busy", figure: func(t *model.Subtask) model.Opt[float64] {
+	return subtasks, sortRows(subtasks, []sorting[*report.Subtask]{
+		{title: "busy", figure: func(t *report.Subtask) opt.Opt[float64] {
 			if !t.Running {
-				return model.Some(2.0) // Ahead of the busiest.
+				return opt.Some(2.0) // Ahead of the busiest.
 			}
 			return t.Busy
 		}},
-		{title: "bp", figure: func(t *model.Subtask) model.Opt[float64] { return t.Backpressured }},
-		{title: "records", figure: func(t *model.Subtask) model.Opt[float64] { return t.Records }},
-		{title: "watermark", figure: func(t *model.Subtask) model.Opt[float64] { return seconds(t.WatermarkDelay) }},
-		{title: "host", compare: func(a, b *model.Subtask) int { return compareNames(a.Host, b.Host) }},
-		{title: "subtask", compare: func(a, b *model.Subtask) int { return cmp.Compare(a.Index, b.Index) }},
+		{title: "bp", figure: func(t *report.Subtask) opt.Opt[float64] { return t.Backpressured }},
+		{title: "records", figure: func(t *report.Subtask) opt.Opt[float64] { return t.Records }},
+		{title: "watermark", figure: func(t *report.Subtask) opt.Opt[float64] { return seconds(t.WatermarkDelay) }},
+		{title: "host", compare: func(a, b *report.Subtask) int { return compareNames(a.Host, b.Host) }},
+		{title: "subtask", compare: func(a, b *report.Subtask) int { return cmp.Compare(a.Index, b.Index) }},
 	}, s.choices.SubtaskOrder)
 }
 
-func (s scene) subtaskTable(subtasks []*model.Subtask, by sorted, width int) []ink.Line {
+func (s scene) subtaskTable(subtasks []*report.Subtask, by sorted, width int) []ink.Line {
 	t := table{sorted: by, columns: []column{
 		{title: "subtask"}, numeric("busy"), numeric("bp"), numeric("records"), numeric("watermark"), {title: "host"}, {title: "TaskManager"},
 	}}

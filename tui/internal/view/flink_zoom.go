@@ -3,7 +3,7 @@ package view
 import (
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -32,9 +32,9 @@ func (s scene) wholeJob(width, height int) content {
 	if !s.at.Row.Known {
 		from = clamp(chosen-shown/2, len(job.Operators)-shown)
 	}
-	c := content{lines: slices.Concat(s.operatorLines(from, from+shown, chosen, width), facts), at: Position{Scroll: from, Row: model.Some(chosen)}}
+	c := content{lines: slices.Concat(s.operatorLines(from, from+shown, chosen, width), facts), at: Position{Scroll: from, Row: opt.Some(chosen)}}
 	c.move = func(_, down int) Position {
-		return Position{Scroll: from, Row: model.Some(clamp(chosen+down, len(job.Operators)-1))}
+		return Position{Scroll: from, Row: opt.Some(clamp(chosen+down, len(job.Operators)-1))}
 	}
 	if shown < len(job.Operators) {
 		c.aside = ink.Dim.Say("operators " + span(from, shown, len(job.Operators)))

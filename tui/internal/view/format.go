@@ -7,7 +7,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -16,25 +17,25 @@ import (
 const unknown = "?"
 
 // format puts figures that may be unknown into words.
-type format struct{ style model.Style }
+type format struct{ style text.Style }
 
-func number(n model.Opt[float64], draw func(float64) string) string {
+func number(n opt.Opt[float64], draw func(float64) string) string {
 	if !n.Known || !chart.Finite(n.Value) {
 		return unknown
 	}
 	return draw(n.Value)
 }
 
-func toFloat(n model.Opt[int64]) model.Opt[float64] {
-	return model.Opt[float64]{Value: float64(n.Value), Known: n.Known}
+func toFloat(n opt.Opt[int64]) opt.Opt[float64] {
+	return opt.Opt[float64]{Value: float64(n.Value), Known: n.Known}
 }
 
-func (f format) count(n model.Opt[int64]) string   { return number(toFloat(n), f.style.Count) }
-func (f format) bytes(n model.Opt[int64]) string   { return number(toFloat(n), f.style.Bytes) }
-func (f format) rate(n model.Opt[float64]) string  { return number(n, f.style.Rate) }
-func (f format) share(n model.Opt[float64]) string { return number(n, f.style.Share) }
+func (f format) count(n opt.Opt[int64]) string   { return number(toFloat(n), f.style.Count) }
+func (f format) bytes(n opt.Opt[int64]) string   { return number(toFloat(n), f.style.Bytes) }
+func (f format) rate(n opt.Opt[float64]) string  { return number(n, f.style.Rate) }
+func (f format) share(n opt.Opt[float64]) string { return number(n, f.style.Share) }
 
-func (f format) duration(d model.Opt[time.Duration]) string {
+func (f format) duration(d opt.Opt[time.Duration]) string {
 	if !d.Known {
 		return unknown
 	}
@@ -42,7 +43,7 @@ func (f format) duration(d model.Opt[time.Duration]) string {
 }
 
 // age is a time behind, or else its lower bound.
-func (f format) age(behind, atLeast model.Opt[time.Duration]) string {
+func (f format) age(behind, atLeast opt.Opt[time.Duration]) string {
 	if !behind.Known && atLeast.Known {
 		return ">" + f.duration(atLeast)
 	}
@@ -50,7 +51,7 @@ func (f format) age(behind, atLeast model.Opt[time.Duration]) string {
 }
 
 // exact keeps every digit, as an offset or an id needs.
-func exact[N int | int32 | int64](n model.Opt[N]) string {
+func exact[N int | int32 | int64](n opt.Opt[N]) string {
 	if !n.Known {
 		return unknown
 	}
@@ -77,10 +78,10 @@ func pointer(chosen bool) ink.Line {
 	return ink.Gap(2)
 }
 
-func (f format) sentence(text model.Text) ink.Line { return ink.Plain.Say(f.style.Text(text)) }
+func (f format) sentence(text text.Text) ink.Line { return ink.Plain.Say(f.style.Text(text)) }
 
 // word is for a state that a cluster reports: as untrusted as a name, but never masked.
-func (f format) word(word string) string { return model.Style{ASCII: f.style.ASCII}.Name(word) }
+func (f format) word(word string) string { return text.Style{ASCII: f.style.ASCII}.Name(word) }
 
 // id spells an id such as slow_sink as words.
 func (f format) id(id string) string { return f.word(strings.ReplaceAll(id, "_", " ")) }

@@ -13,6 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -39,24 +44,24 @@ func requireGolden(t *testing.T, name, got string) {
 }
 
 func TestGoldenScreens(t *testing.T) {
-	choose := func(report *model.Report, zoom Pane, choices Choices) func(Screen) Picture {
+	choose := func(report *report.Report, zoom Pane, choices Choices) func(Screen) Picture {
 		return func(s Screen) Picture { return s.Monitor(Monitor{Report: report, Zoom: zoom, Choices: choices}) }
 	}
-	monitor := func(report *model.Report, zoom Pane) func(Screen) Picture { return choose(report, zoom, Choices{}) }
+	monitor := func(report *report.Report, zoom Pane) func(Screen) Picture { return choose(report, zoom, Choices{}) }
 	fleet := incident.Fleet()
 	list := func(s Screen) Picture { return s.List(List{Overview: fleet, Rows: fleet.Subjects, Cursor: 1}) }
 	small := screen(80, 24)
 	ascii, masked, local := small, small, small
 	ascii.Style.ASCII, ascii.Label = true, "REPLAY"
-	masked.Style.Mask = func(_ model.SpanKind, name string) string { return fmt.Sprint("name-", len(name)) }
+	masked.Style.Mask = func(_ text.SpanKind, name string) string { return fmt.Sprint("name-", len(name)) }
 	local.Style.Location = time.FixedZone("JST", 9*60*60)
 	spike, hot, sql, stale := incident.Spike(), incident.HotPartition(), incident.SQL(), incident.Spike()
-	stale.Sources = model.Sources{Kafka: model.Source{State: model.SourceDown, Age: model.Some(45 * time.Second)}}
+	stale.Sources = report.Sources{Kafka: report.Source{State: report.SourceDown, Age: opt.Some(45 * time.Second)}}
 	wasted := incident.SlowSink()
-	wasted.Plan = model.NewPlan(model.Workload{
-		Backlog: 1e6, Input: 5000, Processing: model.Some(2000.0), Capacity: model.Some(2000.0), Parallelism: 4,
-		Scaling: model.ScalingWasted, Caveat: wasted.Verdict.Advice,
-	}, model.Target{})
+	wasted.Plan = model.NewPlan(report.Workload{
+		Backlog: 1e6, Input: 5000, Processing: opt.Some(2000.0), Capacity: opt.Some(2000.0), Parallelism: 4,
+		Scaling: report.ScalingWasted, Caveat: wasted.Verdict.Advice,
+	}, sample.Target{})
 	for name, c := range map[string]struct {
 		screen Screen
 		draw   func(Screen) Picture
@@ -106,12 +111,12 @@ func TestGoldenScreens(t *testing.T) {
 		"list":                 {screen(80, 12), list},
 		"list-160x24":          {screen(160, 24), list},
 		"paused": {small, func(s Screen) Picture {
-			return s.Monitor(Monitor{Report: spike, Paused: model.Some(100 * time.Second)})
+			return s.Monitor(Monitor{Report: spike, Paused: opt.Some(100 * time.Second)})
 		}},
 		"hot-keys": {small, func(s Screen) Picture {
-			query := model.KeyQuery{Topics: []string{"payments"}}
-			keys := []model.KeyShare{{Key: model.Key{Start: "acme"}, Share: .7, Count: 7, Partitions: []model.KeyPartition{{Partition: 17}}}}
-			return s.HotKeys(Monitor{Report: hot}, HotKeys{Query: query, Sample: &model.KeySample{Query: query, Records: 10, Keys: keys}})
+			query := keysample.Query{Topics: []string{"payments"}}
+			keys := []keysample.Share{{Key: keysample.Key{Start: "acme"}, Share: .7, Count: 7, Partitions: []keysample.Partition{{Partition: 17}}}}
+			return s.HotKeys(Monitor{Report: hot}, HotKeys{Query: query, Sample: &keysample.Result{Query: query, Records: 10, Keys: keys}})
 		}},
 		"help":   {small, func(s Screen) Picture { return s.Help(s.Hints, 0) }},
 		"status": {small, func(s Screen) Picture { return Picture{Lines: s.Status(hot)} }},
@@ -119,7 +124,7 @@ func TestGoldenScreens(t *testing.T) {
 			return Picture{Lines: s.ListStatus(List{Overview: fleet, Rows: fleet.Subjects})}
 		}},
 		"waiting": {screen(80, 6), func(s Screen) Picture {
-			return s.Waiting(Waiting{Subject: model.Some(model.Subject{Group: "billing"}), Elapsed: 2 * time.Second})
+			return s.Waiting(Waiting{Subject: opt.Some(sample.Subject{Group: "billing"}), Elapsed: 2 * time.Second})
 		}},
 	} {
 		t.Run(name, func(t *testing.T) { requireGolden(t, name, plain(c.screen, c.draw(c.screen))) })

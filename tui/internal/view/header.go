@@ -3,7 +3,9 @@ package view
 import (
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -11,12 +13,12 @@ import (
 type heading struct {
 	// titles name the subject, from the fullest way to the shortest.
 	titles  []ink.Line
-	sources model.Sources
+	sources report.Sources
 	time    time.Time
-	paused  model.Opt[time.Duration]
+	paused  opt.Opt[time.Duration]
 }
 
-func (s scene) heading(paused model.Opt[time.Duration]) heading {
+func (s scene) heading(paused opt.Opt[time.Duration]) heading {
 	subject := s.Subject
 	if s.Group != "" {
 		subject.Group = s.Group
@@ -34,7 +36,7 @@ func (s scene) heading(paused model.Opt[time.Duration]) heading {
 	return heading{titles: s.titles(subject, state), sources: s.Sources, time: s.Time, paused: paused}
 }
 
-func (f format) titles(subject model.Subject, state ink.Line) []ink.Line {
+func (f format) titles(subject sample.Subject, state ink.Line) []ink.Line {
 	group, job := f.name(subject.Group), f.name(subject.Job)
 	switch {
 	case group == "" && job == "":
@@ -91,17 +93,17 @@ func (s Screen) header(h heading) ink.Line {
 }
 
 // source shows a source's health and the age of its last answer.
-func (f format) source(name string, source model.Source) ink.Line {
+func (f format) source(name string, source report.Source) ink.Line {
 	tone := ink.Dim
 	switch source.State {
-	case model.SourceOff:
+	case report.SourceOff:
 		return nil
-	case model.SourceConnecting:
-	case model.SourceOK:
+	case report.SourceConnecting:
+	case report.SourceOK:
 		tone = ink.Good
-	case model.SourcePartial:
+	case report.SourcePartial:
 		tone = ink.StrongWarn
-	case model.SourceDown:
+	case report.SourceDown:
 		tone = ink.StrongBad
 	}
 	var age ink.Line

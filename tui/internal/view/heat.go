@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -66,7 +67,7 @@ func (s scene) heatScale() heatScale {
 	}
 	worstLag := 0.0
 	for i := range s.Partitions {
-		if p := &s.Partitions[i]; p.State == model.PartitionLive && p.Lag.Or(0) > 0 {
+		if p := &s.Partitions[i]; p.State == report.PartitionLive && p.Lag.Or(0) > 0 {
 			worstLag = max(worstLag, float64(p.Lag.Value))
 			// A lower bound within the SLO could be any age at all.
 			if !p.Behind.Known && p.BehindAtLeast.Or(0) <= s.SLO {
@@ -101,7 +102,7 @@ func (s scene) usualRate(scale heatScale) float64 {
 }
 
 // measure is a partition's place on the scale, in its unit.
-func (h heatScale) measure(p *model.Partition) model.Opt[float64] {
+func (h heatScale) measure(p *report.Partition) opt.Opt[float64] {
 	switch {
 	case h.metric == MetricInput:
 		return p.Input
@@ -114,15 +115,15 @@ func (h heatScale) measure(p *model.Partition) model.Opt[float64] {
 	}
 }
 
-func (h heatScale) of(p *model.Partition) heat {
+func (h heatScale) of(p *report.Partition) heat {
 	switch {
-	case p.State == model.PartitionLive, p.State == model.PartitionNoPosition && h.metric == MetricInput:
+	case p.State == report.PartitionLive, p.State == report.PartitionNoPosition && h.metric == MetricInput:
 		return h.level(h.measure(p), p.Lag.Or(0) > 0)
-	case p.State == model.PartitionStale:
+	case p.State == report.PartitionStale:
 		return heatStale
-	case p.State == model.PartitionNoPosition:
+	case p.State == report.PartitionNoPosition:
 		return heatNoPosition
-	case p.State == model.PartitionAbandoned:
+	case p.State == report.PartitionAbandoned:
 		return heatAbandoned
 	default:
 		return heatUnknown
@@ -130,7 +131,7 @@ func (h heatScale) of(p *model.Partition) heat {
 }
 
 // ofStep is a partition's heat in the past.
-func (h heatScale) ofStep(step model.PartitionStep) heat {
+func (h heatScale) ofStep(step report.PartitionStep) heat {
 	switch h.metric {
 	case MetricInput:
 		return h.level(step.Input(), false)
@@ -144,7 +145,7 @@ func (h heatScale) ofStep(step model.PartitionStep) heat {
 	return h.level(step.Lag(), false)
 }
 
-func (h heatScale) level(value model.Opt[float64], waiting bool) heat {
+func (h heatScale) level(value opt.Opt[float64], waiting bool) heat {
 	switch {
 	case !value.Known:
 		return heatUnknown

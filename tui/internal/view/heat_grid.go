@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -64,7 +64,7 @@ func (m heatmap) captionedTiles(row tileRow, t tiling, cursor int) ink.Line {
 		if place == cursor {
 			number = ink.Concat(ink.Strong.Say("◆"), number.Tint(ink.Key))
 		}
-		if p.State != model.PartitionLive {
+		if p.State != report.PartitionLive {
 			value = value.Tint(ink.Dim)
 		}
 		bar := look.tone.Repeat(string(look.glyph), t.width-numberWidth-figureWidth-2)
@@ -73,7 +73,7 @@ func (m heatmap) captionedTiles(row tileRow, t tiling, cursor int) ink.Line {
 	return line
 }
 
-func (m heatmap) measured(p *model.Partition) string {
+func (m heatmap) measured(p *report.Partition) string {
 	if m.scale.metric == MetricBehind {
 		return m.age(p.Behind, p.BehindAtLeast)
 	}

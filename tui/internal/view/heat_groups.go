@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 )
 
 // Grouping is what gathers the partitions of a heatmap into rows.
@@ -30,7 +30,7 @@ type PartitionID struct {
 	Partition int32
 }
 
-func idOf(p *model.Partition) PartitionID { return PartitionID{p.Topic, p.Partition} }
+func idOf(p *report.Partition) PartitionID { return PartitionID{p.Topic, p.Partition} }
 
 // heatmap is the partitions in the order in which they are drawn. A place is an index into that order.
 type heatmap struct {
@@ -62,7 +62,7 @@ func (s scene) heatmap() heatmap {
 	return m
 }
 
-func (g Grouping) compare(a, b *model.Partition) int {
+func (g Grouping) compare(a, b *report.Partition) int {
 	switch {
 	case g == ByOwner:
 		return compareNames(a.Owner, b.Owner)
@@ -75,7 +75,7 @@ func (g Grouping) compare(a, b *model.Partition) int {
 	}
 }
 
-func (m heatmap) partition(place int) *model.Partition { return &m.Partitions[m.indexes[place]] }
+func (m heatmap) partition(place int) *report.Partition { return &m.Partitions[m.indexes[place]] }
 
 func (m heatmap) groupName(place int) string {
 	switch p := m.partition(place); {

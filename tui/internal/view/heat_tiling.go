@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -57,7 +57,8 @@ func chooseTiling(sizes []int, width, height int) tiling {
 	largest := slices.Max(sizes)
 	if across := width / (leastCaptioned + 2); across > 0 {
 		t := tiling{gap: 2, merged: 1, perRow: divideUp(largest, divideUp(largest, across)), byGroup: true, captioned: true}
-		if t.width = min(width/t.perRow-t.gap, mostCaptioned); t.height(sizes) <= height {
+		t.width = min(width/t.perRow-t.gap, mostCaptioned)
+		if t.height(sizes) <= height {
 			return t
 		}
 	}
@@ -67,7 +68,8 @@ func chooseTiling(sizes []int, width, height int) tiling {
 			return t
 		}
 	}
-	if width = max(width-1, 1); width >= 10 {
+	width = max(width-1, 1)
+	if width >= 10 {
 		width -= width % 5
 	}
 	return mergedTiling(sizes, width, height)
@@ -114,7 +116,8 @@ func (m heatmap) labels(width int, numbered bool) rowLabels {
 	start := 0
 	for _, size := range m.sizes {
 		l.name = max(l.name, ink.Plain.Say(m.groupName(start)).Width())
-		if start += size; numbered {
+		start += size
+		if numbered {
 			l.number = max(l.number, len(strconv.Itoa(int(m.partition(start-1).Partition)))+1)
 		}
 	}
@@ -142,12 +145,13 @@ func (m heatmap) moved(d drawnMap, place, across, down int) Position {
 	y := slices.IndexFunc(d.rows, func(row tileRow) bool { return place < row.to })
 	tiles := func(y int) int { return divideUp(d.rows[y].to-d.rows[y].from, d.merged) }
 	x := (place-d.rows[y].from)/d.merged + across
-	switch y = clamp(y+down, len(d.rows)-1); {
+	y = clamp(y+down, len(d.rows)-1)
+	switch {
 	case across < 0 && x < 0 && y > 0:
 		y, x = y-1, unlimited
 	case across > 0 && x >= tiles(y) && y+1 < len(d.rows):
 		y, x = y+1, 0
 	}
 	from := d.rows[y].from + clamp(x, tiles(y)-1)*d.merged
-	return Position{Partition: model.Some(idOf(m.partition(m.worst(from, min(from+d.merged, d.rows[y].to), 1)[0])))}
+	return Position{Partition: opt.Some(idOf(m.partition(m.worst(from, min(from+d.merged, d.rows[y].to), 1)[0])))}
 }

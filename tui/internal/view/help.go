@@ -3,13 +3,13 @@ package view
 import (
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // Help lists the keys, and says what the words on the screen mean.
 func (s Screen) Help(keys []Hint, scroll int) Picture {
-	top := []ink.Line{s.header(heading{titles: format{s.Style}.titles(model.Subject{}, nil)})}
+	top := []ink.Line{s.header(heading{titles: format{s.Style}.titles(sample.Subject{}, nil)})}
 	return s.zoom(top, pane{name: "Help", draw: func(width, _ int) content {
 		const sideBySide, gap = 150, 4
 		if width < sideBySide {

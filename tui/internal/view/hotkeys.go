@@ -4,7 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -13,13 +14,13 @@ const MostKeys = 30
 
 // HotKeys is a sample of keys. It is under way while Sample, Err and Unavailable are all empty.
 type HotKeys struct {
-	Query  model.KeyQuery
-	Sample *model.KeySample
+	Query  keysample.Query
+	Sample *keysample.Result
 	Err    error
 	// Unavailable says why no sample can be asked for.
 	Unavailable string
 	// Draft is known while a field is being typed.
-	Draft  model.Opt[string]
+	Draft  opt.Opt[string]
 	Scroll int
 }
 
@@ -50,7 +51,7 @@ func (f format) hotKeys(h HotKeys, width int) []ink.Line {
 	warn := func(text string) []ink.Line {
 		return ink.Hang(ink.StrongWarn.Say("! "), ink.Warn.Say(text), width, unlimited)
 	}
-	if refusal, typed := errors.AsType[model.KeyError](h.Err); typed {
+	if refusal, typed := errors.AsType[keysample.Error](h.Err); typed {
 		return warn(f.style.Text(refusal.Reason))
 	}
 	switch {
@@ -76,13 +77,13 @@ func (f format) hotKeys(h HotKeys, width int) []ink.Line {
 }
 
 // keyTable gives a key as many rows as it needs, since one that is cut could pass for another.
-func (f format) keyTable(sample model.KeySample, width int) []ink.Line {
+func (f format) keyTable(sample keysample.Result, width int) []ink.Line {
 	barWidth := min(width/6, 30)
 	t := table{columns: []column{numeric("share"), {}, numeric("count"), {title: "partitions"}}}
 	for _, key := range sample.Keys {
 		t.rows = append(t.rows, []ink.Line{
 			ink.Strong.Say(fmt.Sprintf("%.1f%%", 100*unit(key.Share))),
-			meter(model.Some(key.Share), barWidth),
+			meter(opt.Some(key.Share), barWidth),
 			ink.Plain.Say(f.style.Count(float64(key.Count))),
 			f.sentence(sample.Where(key)),
 		})
@@ -90,7 +91,7 @@ func (f format) keyTable(sample model.KeySample, width int) []ink.Line {
 	figures := t.lines(width * 2 / 3)
 	lines := []ink.Line{ink.Join(2, figures[0], ink.Dim.Say("key"))}
 	for i, key := range sample.Keys {
-		lines = append(lines, ink.Hang(ink.Concat(figures[i+1], ink.Gap(2)), ink.Plain.Say(f.style.Key(key.Key)), width, unlimited)...)
+		lines = append(lines, ink.Hang(ink.Concat(figures[i+1], ink.Gap(2)), ink.Plain.Say(key.Key.Draw(f.style)), width, unlimited)...)
 	}
 	return lines
 }

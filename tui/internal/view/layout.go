@@ -138,7 +138,9 @@ func grow(bands []*band, room int) (left int) {
 		dealt = false
 		for _, b := range bands {
 			if room > 0 && b.height > 0 && b.height < b.wanted {
-				b.height, room, dealt = b.height+1, room-1, true
+				b.height = b.height + 1
+				room = room - 1
+				dealt = true
 			}
 		}
 	}

@@ -6,16 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // List is the groups and jobs to choose from.
 type List struct {
-	Overview *model.Overview
+	Overview *report.Overview
 	// Rows are the subjects that pass Filter, as SortList left them. Cursor is the index of the chosen one.
-	Rows   []model.Summary
+	Rows   []report.Summary
 	Order  Order
 	Cursor int
 	Filter string
@@ -24,28 +26,28 @@ type List struct {
 }
 
 // OnPage is the rows on show, given the Page of the list's Picture.
-func (l List) OnPage(page int) []model.Summary { return first(l.Rows[l.Cursor/page*page:], page) }
+func (l List) OnPage(page int) []report.Summary { return first(l.Rows[l.Cursor/page*page:], page) }
 
-func listSortings() []sorting[model.Summary] {
-	return []sorting[model.Summary]{
-		{title: worstFirst, compare: func(_, _ model.Summary) int { return 0 }}, // The model's own order.
-		{title: "behind", figure: func(s model.Summary) model.Opt[float64] { return seconds(either(s.Behind, s.BehindAtLeast)) }},
-		{title: "lag", figure: func(s model.Summary) model.Opt[float64] { return toFloat(s.Lag) }},
-		{title: "in", figure: func(s model.Summary) model.Opt[float64] { return s.Input }},
-		{title: "out", figure: func(s model.Summary) model.Opt[float64] { return s.Processing }},
-		{title: "name", compare: func(a, b model.Summary) int {
+func listSortings() []sorting[report.Summary] {
+	return []sorting[report.Summary]{
+		{title: worstFirst, compare: func(_, _ report.Summary) int { return 0 }}, // The model's own order.
+		{title: "behind", figure: func(s report.Summary) opt.Opt[float64] { return seconds(either(s.Behind, s.BehindAtLeast)) }},
+		{title: "lag", figure: func(s report.Summary) opt.Opt[float64] { return toFloat(s.Lag) }},
+		{title: "in", figure: func(s report.Summary) opt.Opt[float64] { return s.Input }},
+		{title: "out", figure: func(s report.Summary) opt.Opt[float64] { return s.Processing }},
+		{title: "name", compare: func(a, b report.Summary) int {
 			return cmp.Compare(cmp.Or(a.Subject.Group, a.Subject.Job), cmp.Or(b.Subject.Group, b.Subject.Job))
 		}},
 	}
 }
 
 // SortList sorts rows that are in the Overview's order.
-func SortList(rows []model.Summary, order Order) { sortRows(rows, listSortings(), order) }
+func SortList(rows []report.Summary, order Order) { sortRows(rows, listSortings(), order) }
 
 // List draws the page of the list that holds the cursor, and more on that row where there is room.
 func (s Screen) List(l List) Picture {
 	f, overview := format{s.Style}, l.Overview
-	top := []ink.Line{s.header(heading{titles: f.titles(model.Subject{}, nil), sources: overview.Sources, time: overview.Time})}
+	top := []ink.Line{s.header(heading{titles: f.titles(sample.Subject{}, nil), sources: overview.Sources, time: overview.Time})}
 	top = append(top, margin(slices.Concat(
 		ink.Pack(s.Width-2, 2, f.tally(overview)...), f.noticeLines(f.problems(overview.Sources, overview.Problems), s.Width-2, 3)))...)
 	if l.Typing || l.Filter != "" {
@@ -78,12 +80,12 @@ func (s Screen) List(l List) Picture {
 }
 
 // tally counts the subjects by status.
-func (f format) tally(overview *model.Overview) []ink.Line {
+func (f format) tally(overview *report.Overview) []ink.Line {
 	if len(overview.Subjects) == 0 {
 		return nil
 	}
 	var items []ink.Line
-	for _, status := range []model.Status{model.StatusCritical, model.StatusWarn, model.StatusUnknown, model.StatusOK} {
+	for _, status := range []report.Status{report.StatusCritical, report.StatusWarn, report.StatusUnknown, report.StatusOK} {
 		n := 0
 		for _, subject := range overview.Subjects {
 			if subject.Status == status {
@@ -107,7 +109,7 @@ type listColumns struct {
 	wide        bool
 }
 
-func (f format) listColumns(rows []model.Summary, width int) listColumns {
+func (f format) listColumns(rows []report.Summary, width int) listColumns {
 	const figures, wideFigures = 50, 92
 	c := listColumns{wide: width >= 130}
 	room := width - figures
@@ -156,12 +158,12 @@ func (f format) list(l List, width, height int) content {
 	return content{lines: lines[max(len(lines)-height, 0):], aside: ink.Join(2, by.words(), position)}
 }
 
-func whyEmpty(overview *model.Overview) string {
+func whyEmpty(overview *report.Overview) string {
 	kafka, flink := overview.Sources.Kafka.State, overview.Sources.Flink.State
 	switch {
 	case len(overview.Subjects) > 0:
 		return "Nothing matches the filter."
-	case kafka == model.SourceConnecting || flink == model.SourceConnecting:
+	case kafka == report.SourceConnecting || flink == report.SourceConnecting:
 		return "Connecting…"
 	default:
 		return "No group or job has been found yet."
@@ -169,7 +171,7 @@ func whyEmpty(overview *model.Overview) string {
 }
 
 // listedTrend gives up the oldest part of the sparkline to the age of a reading that is not fresh.
-func (f format) listedTrend(row model.Summary, overview *model.Overview, width int) ink.Line {
+func (f format) listedTrend(row report.Summary, overview *report.Overview, width int) ink.Line {
 	spark := lagSpark(row, overview, width)
 	if row.Age <= freshAge {
 		return spark
@@ -181,7 +183,7 @@ func (f format) listedTrend(row model.Summary, overview *model.Overview, width i
 }
 
 // lagSpark is on the scale of the rates pane's lag, so that a healthy group looks calm.
-func lagSpark(row model.Summary, overview *model.Overview, width int) ink.Line {
+func lagSpark(row report.Summary, overview *report.Overview, width int) ink.Line {
 	series, _ := chart.Stretch(row.LagTrend, width)
 	return chart.Spark(series, max(series.Peak(), row.Input.Or(0)*overview.SLO.Seconds()/4), 1, ink.Backlog)[0]
 }

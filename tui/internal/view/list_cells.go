@@ -4,7 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -12,11 +14,11 @@ import (
 // freshAge is the age up to which a row's reading passes as current.
 const freshAge = 5 * time.Second
 
-func (f format) readingAge(row model.Summary) string {
+func (f format) readingAge(row report.Summary) string {
 	return f.style.Duration(row.Age.Round(time.Second))
 }
 
-func (f format) subjectName(subject model.Subject) ink.Line {
+func (f format) subjectName(subject sample.Subject) ink.Line {
 	group, job := f.name(subject.Group), f.name(subject.Job)
 	switch {
 	case job == "":
@@ -28,15 +30,15 @@ func (f format) subjectName(subject model.Subject) ink.Line {
 	}
 }
 
-func statusMark(status model.Status, wide bool) ink.Line {
+func statusMark(status report.Status, wide bool) ink.Line {
 	switch {
-	case status == model.StatusOK:
+	case status == report.StatusOK:
 		return ink.Good.Say("✓ ok")
-	case status == model.StatusWarn:
+	case status == report.StatusWarn:
 		return ink.StrongWarn.Say("! WARN")
-	case status == model.StatusCritical && wide:
+	case status == report.StatusCritical && wide:
 		return ink.StrongBad.Say("✗ CRITICAL")
-	case status == model.StatusCritical:
+	case status == report.StatusCritical:
 		return ink.StrongBad.Say("✗ CRIT")
 	case wide:
 		return ink.Dim.Say("? unknown")
@@ -46,9 +48,9 @@ func statusMark(status model.Status, wide bool) ink.Line {
 }
 
 // listedBehind marks a wait, which stands in where no age is known, with a tilde.
-func (f format) listedBehind(row model.Summary) ink.Line {
+func (f format) listedBehind(row report.Summary) ink.Line {
 	tone := ink.Plain
-	if row.Status == model.StatusCritical {
+	if row.Status == report.StatusCritical {
 		tone = ink.StrongBad
 	}
 	if !row.Behind.Known && !row.BehindAtLeast.Known && row.Wait.Known {
@@ -57,20 +59,20 @@ func (f format) listedBehind(row model.Summary) ink.Line {
 	return figure(f.age(row.Behind, row.BehindAtLeast), tone)
 }
 
-func (f format) listedLag(row model.Summary) string {
+func (f format) listedLag(row report.Summary) string {
 	if row.UnknownPartitions > 0 && row.Lag.Known {
 		return f.count(row.Lag) + "+" + unknown
 	}
 	return f.count(row.Lag)
 }
 
-func (f format) listedETA(row model.Summary) ink.Line {
+func (f format) listedETA(row report.Summary) ink.Line {
 	switch drain := row.Drain; {
-	case drain.State == model.DrainCaughtUp:
+	case drain.State == report.DrainCaughtUp:
 		return ink.Dim.Say("-")
-	case drain.State == model.DrainNever:
+	case drain.State == report.DrainNever:
 		return ink.Warn.Say("never")
-	case drain.State != model.DrainClosing || !drain.ETA.Known:
+	case drain.State != report.DrainClosing || !drain.ETA.Known:
 		return ink.Dim.Say(unknown)
 	case drain.Rough:
 		return ink.Plain.Say("~" + f.duration(drain.ETA))
@@ -79,7 +81,7 @@ func (f format) listedETA(row model.Summary) ink.Line {
 	}
 }
 
-func members(row model.Summary) string {
+func members(row report.Summary) string {
 	if row.Subject.Group == "" {
 		return ""
 	}
@@ -87,7 +89,7 @@ func members(row model.Summary) string {
 }
 
 // preview is what the list knows of one subject, with its lag as a chart.
-func (f format) preview(row model.Summary, width, height int) content {
+func (f format) preview(row report.Summary, width, height int) content {
 	facts := []ink.Line{statusMark(row.Status, true), fact("behind", f.age(row.Behind, row.BehindAtLeast)), fact("wait", f.duration(row.Wait))}
 	if row.State != "" {
 		facts = append(facts, fact("state", f.word(row.State)))
@@ -103,7 +105,7 @@ func (f format) preview(row model.Summary, width, height int) content {
 	}
 	lines := first(ink.Pack(width, 3, facts...), height-3)
 	series, covers := chart.Stretch(row.LagTrend, width-scaleWidth-1-latestWidth)
-	if !slices.ContainsFunc(series, func(v model.Opt[float64]) bool { return v.Known }) {
+	if !slices.ContainsFunc(series, func(v opt.Opt[float64]) bool { return v.Known }) {
 		return content{lines: append(lines, ink.Dim.Say("No lag is known yet."))}
 	}
 	plot := f.trendPlot(series, covers, trendPlot{

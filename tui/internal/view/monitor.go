@@ -3,18 +3,19 @@ package view
 import (
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // Monitor is what is being looked at in a Report.
 type Monitor struct {
-	Report *model.Report
+	Report *report.Report
 	// Zoom is the pane that fills the screen, or 0.
 	Zoom Pane
 	At   Position
 	// Paused is how far Report is from the latest one, while the picture is frozen.
-	Paused model.Opt[time.Duration]
+	Paused opt.Opt[time.Duration]
 	Choices
 }
 
@@ -34,7 +35,7 @@ type Choices struct {
 // scene is one Report and the way to show it. Panes are its methods.
 type scene struct {
 	format
-	*model.Report
+	*report.Report
 	choices Choices
 	at      Position
 }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -35,9 +36,9 @@ func (s scene) notices() []notice {
 }
 
 // problems says each thing once: a source's problem may be in the list as well.
-func (f format) problems(sources model.Sources, problems []model.Text) []notice {
+func (f format) problems(sources report.Sources, problems []text.Text) []notice {
 	var notices []notice
-	for _, problem := range append([]model.Text{sources.Kafka.Problem, sources.Flink.Problem}, problems...) {
+	for _, problem := range append([]text.Text{sources.Kafka.Problem, sources.Flink.Problem}, problems...) {
 		next := notice{"problem", ink.StrongWarn, f.style.Text(problem)}
 		if next.text != "" && !slices.Contains(notices, next) {
 			notices = append(notices, next)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -20,7 +20,7 @@ type Order struct {
 type sorting[Row any] struct {
 	title string
 	// figure sorts the largest first, and the unknown last either way round.
-	figure  func(Row) model.Opt[float64]
+	figure  func(Row) opt.Opt[float64]
 	compare func(a, b Row) int
 }
 
@@ -42,9 +42,10 @@ func sortRows[Row any](rows []Row, sortings []sorting[Row], order Order) sorted 
 		direction = -1
 	}
 	// Rows are large, so their places are sorted. Ties go by place, which is far quicker than a stable sort.
-	places, figures := make([]int, len(rows)), make([]model.Opt[float64], len(rows))
+	places, figures := make([]int, len(rows)), make([]opt.Opt[float64], len(rows))
 	for i := range rows {
-		if places[i] = i; by.figure != nil {
+		places[i] = i
+		if by.figure != nil {
 			figures[i] = by.figure(rows[i])
 		}
 	}
@@ -80,12 +81,12 @@ func (s sorted) words() ink.Line {
 
 const worstFirst = "worst first"
 
-func seconds(d model.Opt[time.Duration]) model.Opt[float64] {
-	return model.Opt[float64]{Value: d.Value.Seconds(), Known: d.Known}
+func seconds(d opt.Opt[time.Duration]) opt.Opt[float64] {
+	return opt.Opt[float64]{Value: d.Value.Seconds(), Known: d.Known}
 }
 
 // either is the first that is known.
-func either[T comparable](a, b model.Opt[T]) model.Opt[T] {
+func either[T comparable](a, b opt.Opt[T]) opt.Opt[T] {
 	if a.Known {
 		return a
 	}

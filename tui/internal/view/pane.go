@@ -3,7 +3,7 @@ package view
 import (
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -39,7 +39,7 @@ func (s scene) panes() []pane {
 		{id: PaneRates, keys: []string{"2"}, name: "Rates", draw: s.rates, whole: s.rates, least: 3, stretches: true, rank: 1},
 		{id: PanePartitions, keys: []string{"3"}, name: "Partitions", draw: s.partitions, whole: s.partitionsWithCursor,
 			least: 3, stretches: true, rank: minorRank, beside: PaneRates, besideFrom: twoChartsWidth,
-			absent: len(s.Partitions) == 0 && s.Sources.Kafka.State == model.SourceOff},
+			absent: len(s.Partitions) == 0 && s.Sources.Kafka.State == report.SourceOff},
 		{id: PaneFlink, keys: []string{"4"}, name: "Flink", draw: s.flink, whole: s.wholeJob, least: s.leastFlinkRows(), rank: 2,
 			absent: s.Job == nil},
 		{id: PaneWorkers, name: "TaskManagers", draw: s.workers, whole: s.allWorkers, least: 2, isList: true,
@@ -120,7 +120,7 @@ type Shortcut struct {
 // Shortcuts lists the keys that zoom a pane, in the order of the panes.
 func Shortcuts() []Shortcut {
 	var shortcuts []Shortcut
-	for _, p := range (scene{Report: &model.Report{}}).panes() {
+	for _, p := range (scene{Report: &report.Report{}}).panes() {
 		for _, key := range p.keys {
 			shortcuts = append(shortcuts, Shortcut{key, p.id})
 		}

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -45,7 +46,7 @@ func (s scene) partitionsWithCursor(width, height int) content {
 	lines := slices.Concat(drawn.lines, legend, details)
 	return content{
 		lines: append(lines, m.extras(width, height-len(lines), cursor)...), aside: m.caption(drawn, width),
-		at:   Position{Partition: model.Some(idOf(m.partition(cursor)))},
+		at:   Position{Partition: opt.Some(idOf(m.partition(cursor)))},
 		move: func(across, down int) Position { return m.moved(drawn, cursor, across, down) },
 	}
 }
@@ -115,17 +116,17 @@ func (m heatmap) caption(d drawnMap, width int) ink.Line {
 }
 
 // partitionName cuts the topic, never the number.
-func (s scene) partitionName(p *model.Partition, width int) ink.Line {
+func (s scene) partitionName(p *report.Partition, width int) ink.Line {
 	number := "/" + strconv.Itoa(int(p.Partition))
 	return ink.Plain.Say(shorten(s.name(p.Topic), width-len(number)) + number)
 }
 
-func (m heatmap) worstLine(p *model.Partition, width int) ink.Line {
+func (m heatmap) worstLine(p *report.Partition, width int) ink.Line {
 	figures := ink.Join(2, figure(m.age(p.Behind, p.BehindAtLeast), ink.Plain), figure(m.count(p.Lag), ink.Plain))
 	if m.scale.metric == MetricInput || m.scale.metric == MetricProcessing {
 		figures = figure(m.measured(p), ink.Plain)
 	}
-	if p.State != model.PartitionLive {
+	if p.State != report.PartitionLive {
 		figures = ink.Dim.Say(m.id(p.State.String()))
 	}
 	return ink.Concat(ink.Dim.Say("worst "), m.partitionName(p, width-figures.Width()-8), ink.Gap(2), figures)
@@ -135,7 +136,7 @@ func (m heatmap) worstLine(p *model.Partition, width int) ink.Line {
 func (m heatmap) partitionFacts(place, width int) []ink.Line {
 	p := m.partition(place)
 	var state ink.Line
-	if p.State != model.PartitionLive {
+	if p.State != report.PartitionLive {
 		state = ink.StrongWarn.Say(m.id(p.State.String()))
 	}
 	return []ink.Line{

@@ -3,7 +3,8 @@ package view
 import (
 	"cmp"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -27,9 +28,9 @@ func (m *heatmap) sortings() []sorting[int] {
 	all := m.Partitions
 	return []sorting[int]{
 		{title: worstFirst, compare: m.compare},
-		{title: "lag", figure: func(i int) model.Opt[float64] { return toFloat(all[i].Lag) }},
-		{title: "in", figure: func(i int) model.Opt[float64] { return all[i].Input }},
-		{title: "out", figure: func(i int) model.Opt[float64] { return all[i].Processing }},
+		{title: "lag", figure: func(i int) opt.Opt[float64] { return toFloat(all[i].Lag) }},
+		{title: "in", figure: func(i int) opt.Opt[float64] { return all[i].Input }},
+		{title: "out", figure: func(i int) opt.Opt[float64] { return all[i].Processing }},
 		{title: "owner", compare: func(i, j int) int { return ByOwner.compare(&all[i], &all[j]) }},
 		{title: "leader", compare: func(i, j int) int { return ByBroker.compare(&all[i], &all[j]) }},
 		{title: "partition", compare: cmp.Compare[int]},
@@ -46,7 +47,7 @@ func (m heatmap) table(places []int, by sorted, width int) []ink.Line {
 	}
 	for _, place := range places {
 		p, tone := m.partition(place), ink.Plain
-		if p.State != model.PartitionLive {
+		if p.State != report.PartitionLive {
 			tone = ink.Dim
 		}
 		t.add(ink.Join(1, m.scale.tile(m.heats[place]), m.partitionName(p, max(width/4, 14)).Tint(tone)), tone,

@@ -5,12 +5,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 func (s scene) hasBacklog() bool {
-	return s.Plan != nil && (s.Drain.State == model.DrainClosing || s.Drain.State == model.DrainNever)
+	return s.Plan != nil && (s.Drain.State == report.DrainClosing || s.Drain.State == report.DrainNever)
 }
 
 func planRow(label string, body ink.Line, width, rows int) []ink.Line {
@@ -32,7 +33,7 @@ func (s scene) plan(width, height int) content {
 	if len(s.Plan.Notes) > 0 && len(lines) > height {
 		aside = ink.Warn.Say("8 shows what else it takes")
 	}
-	if s.Drain.Progress.Known && s.Drain.State == model.DrainClosing && len(lines) < height {
+	if s.Drain.Progress.Known && s.Drain.State == report.DrainClosing && len(lines) < height {
 		lines = slices.Insert(lines, 1, planRow("progress", s.progress(width-9), width, 1)...)
 	}
 	return content{lines: first(lines, height), aside: aside}
@@ -46,8 +47,8 @@ func (s scene) wholePlan(width, _ int) content {
 		return c
 	}
 	if s.hasBacklog() {
-		needs := fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s", s.rate(model.Some(p.RequiredRate)),
-			s.duration(p.Target.Restart), s.share(model.Some(p.Target.Utilisation)), s.rate(model.Some(p.RecommendedCapacity)))
+		needs := fmt.Sprintf("%s; with a restart of %s and %s utilisation, a capacity of %s", s.rate(opt.Some(p.RequiredRate)),
+			s.duration(p.Target.Restart), s.share(opt.Some(p.Target.Utilisation)), s.rate(opt.Some(p.RecommendedCapacity)))
 		c.lines = slices.Concat(c.lines, planRow("needs", ink.Plain.Say(needs), width, unlimited), []ink.Line{nil}, s.whatIf(width))
 	}
 	c.lines = slices.Concat(c.lines, []ink.Line{nil}, planRow("headroom", s.sentence(p.Headroom.Summary), width, unlimited))
@@ -57,11 +58,11 @@ func (s scene) wholePlan(width, _ int) content {
 func (s scene) drainRange() ink.Line {
 	d := s.Drain
 	switch d.State {
-	case model.DrainCaughtUp:
+	case report.DrainCaughtUp:
 		return ink.Good.Say("caught up")
-	case model.DrainNever:
+	case report.DrainNever:
 		return ink.StrongBad.Say("not draining")
-	case model.DrainClosing:
+	case report.DrainClosing:
 		line := ink.Strong.Say("gone in " + s.eta() + ", at " + s.style.Clock(s.Time.Add(d.ETA.Value)))
 		if d.Earliest.Known && d.Latest.Known {
 			line = ink.Join(2, line, ink.Dim.Say(s.duration(d.Earliest)+" to "+s.duration(d.Latest)))
@@ -82,7 +83,7 @@ func (s scene) progress(width int) ink.Line {
 func (s scene) target() ink.Line {
 	t, goal := s.Plan.Target, "drained"
 	if t.Below > 0 {
-		goal = "under " + s.count(model.Some(t.Below))
+		goal = "under " + s.count(opt.Some(t.Below))
 	}
 	if s.Plan.Assumed {
 		return ink.Dim.Say("none given by --within; the plan is for " + s.style.Duration(t.Within))
@@ -94,7 +95,7 @@ func (s scene) target() ink.Line {
 	return ink.Join(2, verdictOn(s.Plan.AsItIs.OnTarget, "on course", "OFF COURSE"), ink.Plain.Say(goal))
 }
 
-func verdictOn(met model.Opt[bool], yes, no string) ink.Line {
+func verdictOn(met opt.Opt[bool], yes, no string) ink.Line {
 	switch {
 	case !met.Known:
 		return ink.Dim.Say(unknown)
@@ -109,9 +110,9 @@ func verdictOn(met model.Opt[bool], yes, no string) ink.Line {
 func (s scene) whatIf(width int) []ink.Line {
 	p := s.Plan
 	t := table{columns: []column{{title: "what if"}, {title: "target"}, numeric("drained in"), numeric("rate"), numeric("lag at the deadline")}}
-	add := func(label ink.Line, o model.Outcome) {
+	add := func(label ink.Line, o report.Outcome) {
 		eta := s.duration(o.ETA)
-		if o.State == model.DrainNever {
+		if o.State == report.DrainNever {
 			eta = "never"
 		}
 		t.add(label, ink.Plain, "", eta, s.rate(o.Rate), number(o.Left, s.style.Count))

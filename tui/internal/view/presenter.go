@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/banner"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -105,11 +105,11 @@ func (s scene) largeBehind() (label, figure ink.Line) {
 func (s scene) largeETA() (label, figure ink.Line) {
 	label, drain := ink.Strong.Say("ETA"), s.drain()
 	switch s.Drain.State {
-	case model.DrainCaughtUp:
+	case report.DrainCaughtUp:
 		return ink.Join(2, label, drain), ink.StrongGood.Say("0s")
-	case model.DrainNever:
+	case report.DrainNever:
 		return ink.Join(2, label, drain), drain[0].Tone.Say("NONE")
-	case model.DrainClosing:
+	case report.DrainClosing:
 		return ink.Join(2, label, drain[:1]), ink.Strong.Say(strings.Replace(s.eta(), "about ", "~", 1))
 	default:
 		return label, ink.Strong.Say(unknown)

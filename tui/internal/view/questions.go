@@ -3,13 +3,13 @@ package view
 import (
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 type question struct {
-	model.Question
+	report.Question
 	long, short string
 }
 
@@ -35,7 +35,7 @@ func (s scene) questions(width, height int) content {
 	questions := s.checklist()
 	drawn := make([][]ink.Line, len(questions))
 	spare := max(height-len(questions), 0)
-	for _, answer := range []model.Answer{model.AnswerRed, model.AnswerUnknown, model.AnswerGreen} {
+	for _, answer := range []report.Answer{report.AnswerRed, report.AnswerUnknown, report.AnswerGreen} {
 		for i, q := range questions {
 			if q.Answer == answer {
 				drawn[i] = s.question(q, markWidth(questions), width, 1+spare)
@@ -46,11 +46,11 @@ func (s scene) questions(width, height int) content {
 	return content{lines: slices.Concat(drawn...)}
 }
 
-func mark(answer model.Answer) ink.Line {
+func mark(answer report.Answer) ink.Line {
 	switch answer {
-	case model.AnswerRed:
+	case report.AnswerRed:
 		return ink.StrongBad.Say("✗ YES")
-	case model.AnswerGreen:
+	case report.AnswerGreen:
 		return ink.Good.Say("✓ no")
 	default:
 		return ink.Dim.Say("? unknown")
@@ -59,7 +59,7 @@ func mark(answer model.Answer) ink.Line {
 
 func (s scene) question(q question, markWidth, width, rows int) []ink.Line {
 	asked, evidence := ink.Plain, ink.Dim
-	if q.Answer == model.AnswerRed {
+	if q.Answer == report.AnswerRed {
 		asked, evidence = ink.StrongBad, ink.Plain
 	}
 	label := asked.Say(q.long).Left(22)
@@ -75,7 +75,7 @@ func (s scene) question(q question, markWidth, width, rows int) []ink.Line {
 // gaugeSpark is the trend of a question's figure, in a few cells.
 func gaugeSpark(q question) ink.Line {
 	tone := ink.Dim
-	if q.Answer == model.AnswerRed {
+	if q.Answer == report.AnswerRed {
 		tone = ink.Bad
 	}
 	series, _ := chart.Stretch(q.Gauge.Trend, 12)

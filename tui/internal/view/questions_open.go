@@ -5,7 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -17,7 +19,7 @@ func (s scene) openQuestion(width, height int) content {
 		height = enough
 	}
 	questions := s.checklist()
-	red := slices.IndexFunc(questions, func(q question) bool { return q.Answer == model.AnswerRed })
+	red := slices.IndexFunc(questions, func(q question) bool { return q.Answer == report.AnswerRed })
 	chosen := clamp(s.at.Row.Or(red), len(questions)-1)
 	var list []ink.Line
 	for i, q := range questions {
@@ -34,8 +36,8 @@ func (s scene) openQuestion(width, height int) content {
 	lines := append(list, words...)
 	return content{
 		lines: first(append(lines, s.gauge(q.Gauge, width, height-len(lines))...), height),
-		at:    Position{Row: model.Some(chosen)},
-		move:  func(_, down int) Position { return Position{Row: model.Some(clamp(chosen+down, len(questions)-1))} },
+		at:    Position{Row: opt.Some(chosen)},
+		move:  func(_, down int) Position { return Position{Row: opt.Some(clamp(chosen+down, len(questions)-1))} },
 	}
 }
 
@@ -51,7 +53,7 @@ func (s scene) explain(q question, width int) []ink.Line {
 			lines = append(lines, ink.Hang(term(word), body, width, unlimited)...)
 		}
 	}
-	if q.Answer == model.AnswerUnknown {
+	if q.Answer == report.AnswerUnknown {
 		add("Unknown", s.sentence(q.Evidence))
 	} else {
 		add("Numbers", s.sentence(q.Evidence))
@@ -66,42 +68,42 @@ func (s scene) explain(q question, width int) []ink.Line {
 }
 
 // gaugeScale holds the limit and the peak, with a little room above.
-func gaugeScale(g model.Gauge, series chart.Series) float64 {
+func gaugeScale(g report.Gauge, series chart.Series) float64 {
 	peak := series.Peak()
 	if chart.Finite(g.Limit) {
 		peak = max(peak, g.Limit)
 	}
-	if g.Kind == model.SpanShare {
+	if g.Kind == text.SpanShare {
 		return max(peak, 1)
 	}
 	return chart.Ceiling(peak * 1.1)
 }
 
-func (f format) gaugeFigure(g model.Gauge, value model.Opt[float64]) string {
-	if g.Kind == model.SpanShare {
+func (f format) gaugeFigure(g report.Gauge, value opt.Opt[float64]) string {
+	if g.Kind == text.SpanShare {
 		return f.share(value)
 	}
 	return number(value, f.style.Ratio)
 }
 
-func latest(trend model.Trend) model.Opt[float64] {
+func latest(trend report.Trend) opt.Opt[float64] {
 	if len(trend.Values) == 0 {
-		return model.Opt[float64]{}
+		return opt.Opt[float64]{}
 	}
 	return trend.Values[len(trend.Values)-1]
 }
 
 // gauge draws a question's figure over time, against its limit.
-func (s scene) gauge(g model.Gauge, width, height int) []ink.Line {
+func (s scene) gauge(g report.Gauge, width, height int) []ink.Line {
 	if g.Label == "" || height < 1 {
 		return nil
 	}
 	series, covers := chart.Stretch(g.Trend, width-termWidth-latestWidth)
 	title := ink.Concat(term("Trend"), ink.Plain.Say(s.word(g.Label)))
-	if !slices.ContainsFunc(series, func(v model.Opt[float64]) bool { return v.Known }) {
+	if !slices.ContainsFunc(series, func(v opt.Opt[float64]) bool { return v.Known }) {
 		return []ink.Line{ink.Concat(title, ink.Dim.Say(": not measured"))}
 	}
-	now, limit := fact("now", s.gaugeFigure(g, latest(g.Trend))), fact("high", s.gaugeFigure(g, model.Some(g.Limit)))
+	now, limit := fact("now", s.gaugeFigure(g, latest(g.Trend))), fact("high", s.gaugeFigure(g, opt.Some(g.Limit)))
 	title = ink.Concat(title, ink.Dim.Say(", last "+s.style.Duration(covers)))
 	top := gaugeScale(g, series)
 	switch {
@@ -116,15 +118,15 @@ func (s scene) gauge(g model.Gauge, width, height int) []ink.Line {
 		return lines
 	}
 	return append([]ink.Line{title}, s.trendPlot(series, covers, trendPlot{
-		top: top, limit: model.Some(g.Limit), now: now, high: limit, tone: ink.Input, indent: termWidth - scaleWidth - 1,
-		figure: func(value float64) string { return s.gaugeFigure(g, model.Some(value)) },
+		top: top, limit: opt.Some(g.Limit), now: now, high: limit, tone: ink.Input, indent: termWidth - scaleWidth - 1,
+		figure: func(value float64) string { return s.gaugeFigure(g, opt.Some(value)) },
 	}, height-1)...)
 }
 
 // trendPlot is how to draw a Trend as a line with axes.
 type trendPlot struct {
 	top   float64
-	limit model.Opt[float64]
+	limit opt.Opt[float64]
 	// now and high name the end of the line and the limit.
 	now, high ink.Line
 	tone      ink.Tone

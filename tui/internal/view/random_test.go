@@ -16,7 +16,10 @@ import (
 	"github.com/muesli/termenv"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/keysample"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -28,8 +31,8 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 // fill sets every field at random. It goes by reflection, so a field added to the model is covered.
 func fill(r *rand.Rand, v reflect.Value) {
 	enums := map[reflect.Type]uint64{
-		reflect.TypeFor[model.Status](): 4, reflect.TypeFor[model.Answer](): 3, reflect.TypeFor[model.DrainState](): 4,
-		reflect.TypeFor[model.PartitionState](): 5, reflect.TypeFor[model.SourceState](): 5,
+		reflect.TypeFor[report.Status](): 4, reflect.TypeFor[report.Answer](): 3, reflect.TypeFor[report.DrainState](): 4,
+		reflect.TypeFor[report.PartitionState](): 5, reflect.TypeFor[report.SourceState](): 5,
 	}
 	switch v.Kind() {
 	case reflect.Bool:
@@ -67,10 +70,10 @@ func fillStruct(r *rand.Rand, v reflect.Value) {
 		v.Set(reflect.ValueOf(pick(r, incident.Now(), incident.Now().Add(-ago), incident.Now().Add(-ago), incident.Now().Add(ago), time.Time{})))
 		return
 	}
-	if step, ok := reflect.TypeAssert[*model.PartitionStep](v.Addr()); ok {
-		var partition model.Partition
+	if step, ok := reflect.TypeAssert[*report.PartitionStep](v.Addr()); ok {
+		var partition report.Partition
 		fill(r, reflect.ValueOf(&partition).Elem())
-		*step = model.NewPartitionStep(partition)
+		*step = report.NewPartitionStep(partition)
 		return
 	}
 	for i := range v.NumField() {
@@ -78,16 +81,16 @@ func fillStruct(r *rand.Rand, v reflect.Value) {
 			fill(r, v.Field(i))
 		}
 	}
-	if span, ok := reflect.TypeAssert[*model.Span](v.Addr()); ok {
+	if span, ok := reflect.TypeAssert[*text.Span](v.Addr()); ok {
 		// Only names and hosts are untrusted. The words are the model's own.
-		if span.Kind = model.SpanKind(r.IntN(int(model.SpanTime) + 1)); span.Kind == model.SpanWords {
+		if span.Kind = text.SpanKind(r.IntN(int(text.SpanTime) + 1)); span.Kind == text.SpanWords {
 			span.String = " is far behind "
 		}
 	}
 }
 
-func randomReport(r *rand.Rand) *model.Report {
-	var report model.Report
+func randomReport(r *rand.Rand) *report.Report {
+	var report report.Report
 	fill(r, reflect.ValueOf(&report).Elem())
 	if r.IntN(3) == 0 { // Random times seldom make a history that a chart can show.
 		spike := incident.Spike()
@@ -106,14 +109,14 @@ func randomChoices(r *rand.Rand) Choices {
 }
 
 // everyView draws each view of some random data, and moves about in it.
-func everyView(r *rand.Rand, s Screen, report *model.Report, overview *model.Overview, sample *model.KeySample, check func(Picture)) {
-	m := Monitor{Report: report, Paused: model.Opt[time.Duration]{Known: r.IntN(2) == 0}, Choices: randomChoices(r)}
+func everyView(r *rand.Rand, s Screen, report *report.Report, overview *report.Overview, sample *keysample.Result, check func(Picture)) {
+	m := Monitor{Report: report, Paused: opt.Opt[time.Duration]{Known: r.IntN(2) == 0}, Choices: randomChoices(r)}
 	check(s.Monitor(m))
 	check(s.HotKeys(m, HotKeys{Query: sample.Query, Sample: sample}))
 	m.Presenting = true
 	check(s.Monitor(m))
 	for _, p := range s.scene(m).panes() {
-		m.Zoom, m.At = p.id, Position{Scroll: r.IntN(50), Row: model.Opt[int]{Value: r.IntN(30), Known: r.IntN(2) == 0}}
+		m.Zoom, m.At = p.id, Position{Scroll: r.IntN(50), Row: opt.Opt[int]{Value: r.IntN(30), Known: r.IntN(2) == 0}}
 		picture := s.Monitor(m)
 		check(picture)
 		if picture.Move != nil {
@@ -123,7 +126,7 @@ func everyView(r *rand.Rand, s Screen, report *model.Report, overview *model.Ove
 	}
 	SortList(overview.Subjects, m.PartitionOrder)
 	check(s.List(List{Overview: overview, Rows: overview.Subjects, Order: m.PartitionOrder, Cursor: r.IntN(max(len(overview.Subjects), 1)), Filter: "\x1b注"}))
-	check(s.Waiting(Waiting{Subject: model.Some(report.Subject), Overview: overview}))
+	check(s.Waiting(Waiting{Subject: opt.Some(report.Subject), Overview: overview}))
 }
 
 func TestAnyReportFitsAnyScreen(t *testing.T) {
@@ -133,9 +136,9 @@ func TestAnyReportFitsAnyScreen(t *testing.T) {
 	}
 	for seed := range uint64(count) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		report := randomReport(r)
-		var overview model.Overview
-		var sample model.KeySample
+		latest := randomReport(r)
+		var overview report.Overview
+		var sample keysample.Result
 		fill(r, reflect.ValueOf(&overview).Elem())
 		fill(r, reflect.ValueOf(&sample).Elem())
 		sample.Failed = nil // Their details are the reader's own words, and so are digests.
@@ -146,7 +149,7 @@ func TestAnyReportFitsAnyScreen(t *testing.T) {
 			s := screen(size[0], size[1])
 			s.Style.ASCII, s.Label = r.IntN(2) == 0, pick(r, "", "REPLAY")
 			t.Run(fmt.Sprintf("seed %d at %dx%d", seed, s.Width, s.Height), func(t *testing.T) {
-				everyView(r, s, report, &overview, &sample, func(picture Picture) { requireFits(t, s, picture) })
+				everyView(r, s, latest, &overview, &sample, func(picture Picture) { requireFits(t, s, picture) })
 			})
 		}
 	}
@@ -167,7 +170,7 @@ func plant(v reflect.Value, sentinel string) {
 			plant(v.Index(i), sentinel)
 		}
 	case reflect.Struct:
-		if span, ok := reflect.TypeAssert[*model.Span](v.Addr()); ok && span.Kind == model.SpanWords {
+		if span, ok := reflect.TypeAssert[*text.Span](v.Addr()); ok && span.Kind == text.SpanWords {
 			return
 		}
 		for field, value := range v.Fields() {
@@ -184,9 +187,9 @@ func TestAMaskHidesEveryNameInEveryView(t *testing.T) {
 	for seed := range uint64(12) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		data := struct {
-			Report   *model.Report
-			Overview model.Overview
-			Sample   model.KeySample
+			Report   *report.Report
+			Overview report.Overview
+			Sample   keysample.Result
 		}{}
 		fill(r, reflect.ValueOf(&data).Elem())
 		data.Report = randomReport(r)
@@ -194,7 +197,7 @@ func TestAMaskHidesEveryNameInEveryView(t *testing.T) {
 		s := screen(pick(r, 80, 200), pick(r, 24, 50))
 		require.Contains(t, plain(s, s.Monitor(Monitor{Report: data.Report})), trace)
 
-		s.Style.Mask = func(model.SpanKind, string) string { return "masked" }
+		s.Style.Mask = func(text.SpanKind, string) string { return "masked" }
 		check := func(picture Picture) { require.NotContains(t, plain(s, picture), trace) }
 		everyView(r, s, data.Report, &data.Overview, &data.Sample, check)
 		check(Picture{Lines: s.Status(data.Report)})

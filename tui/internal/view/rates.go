@@ -3,7 +3,8 @@ package view
 import (
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -21,9 +22,9 @@ func (s scene) history(columns int) history {
 	timeline := chart.NewTimeline(s.Report, s.choices.Window, columns)
 	return history{
 		Timeline: timeline,
-		input:    timeline.Series(s.History, func(p model.Point) model.Opt[float64] { return p.Input }),
-		output:   timeline.Series(s.History, func(p model.Point) model.Opt[float64] { return p.Processing }),
-		lag:      timeline.Series(s.History, func(p model.Point) model.Opt[float64] { return p.Lag }),
+		input:    timeline.Series(s.History, func(p report.Point) opt.Opt[float64] { return p.Input }),
+		output:   timeline.Series(s.History, func(p report.Point) opt.Opt[float64] { return p.Processing }),
+		lag:      timeline.Series(s.History, func(p report.Point) opt.Opt[float64] { return p.Lag }),
 	}
 }
 
@@ -67,7 +68,7 @@ func (s scene) lagTop(h history) float64 {
 }
 
 func (s scene) shape() string {
-	if s.Lag.Shape == "" || s.Lag.Shape == model.ShapeUnknown {
+	if s.Lag.Shape == "" || s.Lag.Shape == report.ShapeUnknown {
 		return unknown
 	}
 	return s.id(string(s.Lag.Shape))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -74,8 +74,8 @@ func (s scene) marks(timeline chart.Timeline, width int) *ruler {
 	}
 	for _, event := range slices.Backward(s.Events) {
 		switch {
-		case event.Kind == model.EventVerdict:
-		case event.Kind != model.EventOnset:
+		case event.Kind == report.EventVerdict:
+		case event.Kind != report.EventOnset:
 			mark(event.Time, ink.Warn, s.id(string(event.Kind)))
 		case !s.Rates.Onset.Known: // A change of input that is over, or its end.
 			mark(event.Time, ink.Warn, "input")

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/chart"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -35,7 +36,7 @@ func (s scene) plot(width, height int) content {
 		plot.Moment(h.Break - 1)
 	}
 	for _, event := range s.Events {
-		if column, shown := h.Column(event.Time); shown && event.Kind != model.EventVerdict {
+		if column, shown := h.Column(event.Time); shown && event.Kind != report.EventVerdict {
 			plot.Moment(column)
 		}
 	}
@@ -43,7 +44,7 @@ func (s scene) plot(width, height int) content {
 	plot.Line(h.output, ink.Output)
 
 	latest := make([]ink.Line, rateRows)
-	name := func(label string, rate model.Opt[float64], tone ink.Tone) {
+	name := func(label string, rate opt.Opt[float64], tone ink.Tone) {
 		latest[nearestFree(latest, plot.Row(rate.Or(0)))] = ink.Join(1, tone.Say(label), figure(s.rate(rate), ink.Plain))
 	}
 	name("in", s.Rates.Input, ink.Input)
@@ -67,7 +68,8 @@ func (s scene) plot(width, height int) content {
 	}
 	marks, axis := s.marks(h.Timeline, width-scaleWidth-1), ink.Border.Repeat("─", h.Columns())
 	if s.projectsDrain() {
-		latest, axis = s.projection(future-1, lagRows, lagTop), ink.Concat(axis, ink.Border.Repeat("┈", future))
+		latest = s.projection(future-1, lagRows, lagTop)
+		axis = ink.Concat(axis, ink.Border.Repeat("┈", future))
 		marks.point(marks.width-1, ink.Strong, "ETA "+s.style.In(s.Time.Add(s.Drain.ETA.Value)).Format("15:04"))
 	}
 	lines = append(lines, ink.Concat(ink.Gap(scaleWidth), ink.Border.Say("├"), ink.Border.Repeat("─", h.Columns())))
@@ -81,14 +83,14 @@ func (s scene) plot(width, height int) content {
 // projectsDrain is false under a warning that input will rise first, when the way down is no straight line.
 func (s scene) projectsDrain() bool {
 	drain := s.Drain
-	return drain.State == model.DrainClosing && drain.ETA.Or(0) > 0 && len(drain.Warning) == 0 && s.Lag.Records.Or(0) > 0 && !s.allSourcesDown()
+	return drain.State == report.DrainClosing && drain.ETA.Or(0) > 0 && len(drain.Warning) == 0 && s.Lag.Records.Or(0) > 0 && !s.allSourcesDown()
 }
 
 // projection is the lag from now until the ETA, as a thin line so that it cannot pass for a reading.
 func (s scene) projection(width, height int, top float64) []ink.Line {
 	series := make(chart.Series, width)
 	for x := range series {
-		series[x] = model.Some(float64(s.Lag.Records.Value) * (1 - float64(x)/float64(width-1)))
+		series[x] = opt.Some(float64(s.Lag.Records.Value) * (1 - float64(x)/float64(width-1)))
 	}
 	plot := chart.NewPlot(width, height, top)
 	plot.Line(series, ink.Backlog)

@@ -6,7 +6,8 @@ package view
 import (
 	"fmt"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -16,7 +17,7 @@ const unlimited = 1 << 20
 // Screen is what every picture needs to know.
 type Screen struct {
 	Width, Height int
-	Style         model.Style
+	Style         text.Style
 	// Label is a few words for the header, such as REPLAY.
 	Label string
 	// Hints are the keys for the footer. The last two stay when it is narrow.
@@ -43,8 +44,8 @@ type Picture struct {
 type Position struct {
 	Scroll int
 	// Row is the cursor among questions, operators or events.
-	Row       model.Opt[int]
-	Partition model.Opt[PartitionID]
+	Row       opt.Opt[int]
+	Partition opt.Opt[PartitionID]
 }
 
 // room is the number of rows between top and the footer.
@@ -66,7 +67,9 @@ func (s Screen) zoom(top []ink.Line, p pane, scroll int, filler *pane) Picture {
 		rows = append(rows, row{height: spare, boxes: []box{{filler.title(), filler.draw(width, spare), width}}})
 	}
 	picture := s.picture(top, frame(rows, s.Width))
-	picture.Page, picture.At, picture.Move = page, drawn.at, drawn.move
+	picture.Page = page
+	picture.At = drawn.at
+	picture.Move = drawn.move
 	return picture
 }
 

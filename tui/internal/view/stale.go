@@ -3,22 +3,24 @@ package view
 import (
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // silence is how long ago any source last answered. It is unknown unless they are all down.
-func silence(sources model.Sources) (age string, silent bool) {
+func silence(sources report.Sources) (age string, silent bool) {
 	age = unknown
-	var least model.Source
-	for _, source := range []model.Source{sources.Kafka, sources.Flink} {
+	var least report.Source
+	for _, source := range []report.Source{sources.Kafka, sources.Flink} {
 		switch {
-		case source.State == model.SourceOff:
+		case source.State == report.SourceOff:
 			continue
-		case source.State != model.SourceDown:
+		case source.State != report.SourceDown:
 			return "", false
 		case source.Age.Known && (!least.Age.Known || source.Age.Value < least.Age.Value):
-			least, age = source, model.Style{}.Duration(source.Age.Value)
+			least, age = source, text.Style{}.Duration(source.Age.Value)
 		}
 		silent = true
 	}
@@ -46,8 +48,8 @@ func (s scene) fadedIfStale(id Pane, draw drawing) drawing {
 			age, stale = s.duration(s.Job.Age), true
 		}
 	case PaneAlerts: // The alert on an outage is news, and the others say that they are as last seen.
-		stale = stale && !slices.ContainsFunc(s.Alerts, func(a model.Alert) bool {
-			return a.Name == model.AlertNoSignal && a.State != model.AlertResolved
+		stale = stale && !slices.ContainsFunc(s.Alerts, func(a report.Alert) bool {
+			return a.Name == sample.AlertNoSignal && a.State != report.AlertResolved
 		})
 	case PaneEvents, PaneDetails: // The past stays true, and the details say what is wrong.
 		stale = false

@@ -5,15 +5,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // Status is the verdict in a few whole lines, for a chat or the scrollback.
-func (s Screen) Status(report *model.Report) []ink.Line {
+func (s Screen) Status(report *report.Report) []ink.Line {
 	sc := s.scene(Monitor{Report: report})
 	lines := []ink.Line{
-		ink.Join(1, ink.Plain.Say(sc.word(s.Label)), sc.heading(model.Opt[time.Duration]{}).titles[0], sc.stamp(report.Time)),
+		ink.Join(1, ink.Plain.Say(sc.word(s.Label)), sc.heading(opt.Opt[time.Duration]{}).titles[0], sc.stamp(report.Time)),
 		ink.Plain.Say(strings.TrimSpace(sc.standing(unlimited)[0].String())),
 	}
 	if len(report.Missing) > 0 {

@@ -46,7 +46,8 @@ func (t *table) lines(width int) []ink.Line {
 		for _, row := range t.rows {
 			cells[x] = append(cells[x], row[x])
 		}
-		if sizes[x] = ink.Widest(cells[x]...); c.numeric {
+		sizes[x] = ink.Widest(cells[x]...)
+		if c.numeric {
 			sizes[x] = max(sizes[x], leastNumeric)
 		}
 		if x > 0 && c.title != "" && c.title == t.sorted.title {
@@ -56,7 +57,8 @@ func (t *table) lines(width int) []ink.Line {
 	lines := make([]ink.Line, len(t.rows)+1)
 	for x, c := range t.columns {
 		if x != kept {
-			if room -= sizes[x] + min(x, 1)*gap; room < 0 && x > 0 {
+			room -= sizes[x] + min(x, 1)*gap
+			if room < 0 && x > 0 {
 				continue
 			}
 		}
@@ -65,7 +67,8 @@ func (t *table) lines(width int) []ink.Line {
 			align = ink.Line.Right
 		}
 		for y, cell := range cells[x] {
-			if cell = align(cell, min(sizes[x], width)); len(lines[y]) > 0 && len(cell) > 0 {
+			cell = align(cell, min(sizes[x], width))
+			if len(lines[y]) > 0 && len(cell) > 0 {
 				lines[y] = append(lines[y], ink.Gap(gap)...)
 			}
 			lines[y] = append(lines[y], cell...)

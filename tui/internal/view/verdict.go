@@ -6,7 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/banner"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
@@ -79,13 +80,13 @@ func (s scene) standing(width int) []ink.Line {
 }
 
 // statusTones gives the tones of a status, for its badge and for text.
-func statusTones(status model.Status) (filled, text ink.Tone) {
+func statusTones(status report.Status) (filled, text ink.Tone) {
 	switch status {
-	case model.StatusOK:
+	case report.StatusOK:
 		return ink.BadgeGood, ink.StrongGood
-	case model.StatusWarn:
+	case report.StatusWarn:
 		return ink.BadgeWarn, ink.StrongWarn
-	case model.StatusCritical:
+	case report.StatusCritical:
 		return ink.BadgeBad, ink.StrongBad
 	default:
 		return ink.BadgeUnknown, ink.Strong
@@ -131,9 +132,9 @@ func (s scene) records() string {
 
 func (s scene) growth() ink.Line {
 	growth, known := s.Lag.Growth.Get()
-	speed := s.rate(model.Some(math.Abs(growth)))
+	speed := s.rate(opt.Some(math.Abs(growth)))
 	switch {
-	case !known || speed == unknown || s.Drain.State == model.DrainCaughtUp:
+	case !known || speed == unknown || s.Drain.State == report.DrainCaughtUp:
 		return nil
 	case s.Lag.LossRate.Known:
 		return ink.StrongBad.Say("losing " + s.rate(s.Lag.LossRate))
@@ -148,12 +149,12 @@ func (s scene) growth() ink.Line {
 
 func (s scene) drain() ink.Line {
 	switch s.Drain.State {
-	case model.DrainCaughtUp:
+	case report.DrainCaughtUp:
 		return ink.StrongGood.Say("CAUGHT UP")
-	case model.DrainClosing:
+	case report.DrainClosing:
 		return ink.Concat(ink.StrongGood.Say("DRAINING"), ink.Strong.Say(" ETA "+s.eta()))
-	case model.DrainNever:
-		if s.Status == model.StatusCritical {
+	case report.DrainNever:
+		if s.Status == report.StatusCritical {
 			return ink.StrongBad.Say("NOT DRAINING")
 		}
 		return ink.StrongWarn.Say("NOT DRAINING")
@@ -190,7 +191,7 @@ func (s scene) diagnosis(width, rows int) []ink.Line {
 
 func (s scene) cause() ink.Line {
 	_, tone := statusTones(s.Status)
-	if s.Verdict.Cause == "" || s.Verdict.Cause == model.CauseUnknown {
+	if s.Verdict.Cause == "" || s.Verdict.Cause == report.CauseUnknown {
 		return ink.Strong.Say("CAUSE UNKNOWN")
 	}
 	return tone.Say(s.id(strings.ToUpper(string(s.Verdict.Cause))))
@@ -214,17 +215,17 @@ func (s scene) asides() ink.Line {
 
 func (s scene) scaling() ink.Line {
 	switch s.Verdict.Scaling {
-	case model.ScalingHelps:
+	case report.ScalingHelps:
 		return ink.Key.Say("SCALING HELPS")
-	case model.ScalingLikely:
+	case report.ScalingLikely:
 		return ink.Key.Say("SCALING LIKELY HELPS")
-	case model.ScalingCapped:
+	case report.ScalingCapped:
 		return ink.StrongWarn.Say("SCALING CAPPED")
-	case model.ScalingUnlikely:
+	case report.ScalingUnlikely:
 		return ink.StrongWarn.Say("SCALING UNLIKELY TO HELP")
-	case model.ScalingWasted:
+	case report.ScalingWasted:
 		return ink.StrongWarn.Say("SCALING WASTED")
-	case model.ScalingNotNeeded:
+	case report.ScalingNotNeeded:
 		return ink.Strong.Say("SCALING NOT NEEDED")
 	default:
 		return ink.Dim.Say("SCALING UNKNOWN")

@@ -10,45 +10,47 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/incident"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-func drawn(report *model.Report, width, height int) string {
+func drawn(report *report.Report, width, height int) string {
 	s := screen(width, height)
 	return plain(s, s.Monitor(Monitor{Report: report}))
 }
 
 func TestWhatTheSmallScreenSays(t *testing.T) {
-	var noTime model.Opt[time.Duration]
+	var noTime opt.Opt[time.Duration]
 	for name, c := range map[string]struct {
-		change func(*model.Report)
+		change func(*report.Report)
 		want   string
 	}{
-		"a lower bound on behind": {func(r *model.Report) { r.Lag.Behind, r.Lag.BehindAtLeast = noTime, model.Some(6*time.Hour) }, "BEHIND at least 6h"},
-		"wait in place of behind": {func(r *model.Report) { r.Lag.Behind = noTime }, "WAIT 2h24m"},
-		"no time at all":          {func(r *model.Report) { r.Lag.Behind, r.Lag.Wait = noTime, noTime }, "BEHIND ?"},
-		"a rough ETA": {func(r *model.Report) {
-			r.Drain = model.Drain{State: model.DrainClosing, ETA: model.Some(5 * time.Hour), Rough: true}
+		"a lower bound on behind": {func(r *report.Report) { r.Lag.Behind, r.Lag.BehindAtLeast = noTime, opt.Some(6*time.Hour) }, "BEHIND at least 6h"},
+		"wait in place of behind": {func(r *report.Report) { r.Lag.Behind = noTime }, "WAIT 2h24m"},
+		"no time at all":          {func(r *report.Report) { r.Lag.Behind, r.Lag.Wait = noTime, noTime }, "BEHIND ?"},
+		"a rough ETA": {func(r *report.Report) {
+			r.Drain = report.Drain{State: report.DrainClosing, ETA: opt.Some(5 * time.Hour), Rough: true}
 		}, "DRAINING ETA about 5h"},
-		"falling lag":         {func(r *model.Report) { r.Lag.Growth = model.Some(-4375.0) }, "falling 4.4k/s"},
-		"lost records":        {func(r *model.Report) { r.Lag.Lost = model.Some[int64](1200) }, "lost: 1.2k records"},
-		"a loss that goes on": {func(r *model.Report) { r.Lag.LossRate = model.Some(57.0) }, "losing 57/s"},
-		"a missing group":     {func(r *model.Report) { r.Missing = incident.Words("No such group.") }, "NOT FOUND  No such group."},
-		"stale Flink data":    {func(r *model.Report) { r.Job.Stale, r.Job.Age = true, model.Some(45*time.Second) }, "STALE: 45s old"},
-		"a late checkpoint":   {func(r *model.Report) { r.Job.Checkpoints.Overdue = true }, "checkpoint overdue"},
-		"a stopped subtask":   {func(r *model.Report) { r.Job.Operators[1].Subtasks[1].Running = false }, "▇ ✗ ▇ ▇"},
-		"an unknown age":      {func(r *model.Report) { r.Partitions[3].Behind = noTime }, "lag in records"},
-		"every source down": {func(r *model.Report) {
-			r.Sources.Kafka.State, r.Sources.Flink.State = model.SourceDown, model.SourceDown
+		"falling lag":         {func(r *report.Report) { r.Lag.Growth = opt.Some(-4375.0) }, "falling 4.4k/s"},
+		"lost records":        {func(r *report.Report) { r.Lag.Lost = opt.Some[int64](1200) }, "lost: 1.2k records"},
+		"a loss that goes on": {func(r *report.Report) { r.Lag.LossRate = opt.Some(57.0) }, "losing 57/s"},
+		"a missing group":     {func(r *report.Report) { r.Missing = incident.Words("No such group.") }, "NOT FOUND  No such group."},
+		"stale Flink data":    {func(r *report.Report) { r.Job.Stale, r.Job.Age = true, opt.Some(45*time.Second) }, "STALE: 45s old"},
+		"a late checkpoint":   {func(r *report.Report) { r.Job.Checkpoints.Overdue = true }, "checkpoint overdue"},
+		"a stopped subtask":   {func(r *report.Report) { r.Job.Operators[1].Subtasks[1].Running = false }, "▇ ✗ ▇ ▇"},
+		"an unknown age":      {func(r *report.Report) { r.Partitions[3].Behind = noTime }, "lag in records"},
+		"every source down": {func(r *report.Report) {
+			r.Sources.Kafka.State, r.Sources.Flink.State = report.SourceDown, report.SourceDown
 		}, "STALE BEHIND 1h30m"},
-		"the bottleneck among many operators": {func(r *model.Report) {
+		"the bottleneck among many operators": {func(r *report.Report) {
 			r.Job.Operators = append(slices.Repeat(r.Job.Operators[:1], 97), r.Job.Operators...)
 		}, "◀ limit"},
-		"the bottleneck under a long verdict and a problem": {func(r *model.Report) {
+		"the bottleneck under a long verdict and a problem": {func(r *report.Report) {
 			r.Verdict, r.Lag.UnknownPartitions = incident.SlowSink().Verdict, 2
-			r.Problems = []model.Text{incident.SlowSink().Verdict.Advice}
+			r.Problems = []text.Text{incident.SlowSink().Verdict.Advice}
 		}, "◀ limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -67,10 +69,10 @@ func TestTheVerdictOutlastsThePanes(t *testing.T) {
 }
 
 func TestUnknownIsNeitherGreenNorZero(t *testing.T) {
-	report := incident.Starting()
-	report.Job = &model.Job{Operators: []model.Operator{{Name: "Enrich", Subtasks: []model.Subtask{{Running: true}}}}}
-	report.Partitions = []model.Partition{{Topic: "orders", Partition: 7}}
-	for _, line := range screen(200, 50).Monitor(Monitor{Report: report}).Lines {
+	r := incident.Starting()
+	r.Job = &report.Job{Operators: []report.Operator{{Name: "Enrich", Subtasks: []report.Subtask{{Running: true}}}}}
+	r.Partitions = []report.Partition{{Topic: "orders", Partition: 7}}
+	for _, line := range screen(200, 50).Monitor(Monitor{Report: r}).Lines {
 		if strings.Contains(line.String(), "<15s") { // The legend shows every colour.
 			continue
 		}
@@ -83,20 +85,20 @@ func TestUnknownIsNeitherGreenNorZero(t *testing.T) {
 
 func TestOneHotPartitionInTenThousandShows(t *testing.T) {
 	for _, topics := range []int{1, 4, 500} {
-		report := incident.Healthy()
-		report.Partitions = nil
+		r := incident.Healthy()
+		r.Partitions = nil
 		for topic := range topics {
-			report.Partitions = append(report.Partitions, incident.Partitions(fmt.Sprint("t", topic), 10_000/topics, 5, time.Second)...)
+			r.Partitions = append(r.Partitions, incident.Partitions(fmt.Sprint("t", topic), 10_000/topics, 5, time.Second)...)
 		}
 		for _, hot := range []int{0, 4321, 9999} {
-			report.Partitions[hot].Behind = model.Some(time.Hour)
-			report.Partitions[hot^1].State = model.PartitionUnknown
-			lines := (scene{Report: report}).partitions(34, 6).lines
+			r.Partitions[hot].Behind = opt.Some(time.Hour)
+			r.Partitions[hot^1].State = report.PartitionUnknown
+			lines := (scene{Report: r}).partitions(34, 6).lines
 			require.LessOrEqual(t, len(lines), 6)
 			tiles := ink.Concat(lines[:slices.IndexFunc(lines, func(l ink.Line) bool { return strings.Contains(l.String(), "more") })]...)
 			assert.Equal(t, 1, strings.Count(tiles.String(), "▇"), "partition %d of %d topics", hot, topics)
-			report.Partitions[hot].Behind = model.Some(time.Second)
-			report.Partitions[hot^1].State = model.PartitionLive
+			r.Partitions[hot].Behind = opt.Some(time.Second)
+			r.Partitions[hot^1].State = report.PartitionLive
 		}
 	}
 }
@@ -104,7 +106,7 @@ func TestOneHotPartitionInTenThousandShows(t *testing.T) {
 func TestSparklinesShareAScale(t *testing.T) {
 	report := incident.Healthy()
 	for i := range report.History {
-		report.History[i].Input, report.History[i].Processing = model.Some(1000.0), model.Some(100.0)
+		report.History[i].Input, report.History[i].Processing = opt.Some(1000.0), opt.Some(100.0)
 	}
 	lines := scene{Report: report}.rates(40, 4).lines
 	assert.Regexp(t, `^in +▇+ `, lines[0].String())
@@ -113,21 +115,21 @@ func TestSparklinesShareAScale(t *testing.T) {
 
 func TestAMaskReachesEveryName(t *testing.T) {
 	s := screen(200, 50)
-	s.Style.Mask = func(model.SpanKind, string) string { return "masked" }
-	report := incident.Spike()
-	report.Verdict, report.Questions = model.Verdict{}, model.Questions{} // Theirs are plain words here.
+	s.Style.Mask = func(text.SpanKind, string) string { return "masked" }
+	r := incident.Spike()
+	r.Verdict, r.Questions = report.Verdict{}, report.Questions{} // Theirs are plain words here.
 	for zoom := range PaneDetails + 1 {
-		assert.NotRegexp(t, `orders|Enrich|Warehouse|10\.0\.3\.7|subtask \d`, plain(s, s.Monitor(Monitor{Report: report, Zoom: zoom})))
+		assert.NotRegexp(t, `orders|Enrich|Warehouse|10\.0\.3\.7|subtask \d`, plain(s, s.Monitor(Monitor{Report: r, Zoom: zoom})))
 	}
 }
 
 func TestOneOddPartitionShowsInEveryMap(t *testing.T) {
-	report := incident.Crowd(4321)
-	report.Partitions[4321].Processing, report.Partitions[4320].State = model.Some(0.0), model.PartitionUnknown
-	report.Steps = incident.Steps(report)
+	r := incident.Crowd(4321)
+	r.Partitions[4321].Processing, r.Partitions[4320].State = opt.Some(0.0), report.PartitionUnknown
+	r.Steps = incident.Steps(r)
 	for metric, odd := range map[Metric]string{MetricBehind: "▇", MetricLag: "▇", MetricInput: "▇", MetricProcessing: "▁"} {
 		for grouping := range groupingCount {
-			m := scene{Report: report, choices: Choices{Metric: metric, Grouping: grouping}}.heatmap()
+			m := scene{Report: r, choices: Choices{Metric: metric, Grouping: grouping}}.heatmap()
 			assert.Equal(t, 1, strings.Count(ink.Concat(m.grid(34, 3, noCursor).lines...).String(), odd), "%s by %s", metric, grouping)
 			rows := slices.DeleteFunc(m.overTime(34, 6, noCursor).lines, func(l ink.Line) bool { return !strings.Contains(l.String(), odd) })
 			assert.Len(t, rows, 1, "%s by %s, over time", metric, grouping)
@@ -147,9 +149,9 @@ func TestAHealthyJobLooksCalmInEveryMetric(t *testing.T) {
 func TestALowerBoundIsNeverGreen(t *testing.T) {
 	report := incident.Healthy()
 	p := &report.Partitions[0]
-	p.Behind, p.BehindAtLeast = model.Opt[time.Duration]{}, model.Some(time.Second)
+	p.Behind, p.BehindAtLeast = opt.Opt[time.Duration]{}, opt.Some(time.Second)
 	assert.Equal(t, MetricLag, scene{Report: report}.heatScale().metric)
-	p.BehindAtLeast = model.Some(time.Hour)
+	p.BehindAtLeast = opt.Some(time.Hour)
 	assert.Equal(t, heatHighest, scene{Report: report}.heatScale().of(p))
 }
 
@@ -160,11 +162,11 @@ func TestAGapInThePartitionsPastStaysBlank(t *testing.T) {
 }
 
 func TestStaleFiguresHaveNoColourOfHealth(t *testing.T) {
-	report := incident.Healthy()
-	report.Status, report.Verdict = model.StatusUnknown, model.Verdict{}
-	report.Sources.Kafka.State, report.Sources.Flink.State = model.SourceDown, model.SourceDown
+	r := incident.Healthy()
+	r.Status, r.Verdict = report.StatusUnknown, report.Verdict{}
+	r.Sources.Kafka.State, r.Sources.Flink.State = report.SourceDown, report.SourceDown
 	s := screen(200, 50)
-	for _, m := range []Monitor{{Report: report}, {Report: report, Zoom: PanePartitionTable}, {Report: report, Choices: Choices{Presenting: true}}} {
+	for _, m := range []Monitor{{Report: r}, {Report: r, Zoom: PanePartitionTable}, {Report: r, Choices: Choices{Presenting: true}}} {
 		picture := s.Monitor(m)
 		assert.Contains(t, plain(s, picture), "STALE")
 		for _, span := range ink.Concat(picture.Lines...) {
@@ -176,7 +178,7 @@ func TestStaleFiguresHaveNoColourOfHealth(t *testing.T) {
 func TestEveryGlyphHasAStandInInASCII(t *testing.T) {
 	s := screen(200, 50)
 	s.Style.ASCII = true
-	for _, report := range []*model.Report{incident.Draining(), incident.SQL()} {
+	for _, report := range []*report.Report{incident.Draining(), incident.SQL()} {
 		for zoom := range PaneSubtasks + 1 {
 			picture := s.Monitor(Monitor{Report: report, Zoom: zoom, Choices: Choices{Presenting: true}})
 			assert.Equal(t, strings.Count(ink.Concat(picture.Lines...).String(), "?"), strings.Count(plain(s, picture), "?"), "pane %d", zoom)

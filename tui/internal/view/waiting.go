@@ -3,16 +3,18 @@ package view
 import (
 	"time"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
 // Waiting is the time before there is anything to draw.
 type Waiting struct {
 	// Subject is unknown while the list is awaited.
-	Subject model.Opt[model.Subject]
+	Subject opt.Opt[sample.Subject]
 	// Overview, if there is one, tells how the sources are.
-	Overview *model.Overview
+	Overview *report.Overview
 	Elapsed  time.Duration
 }
 

@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
@@ -23,16 +24,16 @@ func (s scene) allWorkers(width, height int) content {
 	return s.paged(len(workers), height, by, func(from, to int) []ink.Line { return s.workerTable(workers[from:to], width) })
 }
 
-func (s scene) workersByCPU() ([]model.Worker, sorted) {
+func (s scene) workersByCPU() ([]report.Worker, sorted) {
 	workers := slices.Clone(s.Job.Workers)
-	return workers, sortRows(workers, []sorting[model.Worker]{{title: "CPU", figure: cpuShare}}, Order{})
+	return workers, sortRows(workers, []sorting[report.Worker]{{title: "CPU", figure: cpuShare}}, Order{})
 }
 
-func cpuShare(w model.Worker) model.Opt[float64] {
-	return model.Opt[float64]{Value: w.CoresUsed.Value / w.CoreLimit.Value, Known: w.CoresUsed.Known && w.CoreLimit.Or(0) > 0}
+func cpuShare(w report.Worker) opt.Opt[float64] {
+	return opt.Opt[float64]{Value: w.CoresUsed.Value / w.CoreLimit.Value, Known: w.CoresUsed.Known && w.CoreLimit.Or(0) > 0}
 }
 
-func (s scene) workerTable(workers []model.Worker, width int) []ink.Line {
+func (s scene) workerTable(workers []report.Worker, width int) []ink.Line {
 	barWidth := clamp((width-56)/2, 30)
 	title := "TaskManager"
 	if all := len(s.Job.Workers); len(workers) < all {
@@ -52,7 +53,7 @@ func (s scene) workerTable(workers []model.Worker, width int) []ink.Line {
 }
 
 // meter draws a share of width cells; nothing at all if it is unknown.
-func meter(share model.Opt[float64], width int) ink.Line {
+func meter(share opt.Opt[float64], width int) ink.Line {
 	if !share.Known {
 		return ink.Gap(width)
 	}

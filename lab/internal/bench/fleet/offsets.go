@@ -40,7 +40,9 @@ func (f *Fleet) listOffsets(request *kmsg.ListOffsetsRequest) (response *kmsg.Li
 		answers := make([]kmsg.ListOffsetsResponseTopicPartition, len(asked.Partitions))
 		for j, p := range asked.Partitions {
 			answer := &answers[j]
-			answer.Partition, answer.Offset, answer.Timestamp = p.Partition, -1, -1
+			answer.Partition = p.Partition
+			answer.Offset = -1
+			answer.Timestamp = -1
 			kind = offsetKind(p.Timestamp, request.IsolationLevel)
 			switch {
 			case !exists || p.Partition < 0 || p.Partition >= TopicPartitions:

@@ -1,0 +1,84 @@
+package postmortem
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/text"
+)
+
+const chartWidth, lagRows, rateRows = 64, 6, 3
+
+// charts draws lag, and both rates on one scale, as text, which every tool for post-mortems can hold.
+// A blank column is a gap.
+func (n *Incident) charts(style text.Style) string {
+	lag := n.columns(func(p point) opt.Opt[float64] { return p.lag })
+	input := n.columns(func(p point) opt.Opt[float64] { return p.input })
+	processing := n.columns(func(p point) opt.Opt[float64] { return p.processing })
+	topRate := max(highest(input), highest(processing))
+	from, to := style.In(n.first.Time).Format("15:04:05"), style.In(n.last.Time).Format("15:04:05 MST")
+	return strings.Join([]string{
+		bars("Lag in records", lag, highest(lag), lagRows, style.Count, style.ASCII),
+		bars("Input", input, topRate, rateRows, style.Rate, style.ASCII),
+		bars("Processing", processing, topRate, rateRows, style.Rate, style.ASCII) + fmt.Sprintf("\n%9s%-*s%s", "", chartWidth-len(to), from, to),
+	}, "\n\n")
+}
+
+// columns has the highest value in each column's stretch of time. A Report holds until the next.
+func (n *Incident) columns(value func(point) opt.Opt[float64]) []opt.Opt[float64] {
+	columns := make([]opt.Opt[float64], chartWidth)
+	length := max(n.last.Time.Sub(n.first.Time), time.Second)
+	column := func(t time.Time) int {
+		return min(max(int(float64(chartWidth)*float64(t.Sub(n.first.Time))/float64(length)), 0), chartWidth-1)
+	}
+	for i, p := range n.points {
+		last := column(p.time)
+		if i+1 < len(n.points) && n.points[i+1].time.Sub(p.time) <= longestTick {
+			last = max(last, column(n.points[i+1].time)-1)
+		}
+		for c := column(p.time); c <= last && value(p).Known; c++ {
+			columns[c] = opt.Some(max(columns[c].Value, value(p).Value))
+		}
+	}
+	return columns
+}
+
+func highest(columns []opt.Opt[float64]) (top float64) {
+	for _, c := range columns {
+		top = max(top, c.Value)
+	}
+	return top
+}
+
+func bars(title string, columns []opt.Opt[float64], top float64, rows int, label func(float64) string, ascii bool) string {
+	glyphs := []rune(" ▁▂▃▄▅▆▇█")
+	if ascii {
+		glyphs = []rune(" ___ooo##")
+	}
+	if !slices.ContainsFunc(columns, func(c opt.Opt[float64]) bool { return c.Known }) {
+		return title + " was not measured."
+	}
+	lines := []string{title}
+	for row := rows - 1; row >= 0; row-- {
+		var scale string
+		switch row {
+		case rows - 1:
+			scale = label(top)
+		case 0:
+			scale = "0"
+		}
+		line := []rune(fmt.Sprintf("%8s ", scale))
+		for _, c := range columns {
+			eighths := 0
+			if c.Known {
+				eighths = max(int(c.Value/max(top, 1e-9)*float64(8*rows)+0.5), 1)
+			}
+			line = append(line, glyphs[min(max(eighths-8*row, 0), 8)])
+		}
+		lines = append(lines, strings.TrimRight(string(line), " "))
+	}
+	return strings.Join(lines, "\n")
+}

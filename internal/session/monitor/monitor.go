@@ -1,0 +1,111 @@
+// Package monitor runs Samples through the model and publishes what comes out. Live polling and
+// replays both go through it, which is why they give the same Reports.
+package monitor
+
+import (
+	"sync"
+	"time"
+
+	"github.com/whylag/whylag/model"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+)
+
+// Monitor is a model that is safe for concurrent use. Reading from it never waits for the model.
+type Monitor struct {
+	// OnTick, if set before the first Sample, is handed every Overview. It must not block.
+	OnTick func(*report.Overview)
+
+	modelMu sync.Mutex
+	model   *model.Model
+
+	mu sync.Mutex
+	// subject is the one on show, if any.
+	subject  opt.Opt[sample.Subject]
+	reports  ring
+	overview *report.Overview
+	changed  chan struct{}
+}
+
+// New returns a Monitor that has seen nothing.
+func New() *Monitor {
+	return &Monitor{model: model.New(), changed: make(chan struct{})}
+}
+
+// Apply feeds the model one Sample. It returns the new Report, if the Sample brought one.
+func (m *Monitor) Apply(sample sample.Sample) *report.Report {
+	m.modelMu.Lock()
+	defer m.modelMu.Unlock()
+	m.model.Apply(sample)
+	if sample.Focus != nil {
+		m.Show(*sample.Focus)
+	}
+	if !sample.Tick {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var report *report.Report
+	if m.subject.Known {
+		report = m.model.Report(m.subject.Value)
+		if report != nil {
+			m.reports.add(report)
+		}
+	}
+	m.overview = m.model.Overview()
+	if m.OnTick != nil {
+		m.OnTick(m.overview)
+	}
+	close(m.changed)
+	m.changed = make(chan struct{})
+	return report
+}
+
+// Show switches to the first watched subject, and drops the Reports on any other.
+func (m *Monitor) Show(focus sample.Focus) {
+	var subject opt.Opt[sample.Subject]
+	if len(focus.Watched) > 0 {
+		subject = opt.Some(focus.Watched[0])
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if subject != m.subject {
+		m.subject, m.reports = subject, ring{}
+	}
+}
+
+// Wants is what the model would like to have read next.
+func (m *Monitor) Wants() sample.Wants {
+	m.modelMu.Lock()
+	defer m.modelMu.Unlock()
+	return m.model.Wants()
+}
+
+// Report is the latest Report on the subject on show, or nil.
+func (m *Monitor) Report() *report.Report {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.reports.latest()
+}
+
+// ReportAt is the last kept Report at or before a time, or nil.
+func (m *Monitor) ReportAt(t time.Time) *report.Report {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.reports.at(t)
+}
+
+// Overview is the latest Overview, or nil.
+func (m *Monitor) Overview() *report.Overview {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.overview
+}
+
+// Changed is closed at the next tick.
+func (m *Monitor) Changed() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.changed
+}

@@ -1,0 +1,67 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/kafkastate"
+	"github.com/whylag/whylag/model/sample"
+)
+
+const (
+	// pollBudget is the partitions a second that a fleet reads at every poll. Above it, some groups are polled slowly.
+	pollBudget = 12_000
+	// wellFor is how long a group that was in trouble must be well before it gives its place up.
+	wellFor = clock.ShortWindow
+)
+
+// schedulePolls reads at every poll what is watched, on show or diagnosed, and then as much of what is in
+// trouble as the budget allows, the worst first.
+func (fl *fleet) schedulePolls(m *Model) {
+	budget := int(pollBudget * m.settings.Interval.Seconds())
+	total := 0
+	for _, l := range fl.lines {
+		total += l.partitions
+	}
+	fits := total <= budget || m.settings.Interval > kafkastate.SlowInterval/2
+	var troubled []*line
+	for _, l := range fl.lines {
+		g := m.kafka.Groups[l.group]
+		switch {
+		case g == nil:
+		case fits, l.diagnosed, l.subject.Job != "", slices.Contains(fl.visible, l.group),
+			slices.ContainsFunc(m.watches, func(w *watch) bool { return w.group == l.group }):
+			budget -= l.partitions
+			g.SetSlow(false)
+		case l.troubledAt.Known && l.measuredAt.Value-l.troubledAt.Value < wellFor:
+			troubled = append(troubled, l)
+		default:
+			g.SetSlow(true)
+		}
+	}
+	for _, l := range troubled {
+		fits := l.partitions <= budget
+		m.kafka.Groups[l.group].SetSlow(!fits)
+		if fits {
+			budget -= l.partitions
+		}
+	}
+}
+
+// addSkipped names the groups whose turn has not come.
+func (fl *fleet) addSkipped(m *Model, wants *sample.Wants) {
+	for _, l := range fl.lines {
+		g := m.kafka.Groups[l.group]
+		if g == nil || !g.Slow {
+			continue
+		}
+		if g.SkipsPoll(m.now) {
+			wants.Kafka.Skipped = append(wants.Kafka.Skipped, g.Name)
+		}
+		if g.SkipsSurvey(m.now) {
+			wants.SkippedInSurvey = append(wants.SkippedInSurvey, g.Name)
+		}
+	}
+	slices.Sort(wants.Kafka.Skipped)
+	slices.Sort(wants.SkippedInSurvey)
+}

@@ -1,0 +1,105 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/changes"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
+)
+
+// resolvedShows is how long an alert stays in Reports after it has resolved.
+const resolvedShows = 15 * time.Minute
+
+// alertTrack is the course of one alert. The zero value is inactive.
+type alertTrack struct {
+	report.Alert
+	// held is how long the condition has been seen to hold, and gone how long not to, since goneAt.
+	held, gone     time.Duration
+	goneAt, peakAt time.Duration
+	checkedAt      opt.Opt[time.Duration]
+	// resolvesFrom holds a resolution back after a restart of whylag, while conditions are measured afresh.
+	resolvesFrom time.Duration
+	// unwatched says that whylag was down for long, and has not seen the condition hold since.
+	unwatched bool
+}
+
+// updateAlerts moves each alert on, and lists those that are not inactive, firing ones first.
+func (j *Judge) updateAlerts(f *Findings, log *changes.Log) []report.Alert {
+	kinds := alertKinds()
+	if j.alerts == nil {
+		j.alerts = make([]alertTrack, len(kinds))
+	}
+	var alerts []report.Alert
+	for i, kind := range kinds {
+		track, rule := &j.alerts[i], f.Settings.Alerts[kind.name].Over(kind.defaults())
+		if rule.Off.Value {
+			*track = alertTrack{}
+			continue
+		}
+		before := track.State
+		track.update(kind.check(f, rule), rule, f)
+		track.Name = kind.name
+		if track.State != before && (track.State == report.AlertFiring || track.State == report.AlertResolved) {
+			log.Add(f.Now.Elapsed, report.EventAlert, text.New("alert "+string(kind.name)+": "+string(track.State)))
+		}
+		if track.State != "" {
+			alerts = append(alerts, track.Alert)
+		}
+	}
+	order := []report.AlertState{report.AlertFiring, report.AlertPending, report.AlertResolved}
+	slices.SortStableFunc(alerts, func(a, b report.Alert) int { return slices.Index(order, a.State) - slices.Index(order, b.State) })
+	return alerts
+}
+
+// update counts only time in which the condition could be judged: an outage neither fires nor resolves.
+func (t *alertTrack) update(c condition, rule sample.AlertRule, f *Findings) {
+	now := f.Now.Elapsed
+	var step time.Duration
+	if t.checkedAt.Known && !t.Unchecked {
+		step = min(now-t.checkedAt.Value, 3*f.Poll())
+	}
+	active := t.State == report.AlertPending || t.State == report.AlertFiring
+	switch holds, known := c.holds.Get(); {
+	case holds && !active:
+		*t = alertTrack{Alert: report.Alert{State: report.AlertPending, Began: f.Now.Wall}}
+	case holds:
+		t.held = t.held + step
+		t.gone = 0
+		t.unwatched = false
+	case t.State == report.AlertResolved && f.Now.Wall.Sub(t.Resolved.Value) > resolvedShows:
+		*t = alertTrack{}
+	case known && t.State == report.AlertPending:
+		// A short break sets it back, so that a crash loop fires too.
+		t.held, t.gone = t.held-2*step, t.gone+step
+		if t.held <= 0 || t.gone > rule.Clear.Value {
+			*t = alertTrack{}
+		}
+	case known && t.State == report.AlertFiring:
+		if t.gone == 0 {
+			t.goneAt = now
+		}
+		t.gone += max(step, 1)
+		if t.gone > rule.Clear.Value && now >= t.resolvesFrom {
+			t.State, t.Resolved = report.AlertResolved, opt.Some(f.Now.Wall)
+			t.DrainTime = opt.Maybe(max(t.goneAt-t.peakAt, 0), t.PeakLag.Known && !t.unwatched)
+		}
+	}
+	t.checkedAt, t.Unchecked = opt.Some(now), active && !c.holds.Known
+	if !c.holds.Value {
+		return
+	}
+	t.Evidence = c.evidence
+	if lag, ok := f.Lag.Records.Get(); ok && lag >= t.PeakLag.Value {
+		t.PeakLag, t.peakAt = opt.Some(lag), now
+	}
+	if f.BehindKnown || f.Behind > 0 {
+		t.PeakBehind = opt.Some(max(t.PeakBehind.Value, f.Behind))
+	}
+	if t.State == report.AlertPending && t.held >= rule.For.Value {
+		t.State, t.Fired = report.AlertFiring, opt.Some(f.Now.Wall)
+	}
+}

@@ -1,0 +1,247 @@
+package diagnose
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/evidence"
+	"github.com/whylag/whylag/model/internal/measure"
+	"github.com/whylag/whylag/model/internal/threads"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
+)
+
+// The rules in this file are about what limits a job whose readers all fall behind.
+
+// limitedByBottleneck says that a saturated operator keeps the job from keeping up. A busy one is no fault
+// while the job does keep up, or works its backlog off.
+func (f *Findings) limitedByBottleneck() bool {
+	return f.Bottleneck != nil && (f.NotKeepingUp() || f.PendingFrozen)
+}
+
+// limitedEvenly says that the bottleneck is loaded evenly, and that no thread dump is about to say more.
+func (f *Findings) limitedEvenly() bool {
+	return f.limitedByBottleneck() && !f.Bottleneck.Dumping && !f.checkpointStall().Known && !f.Fits(report.CauseHotPartition) &&
+		(!f.Bottleneck.Uneven() || (f.dealtUnevenly() && !f.Fits(report.CauseSlowMember)))
+}
+
+// dealtUnevenly says that the busiest task has more work only because it has more partitions.
+func (f *Findings) dealtUnevenly() bool {
+	type task struct {
+		stage string
+		index int
+	}
+	counts := map[task]int{}
+	for _, position := range f.Positions {
+		counts[task{position.Stage, position.Task}]++
+	}
+	if len(counts) == 0 || f.BackpressuredByShuffle() {
+		return false
+	}
+	dealt := slices.Collect(maps.Values(counts))
+	return slices.Max(dealt) > slices.Min(dealt) && f.Bottleneck.RecordsRatio() <= 1.3*float64(slices.Max(dealt))/float64(slices.Min(dealt))
+}
+
+func sourceSpike(f *Findings) *finding {
+	if !f.Spike || !f.NotKeepingUp() || f.MetricsAwaited || (f.Bottleneck != nil && f.Bottleneck.Dumping) {
+		return nil
+	}
+	found := &finding{summary: text.New("Input is {}.", aboveNormal(f.Facts))}
+	if onset, ok := f.Rates.Onset.Get(); ok {
+		found.summary = text.New("Input has been {} since {}.", aboveNormal(f.Facts), text.Clock(onset))
+	}
+	found.scaling, found.advice = f.ScalingByBottleneck()
+	found.actions = []text.Text{text.New("Ask the producers whether this is a campaign, a dump or a replay, and when it ends.")}
+	if found.scaling == report.ScalingHelps || found.scaling == report.ScalingLikely {
+		found.actions = append(found.actions, text.New("Scale up until it ends, or wait if the delay can be borne."))
+	} else {
+		found.actions = append(found.actions, text.New("Throttle the producer, or lift the limit that the job has run into."))
+	}
+	return found
+}
+
+func aboveNormal(f *measure.Facts) text.Text {
+	if f.SpikeIn != nil {
+		return text.New("{} in {}", aboveNormal(f.SpikeIn), text.Name(f.SpikeIn.Topics[0].Name))
+	}
+	if normal := f.Rates.Normal.Value; normal >= 1/clock.RateWindow.Seconds() {
+		return text.New("{} normal", text.Ratio(f.Rates.Input.Value/normal))
+	}
+	return text.New("{} on an idle topic", text.Rate(f.Rates.Input.Value))
+}
+
+func memoryBound(f *Findings) *finding {
+	if !f.limitedByBottleneck() || !measure.InGCTrouble(f.Bottleneck.Process) {
+		return nil
+	}
+	w := f.Bottleneck.Process
+	return &finding{
+		summary: text.New("TaskManager {} spends {} of its time collecting garbage.", text.Host(w.ID), text.Share(w.GC.Value)),
+		scaling: report.ScalingWasted, advice: text.New("More subtasks in the same heap only fill it faster."),
+		actions: []text.Text{text.New("Give the TaskManagers more heap."), text.New("Keep less on the heap: set a state TTL, or move state to RocksDB.")},
+	}
+}
+
+func cpuBound(f *Findings) *finding {
+	b := f.Bottleneck
+	if !f.limitedEvenly() || !b.Starved() || measure.InGCTrouble(b.Process) {
+		return nil
+	}
+	found := &finding{summary: text.New("{} computes, and its subtasks get only {} of a core each.", text.Name(b.Stage.Name), text.Share(b.CoresEach.Value))}
+	if measure.OutOfCPU(b.Process) {
+		found.summary = text.New("{} computes, and its TaskManager uses {}.", text.Name(b.Stage.Name), coresText(b.Process))
+	}
+	found.scaling, found.advice = f.ScalingByBottleneck()
+	found.actions = []text.Text{text.New("Add TaskManagers or raise their CPU limit. More subtasks on the same cores gain nothing."), profile(b)}
+	return found
+}
+
+func coresText(w evidence.Process) text.Text {
+	return text.New("{} of its CPU limit of {}", text.Share(w.CoresUsed.Value/w.CoreLimit.Value), text.Count(w.CoreLimit.Value))
+}
+
+func profile(b *measure.Bottleneck) text.Text {
+	return text.New("Cut the cost per record in {}{}.", text.Name(b.Stage.Name), timeGoes(b))
+}
+
+// timeGoes ends a sentence with what the thread dumps found, if anything.
+func timeGoes(b *measure.Bottleneck) text.Text {
+	switch {
+	case b.Frame != "" && b.Work != "":
+		return text.New("; its time goes to "+b.Work+" in {}", text.Name(b.Frame))
+	case b.Frame != "":
+		return text.New("; its time goes to {}", text.Name(b.Frame))
+	case b.Work != "":
+		return text.New("; its time goes to " + b.Work)
+	default:
+		return nil
+	}
+}
+
+// sinkLimits says that the job waits for its sink. A sink that computes is not waiting for anything.
+func (f *Findings) sinkLimits() bool {
+	b := f.Bottleneck
+	return f.limitedEvenly() && b.Place == threads.InSink && b.Activity != threads.Computing && !measure.InGCTrouble(b.Process)
+}
+
+func slowSink(f *Findings) *finding {
+	if !f.sinkLimits() {
+		return nil
+	}
+	b := f.Bottleneck
+	found := &finding{
+		summary: text.New("{} is {} busy writing, and holds the job to {}.", text.Name(b.Stage.SinkName), text.Share(b.Busiest.Busy.Value), text.Rate(b.Stage.Records.Value)),
+		actions: []text.Text{
+			text.New("Look at the system that {} writes to, and scale that{}.", text.Name(b.Stage.SinkName), timeGoes(b)),
+			text.New("Write in larger batches, or asynchronously."),
+		},
+	}
+	found.scaling, found.advice = f.scalingIntoSink()
+	return found
+}
+
+// waitsMidJob says that an operator other than the sink spends its busy time waiting.
+func (f *Findings) waitsMidJob() bool {
+	b := f.Bottleneck
+	return f.limitedEvenly() && b.Place == threads.MidJob && b.Activity == threads.Waiting && !measure.InGCTrouble(b.Process)
+}
+
+// slowed says that the job no longer manages the input that is normal for it.
+func (f *Findings) slowed() bool {
+	if !f.Rates.Normal.Known || !f.Rates.Processing.Known {
+		return false
+	}
+	if f.Spike {
+		return f.Rates.Processing.Value < 0.9*f.Rates.Normal.Value
+	}
+	return f.Rates.Processing.Value < 1.05*f.Rates.Normal.Value
+}
+
+func slowDependency(f *Findings) *finding {
+	if !f.waitsMidJob() || !f.slowed() {
+		return nil
+	}
+	b := f.Bottleneck
+	return &finding{
+		summary: text.New("{} waits on something outside, and holds the job to {}.", text.Name(b.Stage.Name), text.Rate(b.Stage.Records.Value)),
+		scaling: report.ScalingUnknown, advice: text.New("Look at that service first: more subtasks would send it more load."),
+		actions: []text.Text{
+			text.New("Check the latency and errors of what {} calls{}.", text.Name(b.Stage.Name), timeGoes(b)),
+			text.New("If that service has room, scale up or use async I/O."),
+		},
+	}
+}
+
+// tasksHaveSpareTime says that Flink's tasks were all seen to have time to spare.
+func (f *Findings) tasksHaveSpareTime() bool {
+	if !f.LoadKnown || f.Bottleneck != nil {
+		return false
+	}
+	for _, op := range f.Stages {
+		if op.Backpressured.Value > measure.HighBackpressure || !op.Busy.Known {
+			return false
+		}
+	}
+	const spareShare = 0.25
+	return f.HighestBusyShare() <= 1-spareShare
+}
+
+func networkBound(f *Findings) *finding {
+	if !f.NotKeepingUp() || f.Trend != measure.TrendGrowing || !f.tasksHaveSpareTime() || f.checkpointStall().Known || f.Skewed != nil || f.NoLagOfItsOwn() {
+		return nil
+	}
+	if 2*f.Lag.HeldBack.Value > f.Lag.Records.Value {
+		return nil // The tasks are idle for want of committed records.
+	}
+	return &finding{
+		summary: text.New("Lag grows while the busiest task is only {} busy: records reach the job too slowly.", text.Share(f.HighestBusyShare())),
+		scaling: report.ScalingUnknown, advice: text.New("Scaling helps only if the limit is per connection."),
+		actions: []text.Text{
+			text.New("Check for a broker quota on this client, and for a rate limit or watermark alignment in the source."),
+			text.New("Check message size, compression, fetch sizes and the link to the brokers."),
+		},
+	}
+}
+
+func undersized(f *Findings) *finding {
+	computing := f.limitedEvenly() && f.Bottleneck.Activity == threads.Computing
+	unseen := f.limitUnseen() && f.outgrown()
+	outgrown := f.waitsMidJob() && !f.slowed()
+	if (!computing && !unseen && !outgrown) || f.Spike || !f.Rates.Normal.Known {
+		return nil
+	}
+	if behind := f.Skewed; behind != nil && !f.overloadedOwners(behind) {
+		return nil
+	}
+	found := &finding{
+		summary: text.New("Input has risen from {} to {}, past the {} that the consumers manage.",
+			text.Rate(f.KeptUpWith().Value), text.Rate(f.Rates.Input.Value), text.Rate(f.Rates.Processing.Value)),
+		actions: []text.Text{text.New("Add consumers, and check that throughput rises in step.")},
+	}
+	if b := f.Bottleneck; computing {
+		found.summary = text.New("Input is normal at {}, and {} can compute only {}.", text.Rate(f.Rates.Input.Value), text.Name(b.Stage.Name), text.Rate(f.Rates.Processing.Value))
+		found.actions = []text.Text{text.New("Raise the parallelism of {}.", text.Name(b.Stage.Name)), profile(b)}
+	}
+	if b := f.Bottleneck; outgrown {
+		found.summary = text.New("Input has crept up to {}, past the {} that {} manages.", text.Rate(f.Rates.Input.Value), text.Rate(f.Rates.Processing.Value), text.Name(b.Stage.Name))
+		found.actions = []text.Text{text.New("Raise the parallelism of {}, or use async I/O.", text.Name(b.Stage.Name))}
+	}
+	found.scaling, found.advice = f.ScalingByBottleneck()
+	return found
+}
+
+// overloadedOwners says that the partitions that fall behind belong to readers that were dealt
+// more than the rest, as with 6 partitions on 4 readers.
+func (f *Findings) overloadedOwners(behind []*measure.Partition) bool {
+	fewest := len(f.Live)
+	for _, o := range f.Owners {
+		fewest = min(fewest, len(o.Partitions))
+	}
+	for _, o := range f.OwnersOf(behind) {
+		if len(o.Partitions) <= fewest {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,160 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/evidence"
+	"github.com/whylag/whylag/model/internal/measure"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
+)
+
+// The rules in this file are about readers that are absent, interrupted or blocked.
+
+func restarting(f *Findings) *finding {
+	found := &finding{scaling: report.ScalingWasted, advice: text.New("The job must stay up before its size matters.")}
+	switch r := f.Restarts; {
+	case r.Failed:
+		found.summary = text.New("The job has failed.")
+	case r.Repeated > 0:
+		found.summary = text.New("The job has restarted {} times in {}.", text.Exact(r.Repeated), text.Duration(measure.ChurnWindow))
+	case r.DownFor > 0:
+		found.summary = text.New("The job's tasks have not been running for {}.", text.Duration(r.DownFor))
+		found.actions = []text.Text{text.New("Check that the TaskManagers are up and have free slots.")}
+	default:
+		return nil
+	}
+	if len(f.Job.Exceptions) > 0 {
+		found.advice = text.New("The last failure was {}.", text.Name(f.Job.Exceptions[0].Class))
+		found.actions = append(found.actions, text.New("Read the job's latest exception, {}, in Flink's web UI.", text.Name(f.Job.Exceptions[0].Class)))
+	}
+	return found
+}
+
+func rebalancing(f *Findings) *finding {
+	g := f.Group
+	if g == nil || f.Job != nil || g.Members.Value == 0 {
+		return nil
+	}
+	found := &finding{
+		scaling: report.ScalingWasted, advice: text.New("Each new member sets off another rebalance."),
+		actions: []text.Text{
+			text.New("Lower max.poll.records, or raise max.poll.interval.ms, so that members poll in time."),
+			text.New("Use the cooperative assignor or static membership, and look for members that crash."),
+		},
+	}
+	rebalances, last := f.Changes.Count(report.EventRebalance, max(f.Now.Elapsed-measure.ChurnWindow, g.GrewAt.Or(-measure.ChurnWindow)+1))
+	// A rolling deploy rebalances again and again too, but the group gets through it.
+	hurts := (f.OverSLO() || (rebalances >= 5 && f.Behind >= f.Tolerance())) && f.Lag.Growth.Value >= 0
+	switch {
+	case g.RebalancingSince.Known && f.Now.Since(g.RebalancingSince.Value) > measure.DownLimit:
+		found.summary = text.New("The group has been rebalancing for {}.", text.Duration(f.Now.Since(g.RebalancingSince.Value)))
+	case rebalances >= 3 && f.Now.Since(last) < measure.ChurnLately && (hurts || (f.LastCause == report.CauseRebalancing && f.Behind >= f.Tolerance())):
+		found.summary = text.New("The group has rebalanced {} times in {}.", text.Exact(rebalances), text.Duration(measure.ChurnWindow))
+	default:
+		return nil
+	}
+	return found
+}
+
+func noConsumer(f *Findings) *finding {
+	found := &finding{scaling: report.ScalingWasted, advice: text.New("More readers elsewhere would not read them.")}
+	unread := measure.Matching(f.All, func(p *measure.Partition) bool { return p.NoReader })
+	read := len(measure.Matching(f.Live, func(p *measure.Partition) bool { return !p.NoReader && (p.Owner != "" || p.Processing.Value > 0) }))
+	start := text.New("Start the consumer, or find out why it stopped.")
+	switch {
+	case f.EndedJobs != nil:
+		endings := make([]text.Text, len(f.EndedJobs))
+		for i, e := range f.EndedJobs {
+			endings[i] = ending(e)
+		}
+		found.summary = text.New("Job {}, and reads nothing.", endings[0])
+		found.advice = text.New("It must run before its size matters.")
+		if f.Job == nil {
+			found.summary = text.New("No running job reads for this group: {}.", text.List(endings, 3))
+		}
+		found.actions = []text.Text{text.New("Start the job again from its last checkpoint or savepoint.")}
+	case len(unread) > 0 && read > 0:
+		found.summary = text.New("Input goes on in {}, and nobody reads it.", measure.PartitionNames(unread))
+		found.actions = []text.Text{
+			text.New("If the partitions are new, turn on partition discovery or restart the readers."),
+			text.New("If the topic is no longer this group's, pass --ignore-topic {}.", text.Name(unread[0].Topic)),
+		}
+	case f.Group != nil && f.Job == nil && f.Group.Stopped && (len(unread) > 0 || f.OverSLO()):
+		found.summary = text.New("The group's members have all left, and records wait.")
+		found.advice = text.New("A consumer must run before their number matters.")
+		found.actions = []text.Text{start}
+	case len(unread) > 0 && f.Group != nil && (f.Group.LastCommit.Known || f.Job == nil && f.Group.Members == opt.Some(0)):
+		found.summary = text.New("Input goes on, and nothing has been committed for {}.", text.Duration(f.Now.Since(f.Group.LastCommit.Or(f.Now.Elapsed-f.Watched))))
+		found.advice = text.New("The reader has stopped, or it is a Flink job whose checkpoints fail.")
+		found.actions = []text.Text{text.New("Pass --flink if this is a Flink job."), start}
+	case len(unread) > 0:
+		found.summary = text.New("Input goes on in {}, and nobody reads it.", measure.PartitionNames(unread))
+		found.actions = []text.Text{start}
+	default:
+		return nil
+	}
+	if left, ok := f.Lag.UntilLoss.Get(); ok {
+		found.actions = append(found.actions, text.New("Retention may delete unread records in {}: raise it to buy time.", text.Duration(left)))
+	}
+	return found
+}
+
+func openTransaction(f *Findings) *finding {
+	var longest time.Duration
+	blocked := measure.Matching(f.Live, func(p *measure.Partition) bool {
+		if !p.Transaction.HoldsAll {
+			return false
+		}
+		// Until a transaction has been timed, one that outlasts the SLO is too long.
+		limit, open := f.Settings.SLO, max(f.Now.Since(p.Transaction.Since), p.AtLeast)
+		if p.Transaction.Previous > 0 {
+			limit = max(2*p.Transaction.Previous, 3*f.Tolerance(), clock.RateWindow)
+		}
+		longest = max(longest, open)
+		return open > limit
+	})
+	if len(blocked) == 0 {
+		return nil
+	}
+	return &finding{
+		summary: text.New("A producer's open transaction has held back {} for {}.", measure.PartitionNames(blocked), text.Duration(longest)),
+		scaling: report.ScalingWasted, advice: text.New("The readers have read all that they may."),
+		actions: []text.Text{
+			text.New("Look at the producer of {}: it has hung, or its checkpoints fail.", text.Name(blocked[0].Topic)),
+			text.New("kafka-transactions find-hanging names a transaction that no producer will end."),
+		},
+	}
+}
+
+func stuckPartition(f *Findings) *finding {
+	if !f.Stuck {
+		return nil
+	}
+	stuck := f.StandingAlone
+	worst := slices.MaxFunc(stuck, func(a, b *measure.Partition) int { return int(a.AtLeast.Seconds() - b.AtLeast.Seconds()) })
+	found := &finding{
+		summary: text.New("{} is stuck at offset {} while the others move.", worst.Name(), text.Exact(worst.Position.Value)),
+		scaling: report.ScalingWasted, advice: text.New("A poison record or a deadlock stops any reader there."),
+		actions: []text.Text{
+			text.New("Look for a retry loop in the reader's log, and take a thread dump."),
+			text.New("Inspect the record at offset {} of {}, and skip it only if it can be lost.", text.Exact(worst.Position.Value), worst.Name()),
+		},
+	}
+	if len(stuck) > 1 {
+		found.summary = text.New("{} stand still while the others move; {} is at offset {}.", measure.PartitionNames(stuck), worst.Name(), text.Exact(worst.Position.Value))
+	}
+	return found
+}
+
+// ending says how a job ended, and when if Flink has said.
+func ending(e evidence.EndedJob) text.Text {
+	how := map[string]string{"CANCELED": "was cancelled", "FAILED": "failed", "FINISHED": "finished", "SUSPENDED": "was suspended"}[e.State]
+	if e.At.IsZero() {
+		return text.New("{} "+how, text.Name(e.Name))
+	}
+	return text.New("{} "+how+" at {}", text.Name(e.Name), text.Clock(e.At))
+}

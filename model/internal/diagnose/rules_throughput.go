@@ -1,0 +1,89 @@
+package diagnose
+
+import (
+	"math"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/measure"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
+)
+
+// The rules in this file are about consumers whose limit cannot be seen. What tells them apart is
+// which side moved when the lag began: input, or throughput.
+
+// throughputFell says that the consumers do less than they have been shown to. A shortfall that is
+// small beside the rise in input is an error of measurement.
+func (f *Findings) throughputFell() bool {
+	processing, before := f.Rates.Processing.Value, f.KeptUpWith().Value
+	tolerated := min(0.07*before, max(0.015*before, 0.15*math.Abs(f.Rates.Input.Value-processing)))
+	return f.Rates.Processing.Known && (before-processing > tolerated || processing < 0.75*f.Fastest)
+}
+
+// outgrown says that input has risen past a throughput that has not fallen.
+func (f *Findings) outgrown() bool {
+	before, known := f.KeptUpWith().Get()
+	// Counts vary by about their square root.
+	chance := 2 * math.Sqrt(before/clock.RateWindow.Seconds())
+	return known && f.Rates.Processing.Known && !f.throughputFell() && f.Rates.Input.Value > min(before, f.Rates.Processing.Value)+chance
+}
+
+// limitUnseen says that the consumers fall behind together, and that only Kafka's figures are to be had.
+func (f *Findings) limitUnseen() bool {
+	if !f.NotKeepingUp() || f.Trend != measure.TrendGrowing || f.LoadKnown || f.MetricsAwaited || f.NoLagOfItsOwn() || f.Rates.Processing.Value == 0 || f.PaceAssumed {
+		return false
+	}
+	behind := f.Skewed
+	return behind == nil || f.overloadedOwners(behind)
+}
+
+func consumerSlowed(f *Findings) *finding {
+	if !f.limitUnseen() || !f.Rates.Normal.Known || f.outgrown() || (f.Spike && !f.throughputFell()) {
+		return nil
+	}
+	found := &finding{summary: f.slowdown(), actions: []text.Text{
+		text.New("Look at what the consumers write to or call, at their CPU and GC, and for a broker quota."),
+		text.New("If those have room, add consumers as a test, and see whether throughput rises."),
+	}}
+	if f.Group.Members.Value == 0 {
+		found.actions = append(found.actions, f.flinkWouldShow())
+	} else if !f.Settings.Flink {
+		found.actions = append(found.actions, text.New("Take a thread dump of a consumer. For a Flink job, --flink shows its limit."))
+	}
+	found.scaling, found.advice = f.ScalingByBottleneck()
+	return found
+}
+
+func (f *Findings) slowdown() text.Text {
+	input, processing := text.Rate(f.Rates.Input.Value), text.Rate(f.Rates.Processing.Value)
+	began, dated := f.Lag.Began.Get()
+	switch {
+	case !dated:
+		return text.New("The consumers do only {} of an input of {}, and a rise in input does not explain it.", processing, input)
+	case f.Now.Wall.Sub(began) <= f.Watched:
+		return text.New("The consumers have slowed since {}: they do {} of an input of {}.", text.Clock(began), processing, input)
+	default:
+		return text.New("The consumers have slowed since about {}, unless they started then: they do {} of an input of {}.", text.Clock(began), processing, input)
+	}
+}
+
+func (f *Findings) flinkWouldShow() text.Text {
+	if f.Settings.Flink {
+		return text.New("Mend the connection to Flink, or name the job with --job.")
+	}
+	return text.New("Pass --flink URL if this is a Flink job.")
+}
+
+// scalingUnseen is the advice where the consumers' limit cannot be seen.
+func (f *Findings) scalingUnseen(readers int) (report.Scaling, text.Text) {
+	// Consumers that work a backlog off do more than their input, so they have not slowed.
+	gaining := f.Trend == measure.TrendShrinking && !f.throughputFell()
+	switch {
+	case f.outgrown(), gaining:
+		return report.ScalingLikely, text.New("{} would likely stop the growth; the sink and resources are unchecked.", f.enough(readers, "readers"))
+	case f.Trend == measure.TrendGrowing && f.KeptUpWith().Known:
+		return report.ScalingUnknown, text.New("Kafka cannot show why they are slower. If they share a database or a quota, more of them only add load.")
+	default:
+		return report.ScalingUnknown, text.New("Kafka cannot show what limits the consumers.")
+	}
+}

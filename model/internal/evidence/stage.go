@@ -1,0 +1,91 @@
+package evidence
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model/internal/series"
+	"github.com/whylag/whylag/model/internal/threads"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
+)
+
+// Stage is one step of a consumer: a Flink vertex, or the members of a plain group.
+type Stage struct {
+	ID, Name                    string
+	Parallelism, MaxParallelism int
+	// Inputs are the places in Evidence.Stages of those that feed it.
+	Inputs []int
+	// First says that no Stage feeds it, and Last that it feeds none.
+	First, Last bool
+	// Keyed says that its input is dealt out by key.
+	Keyed bool
+	// Shuffled says that each of its tasks may get records from every task of a source.
+	Shuffled bool
+	// Place says whether it is a sink, as far as its name shows.
+	Place threads.Place
+	// SinkName is the one sink in a chain, whose whole name can fill a screen, or else the chain.
+	SinkName string
+
+	// WatermarkDelay is that of its slowest task.
+	WatermarkDelay opt.Opt[time.Duration]
+	// The shares are means over the Tasks, and Records is their sum.
+	report.Load
+	Tasks []Task
+}
+
+// Task is one parallel instance of a Stage: a group's member, or a Flink subtask.
+type Task struct {
+	Index int
+	// Seen says that it has been read at all.
+	Seen, Running bool
+	// Process is the ID of the one that it runs in.
+	Process, Host string
+	// WatermarkDelay is the clock minus its watermark.
+	WatermarkDelay opt.Opt[time.Duration]
+	report.Load
+	// NothingPending says that it has time to spare, and reports no records left to fetch.
+	NothingPending bool
+	// Pending is its own count of its lag, at the start, the middle and the end of the time that Load
+	// covers. It is nil without two readings, and beyond the First stages.
+	Pending *[3]PendingCount
+}
+
+// PendingCount is a task's count of the records that it has yet to fetch, at one time.
+type PendingCount struct {
+	At      time.Duration
+	Records opt.Opt[int64]
+}
+
+// Position is where a task says that it stands in one partition.
+type Position struct {
+	// Stage is the ID of the task's Stage, and Task its index there.
+	Stage string
+	Task  int
+	// Attempt counts the task's restarts. Since and Sampled are the times of that attempt's first and last reading.
+	Attempt        int
+	Since, Sampled time.Duration
+	// Offset is unknown until the attempt has read a record here.
+	Offset, Committed opt.Opt[int64]
+	History           series.Counter
+}
+
+// Process is a JVM that runs tasks, such as a TaskManager.
+type Process struct {
+	report.Worker
+	// Slots counts those in use too, and is 0 if unknown.
+	Slots int
+	Dumps Dumps
+}
+
+// Dumps is the thread dumps of a Process.
+type Dumps struct {
+	// Recent are those that are new enough to judge by. They belong to a burst that began at BurstAt.
+	Recent  []sample.ThreadDump
+	BurstAt time.Duration
+	// InBurst says that more of the burst are to come, and Due that one may be taken now.
+	InBurst, Due bool
+	// Risk says why a dump could hurt the Process, and Failure why the last one failed.
+	Risk, Failure text.Text
+}

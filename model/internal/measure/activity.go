@@ -1,0 +1,129 @@
+package measure
+
+import (
+	"slices"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/evidence"
+	"github.com/whylag/whylag/model/internal/threads"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/text"
+)
+
+const (
+	// CpuFull is the share of its cores at which a TaskManager is out of CPU.
+	CpuFull = 0.85
+	// GcHeavy is the share of time in garbage collection at which a JVM is in trouble.
+	GcHeavy = 0.25
+	// With a heap that stays full, less is enough.
+	gcRaised, heapFull = 0.1, 0.9
+
+	// With less CPU than waitingCores per busy subtask it waits, and with fullCore it computes freely.
+	// Between them it takes a thread dump to tell; without one, starvedCores divides the two.
+	waitingCores = 0.08
+	starvedCores = 0.2
+	fullCore     = 0.7
+)
+
+// OutOfCPU is false while that is not known.
+func OutOfCPU(p evidence.Process) bool {
+	return p.CoresUsed.Known && p.CoreLimit.Known && p.CoresUsed.Value >= CpuFull*p.CoreLimit.Value
+}
+
+// InGCTrouble is false while that is not known.
+func InGCTrouble(p evidence.Process) bool {
+	return p.GC.Value >= GcHeavy || (p.GC.Value >= gcRaised && p.Heap.Value >= heapFull)
+}
+
+// Starved says that the bottleneck computes and cannot get the CPU that it could use.
+func (b *Bottleneck) Starved() bool {
+	return b.Activity == threads.Computing && (OutOfCPU(b.Process) || (b.CoresEach.Known && b.CoresEach.Value < fullCore))
+}
+
+// findActivity tells computing from waiting. Both read as busy.
+func (f *Facts) findActivity() {
+	b := f.Bottleneck
+	process := slices.IndexFunc(f.Processes, func(p evidence.Process) bool { return p.ID == b.Busiest.Process })
+	if process >= 0 {
+		b.Process = f.Processes[process]
+	}
+	// The process's CPU may be that of any task in it that is busy.
+	var busyHere, busyElsewhere float64
+	for i := range f.Stages {
+		for _, task := range f.Stages[i].Tasks {
+			switch {
+			case task.Process != b.Busiest.Process:
+			case f.IsBottleneck(&f.Stages[i]):
+				busyHere += task.Busy.Value
+			default:
+				busyElsewhere += task.Busy.Value
+			}
+		}
+	}
+	cores := b.Process.CoresUsed
+	if cores.Known {
+		b.CoresEach = opt.Some(cores.Value / busyHere)
+	}
+
+	seen := threads.Read(b.dumpedThreads())
+	b.Place = b.Stage.Place
+	b.Frame = seen.Frame
+	b.Work = seen.Work
+	if b.Place == threads.Anywhere {
+		b.Place = seen.Place
+	}
+	plainlyWaits := b.CoresEach.Known && b.CoresEach.Value < waitingCores
+	seenToWait := seen.Activity == threads.Waiting && (!OutOfCPU(b.Process) || f.Now.Since(b.Process.Dumps.BurstAt) < clock.RateWindow)
+	usesTheCores := cores.Value-busyElsewhere >= fullCore*busyHere || (OutOfCPU(b.Process) && busyElsewhere < cores.Value/2)
+	switch {
+	case plainlyWaits:
+		b.Activity = threads.Waiting
+	case seen.Activity == threads.Computing, seenToWait:
+		b.Activity = seen.Activity
+	case b.Place != threads.InSink && usesTheCores:
+		b.Activity = threads.Computing
+	case b.CoresEach.Known && b.CoresEach.Value < starvedCores:
+		b.Activity = threads.Waiting
+	}
+
+	settled := plainlyWaits && b.Place != threads.Anywhere
+	if !settled && process >= 0 && !f.Settings.NoThreadDumps && b.Process.GC.Known && !InGCTrouble(b.Process) {
+		b.planDumps(seen.Activity != threads.Unknown)
+	}
+}
+
+// dumpedThreads are those of the bottleneck's busy tasks.
+func (b *Bottleneck) dumpedThreads() []threads.Thread {
+	var found []threads.Thread
+	for _, dump := range b.Process.Dumps.Recent {
+		for _, t := range dump.Threads {
+			if t.Task == b.Stage.Name && t.Subtask >= 0 && t.Subtask < len(b.Stage.Tasks) && b.Stage.Tasks[t.Subtask].Busy.Value >= halfBusy {
+				found = append(found, threads.Thread{State: t.State, Native: t.Native, Frames: t.Frames})
+			}
+		}
+	}
+	return found
+}
+
+// planDumps is for a bottleneck whose threads would say more than its counters. shown says that
+// earlier dumps have shown what it does.
+func (b *Bottleneck) planDumps(shown bool) {
+	dumps := b.Process.Dumps
+	if dumps.Risk != nil {
+		b.NoDumps = text.New("No thread dumps are taken, as they could stall the job: {}. The diagnosis goes by CPU time.", dumps.Risk)
+		return
+	}
+	if dumps.Failure != nil {
+		b.NoDumps = text.New("A thread dump failed, so the diagnosis goes by CPU time: {}", dumps.Failure)
+	}
+	b.DumpOn, b.Dumping = b.Process.ID, dumps.InBurst || (!shown && dumps.Due)
+}
+
+// spareFromDumps leaves a job alone that keeps up, or catches up.
+func (f *Facts) spareFromDumps() {
+	if b := f.Bottleneck; b != nil && !f.PendingFrozen && (f.Behind < f.Tolerance()/2 || f.Trend == TrendShrinking) {
+		b.DumpOn = ""
+		b.Dumping = false
+		b.NoDumps = nil
+	}
+}

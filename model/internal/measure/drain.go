@@ -1,0 +1,164 @@
+package measure
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+	"github.com/whylag/whylag/model/text"
+)
+
+// queue is a backlog that is worked off by itself: spare speed elsewhere does not help it.
+type queue struct {
+	flow
+	// age is the time since its lag was read.
+	age time.Duration
+	// swing is how far batches of input move that lag.
+	swing float64
+}
+
+// queues has one for each owner that is behind. Sources that share a bottleneck take turns, and each
+// that finishes leaves its share to the rest, so they make one.
+func (f *Facts) queues() []queue {
+	of := func(fl flow, partitions []*Partition) queue {
+		q := queue{flow: fl}
+		for _, p := range partitions {
+			q.age, q.swing = max(q.age, f.Now.Since(p.TrueAt.Or(p.At))), q.swing+p.swing
+		}
+		return q
+	}
+	if f.BackpressuredByShuffle() && !f.Bottleneck.Uneven() {
+		return []queue{of(SumFlow(f.Live), f.Live)}
+	}
+	var queues []queue
+	for _, owner := range f.Owners {
+		if owner.Lagging || slices.ContainsFunc(owner.Partitions, func(p *Partition) bool { return p.Transaction.HoldsAll }) {
+			queues = append(queues, of(owner.flow, owner.Partitions))
+		}
+	}
+	if queues == nil && f.Trend == TrendGrowing {
+		return []queue{of(SumFlow(f.Live), f.Live)} // It has only begun to fall behind.
+	}
+	return queues
+}
+
+// pace is how fast a closing queue shrinks, with the least and the most that its windows allow.
+// The long window is the most exact, for as long as the pace has not changed.
+func (q queue) pace() (slowest, middle, fastest float64) {
+	_, rate := q.Trend()
+	usual, slow := q.growth[1], q.growth[2]
+	middle, doubt := -rate.Value, min(usual.Noise, -rate.Value/2)
+	if slow.Rate.Value < -slow.Noise && math.Abs(slow.Rate.Value-usual.Rate.Value) <= usual.Noise {
+		middle, doubt = -slow.Rate.Value, slow.Noise
+	}
+	// Input that is steady now will not stay quite so.
+	doubt = max(doubt, min(q.Input.Value/20, middle/2), middle/20)
+	return middle - doubt, middle, middle + doubt
+}
+
+// emptyIn counts from the last commits, so that it has no sawtooth.
+func (q queue) emptyIn(pace float64) time.Duration {
+	return max(clock.Seconds(float64(q.trueLag.Or(q.Lag))/pace)-q.age, time.Second)
+}
+
+// findDrain speaks for the partitions that the totals leave out as well.
+func (f *Facts) findDrain() report.Drain {
+	switch drain := f.drainOfLive(); {
+	case slices.ContainsFunc(f.All, func(p *Partition) bool {
+		return p.NoReader && (p.State != report.PartitionLive || p.Lag.Value > p.Markers)
+	}),
+		f.Stuck:
+		return report.Drain{State: report.DrainNever}
+	case drain.State != report.DrainNever && f.AnyBecameUnreadable():
+		return report.Drain{}
+	default:
+		return drain
+	}
+}
+
+// drainOfLive goes by the queue that empties last.
+func (f *Facts) drainOfLive() report.Drain {
+	if f.CaughtUp() {
+		if f.Trend == TrendGrowing && f.Behind >= f.Tolerance()/2 {
+			return report.Drain{State: report.DrainNever}
+		}
+		return report.Drain{State: report.DrainCaughtUp, ETA: opt.Some(time.Duration(0))}
+	}
+	drain := report.Drain{Rough: f.Lag.AtMost}
+	unsure := false
+	for _, q := range f.queues() {
+		switch direction, _ := q.Trend(); direction {
+		case TrendShrinking:
+			slowest, middle, fastest := q.pace()
+			drain.State = report.DrainClosing
+			drain.ETA = opt.Some(max(drain.ETA.Value, q.emptyIn(middle)))
+			drain.Earliest = opt.Some(max(drain.Earliest.Value, q.emptyIn(fastest)-clock.Seconds(q.swing/fastest)))
+			drain.Latest = opt.Some(max(drain.Latest.Value, q.emptyIn(slowest)+clock.Seconds(q.swing/slowest)))
+		case TrendUnknown:
+			unsure = true
+		case TrendLevel, TrendGrowing:
+			return report.Drain{State: report.DrainNever}
+		}
+	}
+	switch {
+	case unsure && f.Trend == TrendGrowing:
+		return report.Drain{State: report.DrainNever}
+	case unsure:
+		return report.Drain{}
+	default:
+		return drain
+	}
+}
+
+// LagIn is the lag after some time at the present pace.
+func (f *Facts) LagIn(d time.Duration) opt.Opt[float64] {
+	switch {
+	case f.Drain.State == report.DrainCaughtUp:
+		return opt.Some(0.0)
+	case f.Drain.State == report.DrainUnknown || !f.Lag.Growth.Known:
+		return opt.Opt[float64]{}
+	case f.FlinkAlone:
+		return opt.Some(max(float64(f.Lag.Records.Value)+f.Lag.Growth.Value*d.Seconds(), 0))
+	}
+	var left float64
+	for _, p := range f.All {
+		if p.NoReader && p.State != report.PartitionLive {
+			left += float64(p.End.Value-p.Start.Value) + p.Input.Value*d.Seconds()
+		}
+	}
+	for _, q := range f.queues() {
+		direction, growth := q.Trend()
+		if direction == TrendShrinking {
+			_, pace, _ := q.pace()
+			growth.Value = -pace
+		}
+		left += max(float64(q.trueLag.Or(q.Lag))+growth.Value*(d+q.age).Seconds(), 0)
+	}
+	return opt.Some(left)
+}
+
+// OnCourse says whether lag will be down to the user's target by its deadline.
+func (f *Facts) OnCourse() opt.Opt[bool] {
+	left := f.LagIn(max(f.Deadline-f.Now.Elapsed, 0))
+	return opt.Maybe(left.Known && left.Value <= float64(f.Settings.Target.Below), left.Known)
+}
+
+// warnOfDailyPeak looks a day back, at the hours that the drain will take, for input that would stop it.
+func (f *Facts) warnOfDailyPeak() {
+	if f.Drain.State != report.DrainClosing {
+		return
+	}
+	stops := f.Rates.Input.Value + (f.Rates.Processing.Value-f.Rates.Input.Value)/2
+	from := sort.Search(len(f.PastInput), func(i int) bool { return f.PastInput[i].To+clock.Day > f.Now.Elapsed })
+	for _, s := range f.PastInput[from:] {
+		if s.From+clock.Day < f.Now.Elapsed+f.Drain.ETA.Value && s.Rate > stops && s.From+clock.Day > f.Now.Elapsed {
+			f.Drain.Warning = text.New("The daily peak comes first: a day ago input was {} from about {}, and the job does {}.",
+				text.Rate(s.Rate), text.Clock(f.Now.WallAt(s.From+clock.Day)), text.Rate(f.Rates.Processing.Value))
+			return
+		}
+	}
+}

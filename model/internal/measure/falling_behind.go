@@ -1,0 +1,34 @@
+package measure
+
+import (
+	"github.com/whylag/whylag/model/opt"
+)
+
+// KeptUpWith is the input that the consumers once kept up with.
+func (f *Facts) KeptUpWith() opt.Opt[float64] {
+	if f.inputBeforeLag.Known {
+		return f.inputBeforeLag
+	}
+	return f.Rates.Normal
+}
+
+// MayBeFallingBehind says that lag which does not matter yet may be the start of trouble.
+func (f *Facts) MayBeFallingBehind() bool {
+	switch {
+	case f.Trend == TrendGrowing:
+		slowed := f.Rates.Processing.Value < 0.9*f.KeptUpWith().Value
+		return (f.Behind >= f.Tolerance()/4 && slowed && f.ClearedPeak == 0) || f.AnyNotMoving()
+	case f.Behind < f.Tolerance()/2:
+		return false
+	case f.Trend == TrendLevel && f.Behind >= f.Tolerance() && (f.trendBrief || f.grewLately()) && f.ClearedPeak == 0:
+		return true
+	default:
+		return f.Trend == TrendUnknown || f.AnyNotMoving()
+	}
+}
+
+// grewLately says that lag has grown over SlowWindow, whatever it does just now.
+func (f *Facts) grewLately() bool {
+	slow := SumFlow(f.Live).growth[2]
+	return slow.Rate.Value > slow.Noise
+}

@@ -1,0 +1,127 @@
+package measure
+
+import (
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/levels"
+	"github.com/whylag/whylag/model/internal/series"
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/report"
+)
+
+const (
+	// historyResolution sets how old points merge: see series.Spacing.
+	historyResolution = 60
+	historyLength     = clock.Day
+	// chartWindow smooths input for the chart, so that a producer's batches do not show.
+	chartWindow = 5 * time.Second
+)
+
+// history is a subject's totals since watching began.
+type history struct {
+	spans     []span
+	coarsenAt int
+}
+
+// span is a Point on the elapsed clock.
+type span struct {
+	from, to               time.Duration
+	input, processing, lag opt.Opt[float64]
+	// overTolerance says that the subject was behind by enough to matter.
+	overTolerance bool
+	behind        time.Duration
+}
+
+func (h *history) add(f *Facts) {
+	s := span{from: f.Now.Elapsed - max(f.Settings.Interval, series.MinRateSpan), to: f.Now.Elapsed, overTolerance: f.Behind >= f.Tolerance(), behind: f.Behind}
+	if n := len(h.spans); n > 0 && s.to-h.spans[n-1].to <= 3*f.Settings.Interval {
+		s.from = h.spans[n-1].to
+	} else if n > 0 {
+		s.from = max(s.from, h.spans[n-1].to)
+	}
+	// A total that leaves out stale partitions would look like a drain.
+	partial := f.AnyBecameUnreadable()
+	if s.to <= s.from || !f.Rates.Input.Known || (partial && !f.FlinkAlone) {
+		return
+	}
+	s.input, s.processing = f.Rates.Input, f.Rates.Processing
+	s.lag = opt.Maybe(float64(f.Lag.Records.Value), f.Lag.Records.Known)
+	if !f.FlinkAlone {
+		s.input.Value = 0
+		for _, p := range f.All {
+			if p.State == report.PartitionLive || p.State == report.PartitionNoPosition {
+				input, _ := p.Ends.RateOver(max(chartWindow, s.to-s.from))
+				s.input.Value += input
+			}
+		}
+	}
+	h.spans = append(h.spans, s)
+	if len(h.spans) > h.coarsenAt {
+		h.spans = slices.DeleteFunc(h.spans, func(old span) bool { return s.to-old.to > historyLength })
+		h.spans = mergeSpans(h.spans, s.to)
+		h.coarsenAt = len(h.spans) + historyResolution/2
+	}
+}
+
+// mergeSpans joins neighbours, as long as the result is no wider than its age allows.
+func mergeSpans(spans []span, now time.Duration) []span {
+	merged := make([]span, 0, len(spans))
+	for _, s := range spans {
+		n := len(merged)
+		if n == 0 || merged[n-1].to != s.from || s.to-merged[n-1].from > series.Spacing(now-s.to, historyResolution) {
+			merged = append(merged, s)
+			continue
+		}
+		a := &merged[n-1]
+		weight := float64(s.to-s.from) / float64(s.to-a.from)
+		a.input = opt.Blend(a.input, s.input, weight)
+		a.processing = opt.Blend(a.processing, s.processing, weight)
+		a.lag = opt.Blend(a.lag, s.lag, weight)
+		a.to = s.to
+		a.overTolerance = a.overTolerance || s.overTolerance
+		a.behind = max(a.behind, s.behind)
+	}
+	return merged
+}
+
+// since is the spans that end after a time.
+func (h *history) since(at time.Duration) []span {
+	return h.spans[sort.Search(len(h.spans), func(i int) bool { return h.spans[i].to > at }):]
+}
+
+// begins is the time from which input was observed.
+func (h *history) begins(now clock.Moment) time.Duration {
+	if len(h.spans) == 0 {
+		return now.Elapsed
+	}
+	return h.spans[0].from
+}
+
+func (h *history) segments() []levels.Segment {
+	segments := make([]levels.Segment, 0, len(h.spans))
+	for _, s := range h.spans {
+		if n := len(segments); n > 0 && segments[n-1].To == s.from && s.to-segments[n-1].From <= chartWindow {
+			last := &segments[n-1]
+			last.Rate += (s.input.Value - last.Rate) * float64(s.to-s.from) / float64(s.to-last.From)
+			last.To = s.to
+		} else {
+			segments = append(segments, levels.Segment{From: s.from, To: s.to, Rate: s.input.Value})
+		}
+	}
+	return segments
+}
+
+// points is the rebuilt input, and then what was observed.
+func (h *history) points(f *Facts) []report.Point {
+	points := make([]report.Point, 0, len(f.PastInput)+len(h.spans))
+	for _, s := range f.PastInput {
+		points = append(points, report.Point{Time: f.Now.WallAt(s.To), Span: s.Length(), Input: opt.Some(s.Rate)})
+	}
+	for _, s := range h.spans {
+		points = append(points, report.Point{Time: f.Now.WallAt(s.to), Span: s.to - s.from, Input: s.input, Processing: s.processing, Lag: s.lag})
+	}
+	return points
+}

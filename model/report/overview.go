@@ -1,0 +1,57 @@
+package report
+
+import (
+	"time"
+
+	"github.com/whylag/whylag/model/opt"
+	"github.com/whylag/whylag/model/sample"
+	"github.com/whylag/whylag/model/text"
+)
+
+// Overview is a cheap view of every subject. It never changes once made.
+type Overview struct {
+	Time time.Time
+	SLO  time.Duration
+	// Subjects are sorted by status, then by time behind, then by lag, with the worst first. Those
+	// that have caught up come last, by name. They are listed while Focus.Fleet is set.
+	Subjects []Summary
+	// Reports are those on the watched subjects, and then those that Focus.Diagnose asks for.
+	Reports  []*Report
+	Sources  Sources
+	Problems []text.Text
+	// Memory is what to hand to the next run. It is nil unless a Sample has brought one.
+	Memory *sample.Memory
+}
+
+// Summary is one line about a group, a job, or a job and its group.
+type Summary struct {
+	// Subject is what to watch for the full Report.
+	Subject sample.Subject
+	// State is the broker's word for a group, or Flink's for a job.
+	State   string
+	Members opt.Opt[int]
+	// Lag is the total over the partitions that are known; UnknownPartitions counts the rest.
+	Lag               opt.Opt[int64]
+	UnknownPartitions int
+	Input, Processing opt.Opt[float64]
+
+	// The rest is set in an Overview only.
+
+	// Status is the one that the full Report would have.
+	Status Status
+	// Behind, BehindAtLeast and Wait are as in Lag.
+	Behind, BehindAtLeast, Wait opt.Opt[time.Duration]
+	Drain                       Drain
+	// LagTrend is Lag since the list was opened.
+	LagTrend Trend
+	// Age is the time since it was read, or 0 if it is read at every poll.
+	Age time.Duration
+}
+
+// GroupSnapshot is the latest reading of a group, by its commits.
+type GroupSnapshot struct {
+	Summary
+	Partitions []Partition
+	// Unread says that its commits, or the offsets of one of its partitions, could not be read.
+	Unread bool
+}

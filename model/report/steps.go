@@ -1,0 +1,70 @@
+package report
+
+import (
+	"math"
+	"time"
+
+	"github.com/whylag/whylag/model/opt"
+)
+
+// Step is every partition over the Span that ends at Time. Time that no Step covers is a gap.
+type Step struct {
+	Time time.Time
+	Span time.Duration
+	// Partitions are in the order of Report.Partitions.
+	Partitions []PartitionStep
+}
+
+// PartitionStep is one partition's figures in a Step: the worst time behind and lag, and the mean
+// rates. It is packed, since a Report may hold millions.
+type PartitionStep struct {
+	behind, lag, input, processing packed
+}
+
+// NewPartitionStep packs a partition's figures. A lower bound stands in for the time behind.
+func NewPartitionStep(p Partition) PartitionStep {
+	if p.State != PartitionLive {
+		return PartitionStep{input: pack(p.Input.Value, p.Input.Known)}
+	}
+	return PartitionStep{
+		behind: pack(p.Behind.Or(p.BehindAtLeast.Value).Seconds(), p.Behind.Known || p.BehindAtLeast.Known),
+		lag:    pack(float64(p.Lag.Value), p.Lag.Known),
+		input:  pack(p.Input.Value, p.Input.Known), processing: pack(p.Processing.Value, p.Processing.Known),
+	}
+}
+
+// Behind is in seconds.
+func (s PartitionStep) Behind() opt.Opt[float64] { return s.behind.unpack() }
+
+// Lag is in offsets, to about seven digits.
+func (s PartitionStep) Lag() opt.Opt[float64] { return s.lag.unpack() }
+
+// Input is in offsets a second.
+func (s PartitionStep) Input() opt.Opt[float64] { return s.input.unpack() }
+
+// Processing is in offsets a second.
+func (s PartitionStep) Processing() opt.Opt[float64] { return s.processing.unpack() }
+
+// Merge is the figures over two Steps, of which the later has a weight from 0 to 1.
+func (s PartitionStep) Merge(later PartitionStep, weight float64) PartitionStep {
+	mean := func(x, y packed) packed { return pack(opt.Blend(x.unpack(), y.unpack(), weight).Get()) }
+	return PartitionStep{max(s.behind, later.behind), max(s.lag, later.lag), mean(s.input, later.input), mean(s.processing, later.processing)}
+}
+
+// packed is the bits of a float32 that is not negative, plus one. So 0 is unknown, and the order is
+// that of the values.
+type packed uint32
+
+func pack(value float64, known bool) packed {
+	if !known {
+		return 0
+	}
+	return packed(math.Float32bits(float32(max(value, 0))) + 1)
+}
+
+func (p packed) unpack() opt.Opt[float64] {
+	if p == 0 {
+		return opt.Opt[float64]{}
+	}
+	return opt.Some(float64(math.Float32frombits(uint32(p - 1))))
+}

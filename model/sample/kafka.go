@@ -1,0 +1,201 @@
+package sample
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/whylag/whylag/model/opt"
+)
+
+// Topology is one metadata reply. With a Failure it says that no broker could be reached.
+type Topology struct {
+	At      time.Duration `json:"at"`
+	Failure *Failure      `json:"failure,omitempty"`
+	Brokers []Broker      `json:"brokers,omitempty"`
+	// Topics holds each topic asked for; one that is gone or forbidden carries a Failure.
+	Topics []TopicLayout `json:"topics,omitempty"`
+	// All says that every topic was asked for, so one that is absent is gone or forbidden.
+	All bool `json:"all,omitempty"`
+}
+
+// Broker is a broker and the address that it advertises.
+type Broker struct {
+	ID      int32  `json:"id"`
+	Address string `json:"address"`
+}
+
+// TopicLayout is a topic's partitions and their leaders.
+type TopicLayout struct {
+	Name string `json:"name"`
+	// ID changes when the topic is created again. Brokers before Kafka 2.8 give none.
+	ID         string            `json:"id,omitempty"`
+	Failure    *Failure          `json:"failure,omitempty"`
+	Partitions []PartitionLayout `json:"partitions,omitempty"`
+}
+
+// PartitionLayout says where a partition lives.
+type PartitionLayout struct {
+	Partition int32          `json:"p"`
+	Leader    opt.Opt[int32] `json:"leader,omitzero"`
+	Replicas  int            `json:"replicas"`
+	InSync    int            `json:"in_sync"`
+}
+
+// GroupList is the groups that one broker coordinates.
+type GroupList struct {
+	At      time.Duration `json:"at"`
+	Broker  int32         `json:"broker"`
+	Failure *Failure      `json:"failure,omitempty"`
+	Groups  []string      `json:"groups,omitempty"`
+}
+
+// Membership is a group's state and members, under either consumer protocol.
+type Membership struct {
+	At      time.Duration `json:"at"`
+	Group   string        `json:"group"`
+	Failure *Failure      `json:"failure,omitempty"`
+	// State is spelt as by the broker: Stable, Empty, PreparingRebalance, Reconciling, Dead and so on.
+	State string `json:"state,omitempty"`
+	// ProtocolType is "consumer" once members have joined, and stays so after they leave. It is
+	// blank for a group that only commits, as Flink's does.
+	ProtocolType string `json:"protocol_type,omitempty"`
+	// Assignor is the name of what deals the partitions out, such as "range".
+	Assignor string `json:"assignor,omitempty"`
+	// Epoch is the group epoch, which only groups on the KIP-848 protocol show.
+	Epoch   opt.Opt[int32] `json:"epoch,omitzero"`
+	Members []Member       `json:"members,omitempty"`
+}
+
+// Member is one consumer in a group. A classic group shows assignments only while it is Stable.
+type Member struct {
+	ID       string       `json:"id"`
+	ClientID string       `json:"client_id,omitempty"`
+	Host     string       `json:"host,omitempty"`
+	Assigned []Assignment `json:"assigned,omitempty"`
+}
+
+// Assignment is the partitions of one topic that a member reads.
+type Assignment struct {
+	Topic      string  `json:"topic"`
+	Partitions []int32 `json:"partitions"`
+}
+
+// Commits is all the committed offsets of one group: a partition that is absent has none.
+// In one Sample, commits are always read before log ends.
+type Commits struct {
+	At      time.Duration  `json:"at"`
+	Group   string         `json:"group"`
+	Failure *Failure       `json:"failure,omitempty"`
+	Topics  []TopicOffsets `json:"topics,omitempty"`
+}
+
+// OffsetKind is a place in a log.
+type OffsetKind string
+
+// The places in a log that are read.
+const (
+	OffsetEnd        OffsetKind = "end" // The high watermark.
+	OffsetStart      OffsetKind = "start"
+	OffsetLastStable OffsetKind = "last_stable"
+	OffsetLocalStart OffsetKind = "local_start" // Above the start where older records are in tiered storage.
+	// OffsetPendingUpload is the first offset with no copy in tiered storage, and 0 where none has one.
+	OffsetPendingUpload OffsetKind = "pending_upload"
+)
+
+// LogOffsets is one broker's reply about one place in the logs that it leads. When the whole
+// request fails, Failure is set and Topics is empty.
+type LogOffsets struct {
+	At      time.Duration  `json:"at"`
+	Took    time.Duration  `json:"took,omitempty"`
+	Kind    OffsetKind     `json:"kind"`
+	Broker  int32          `json:"broker"`
+	Failure *Failure       `json:"failure,omitempty"`
+	Topics  []TopicOffsets `json:"topics,omitempty"`
+	// Throttled is how long the broker makes the next request wait, as the client is over a quota.
+	Throttled time.Duration `json:"throttled,omitempty"`
+	// RemoteFirst comes with local starts. It says that the broker answers a look-up by time from the
+	// remote copy of a segment even while it has the local one, as Kafka does before 4.0.
+	RemoteFirst bool `json:"remote_first,omitempty"`
+}
+
+// TopicOffsets is an offset for some partitions of one topic.
+type TopicOffsets struct {
+	Topic      string            `json:"topic"`
+	Partitions []PartitionOffset `json:"partitions"`
+}
+
+// PartitionOffset is an offset, never negative, or the Failure in its place.
+type PartitionOffset struct {
+	Partition int32    `json:"p"`
+	Offset    int64    `json:"o"`
+	Failure   *Failure `json:"failure,omitempty"`
+}
+
+// Lookup asks for the first record of a partition that is stamped at or after a time.
+type Lookup struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"p"`
+	// Millis is the time, in milliseconds since the Unix epoch.
+	Millis int64 `json:"ms"`
+}
+
+// LookupReply answers one Lookup. With no Failure and no Offset, no record is that recent.
+type LookupReply struct {
+	Lookup
+	Failure *Failure       `json:"failure,omitempty"`
+	Offset  opt.Opt[int64] `json:"o,omitzero"`
+	// Stamp is the timestamp of the record at Offset, in milliseconds since the Unix epoch.
+	Stamp opt.Opt[int64] `json:"stamp,omitzero"`
+}
+
+// TopicConfig is the settings of a topic that bear on lag. Reading them needs DescribeConfigs.
+type TopicConfig struct {
+	At      time.Duration `json:"at"`
+	Topic   string        `json:"topic"`
+	Failure *Failure      `json:"failure,omitempty"`
+
+	// The values are the broker's own: -1 is no limit, and a local retention of -2 is as retention.
+	RetentionMillis      opt.Opt[int64] `json:"retention_ms,omitzero"`
+	RetentionBytes       opt.Opt[int64] `json:"retention_bytes,omitzero"`
+	LocalRetentionMillis opt.Opt[int64] `json:"local_retention_ms,omitzero"`
+	LocalRetentionBytes  opt.Opt[int64] `json:"local_retention_bytes,omitzero"`
+	CleanupPolicy        string         `json:"cleanup_policy,omitempty"`
+	TimestampType        string         `json:"timestamp_type,omitempty"`
+	RemoteStorage        bool           `json:"remote_storage,omitempty"`
+	// VendorTiering says that the remote storage is Confluent's or Redpanda's, and not Kafka's. The
+	// local retention is then from their settings, and local starts are not read.
+	VendorTiering bool `json:"vendor_tiering,omitempty"`
+}
+
+// LogSizes is the bytes on one broker's disks of the logs that it leads. Reading them needs
+// Describe on the cluster.
+type LogSizes struct {
+	At         time.Duration   `json:"at"`
+	Broker     int32           `json:"broker"`
+	Failure    *Failure        `json:"failure,omitempty"`
+	Partitions []PartitionSize `json:"partitions,omitempty"`
+}
+
+// PartitionSize is the size of a log as stored, so after compression.
+type PartitionSize struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"p"`
+	Bytes     int64  `json:"bytes"`
+}
+
+// Equal compares the assignments too.
+func (m Member) Equal(other Member) bool {
+	return m.ID == other.ID && m.ClientID == other.ClientID && m.Host == other.Host &&
+		slices.EqualFunc(m.Assigned, other.Assigned, func(a, b Assignment) bool {
+			return a.Topic == b.Topic && slices.Equal(a.Partitions, b.Partitions)
+		})
+}
+
+// Name leads with the client id. A classic member's id does so already; a KIP-848 one is random.
+func (m *Member) Name() string {
+	if strings.HasPrefix(m.ID, m.ClientID) {
+		return m.ID
+	}
+	return m.ClientID + "-" + m.ID
+}
