@@ -43,6 +43,9 @@ type line struct {
 	// onTurn says that it is diagnosed only until another line wants a turn, and wantsTurn that it does.
 	onTurn, wantsTurn bool
 	summary           report.Summary
+	// optedIn says that it is autoscaled. It is then always diagnosed and takes no place, since a person's
+	// change of its size must not go unseen.
+	optedIn bool
 	// fellBehind says that it has needed look-ups. Those need the topics' configs, which are read only
 	// for topics that are asked for by name.
 	fellBehind bool
@@ -183,6 +186,11 @@ func (fl *fleet) measure(m *Model, l *line) {
 	}
 	l.link(m)
 	m.kafka.FindHighestInput(l.topics, fl.levelTimes, m.now)
+	l.optedIn = fl.diagnose > 0 && l.autoscaled(m.settings.For(l.group, l.jobName))
+	if l.optedIn {
+		l.startDiagnosing(m.now)
+		l.onTurn = false
+	}
 	l.statusOnly = fl.diagnose == 0 || !l.diagnosed
 	var result outcome
 	switch {

@@ -23,10 +23,11 @@ func (fl *fleet) chooseDiagnosed(now clock.Moment) {
 	free := fl.diagnose
 	var well []*line
 	for _, l := range fl.lines {
-		if hasPlace(l) {
-			free--
+		if !hasPlace(l) || l.optedIn {
+			continue
 		}
-		if hasPlace(l) && !troubled(l) {
+		free--
+		if !troubled(l) {
 			well = append(well, l)
 		}
 	}

@@ -66,3 +66,9 @@ func TestOfFiveHundredGroupsOnlyThoseOptedInAreResized(t *testing.T) {
 		assert.Regexp(t, "8$", group)
 	}
 }
+
+func TestAGroupThatIsOptedInIsResizedHoweverManyAreWorse(t *testing.T) {
+	t.Parallel()
+	s := outgrownFleet(t, 500, 10*time.Second, Override{Group: "group-0499", Autoscale: Some(true)})
+	assert.Equal(t, []string{"group-0499"}, resizedGroups(s, 2*time.Minute))
+}
