@@ -19,9 +19,9 @@ import (
 
 // runFlags are shared by the commands that run whylag on many trials.
 type runFlags struct {
-	seed, dir   string
-	only        []string
-	crews, jobs int
+	seed, dir    string
+	only         []string
+	groups, jobs int
 }
 
 func addRunFlags(cmd *cobra.Command, only []string) *runFlags {
@@ -30,15 +30,15 @@ func addRunFlags(cmd *cobra.Command, only []string) *runFlags {
 	flags.StringVar(&f.seed, "seed", "", "varies the trials (default: the commit's hash)")
 	flags.StringVar(&f.dir, "dir", "", "where recordings and labels are kept (default: in the user's cache, by seed)")
 	flags.StringSliceVar(&f.only, "only", only, "take only these trials, or the trials of these causes")
-	flags.IntVar(&f.crews, "crews", 5, "how many trials with plain consumers run at once")
+	flags.IntVar(&f.groups, "groups", 5, "how many trials with plain consumers run at once")
 	flags.IntVar(&f.jobs, "jobs", 6, "how many trials with Flink run at once")
 	return &f
 }
 
 // resolve fills in the defaults, makes the directory and returns the chosen trials.
 func (f *runFlags) resolve(cmd *cobra.Command) ([]trial.Trial, error) {
-	if f.crews < 1 || f.jobs < 1 {
-		return nil, errors.New("--crews and --jobs must be 1 or more")
+	if f.groups < 1 || f.jobs < 1 {
+		return nil, errors.New("--groups and --jobs must be 1 or more")
 	}
 	trials, err := f.trials()
 	if err != nil {
@@ -90,6 +90,6 @@ func (f *runFlags) withRunner(cmd *cobra.Command, use func(context.Context, scor
 	}
 	defer bench.Stop()
 	return use(cmd.Context(), score.Runner{
-		Bench: bench, Whylag: binary, Dir: f.dir, Seed: f.seed, Crews: f.crews, Jobs: f.jobs, Log: log,
+		Bench: bench, Whylag: binary, Dir: f.dir, Seed: f.seed, Groups: f.groups, Jobs: f.jobs, Log: log,
 	})
 }

@@ -25,25 +25,25 @@ func TestDrains(t *testing.T) {
 	bench, err := trial.StartBench(t.Context(), 1, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
 	t.Cleanup(bench.Stop)
-	crew := func(change func(*trial.Plan)) func(*testing.T, *trial.Bench) {
+	plainGroup := func(change func(*trial.Plan)) func(*testing.T, *trial.Bench) {
 		return func(t *testing.T, bench *trial.Bench) {
-			plan := drainingCrew(t)
+			plan := drainingGroup(t)
 			change(&plan)
 			assertETA(t, stagePlan(t, bench, plan), 0, nil)
 		}
 	}
 	sideBySide(t, bench, map[string]func(*testing.T, *trial.Bench){
-		"even_owners": crew(func(*trial.Plan) {}),
-		"uneven_owners": crew(func(p *trial.Plan) {
-			p.Crew.SlowPace, p.Crew.Pace, p.Lagging = p.Crew.Pace, 2*p.Crew.Pace, []int{0, 1, 2, 3, 4, 5}
+		"even_owners": plainGroup(func(*trial.Plan) {}),
+		"uneven_owners": plainGroup(func(p *trial.Plan) {
+			p.PlainGroup.SlowPace, p.PlainGroup.Pace, p.Lagging = p.PlainGroup.Pace, 2*p.PlainGroup.Pace, []int{0, 1, 2, 3, 4, 5}
 		}),
-		"stepped_commits": crew(func(p *trial.Plan) { p.Crew.CommitEvery = 15 * time.Second }),
-		"memberless": crew(func(p *trial.Plan) {
-			p.Crew.Members, p.Crew.Pace, p.Crew.Protocol = 1, 3*p.Crew.Pace, traffic.Memberless
+		"stepped_commits": plainGroup(func(p *trial.Plan) { p.PlainGroup.CommitEvery = 15 * time.Second }),
+		"memberless": plainGroup(func(p *trial.Plan) {
+			p.PlainGroup.Members, p.PlainGroup.Pace, p.PlainGroup.Protocol = 1, 3*p.PlainGroup.Pace, traffic.Memberless
 		}),
 		"change_of_rate": testETAAfterAChangeOfRate,
 		"job":            func(t *testing.T, bench *trial.Bench) { assertETA(t, stagePlan(t, bench, drainingJob(t)), 0, nil) },
-		"plan_for_crew":  func(t *testing.T, bench *trial.Bench) { testApplyingThePlan(t, bench, drainingCrew(t)) },
+		"plan_for_group": func(t *testing.T, bench *trial.Bench) { testApplyingThePlan(t, bench, drainingGroup(t)) },
 		"plan_for_job":   func(t *testing.T, bench *trial.Bench) { testApplyingThePlan(t, bench, drainingJob(t)) },
 	})
 }
@@ -57,10 +57,10 @@ func drainingPlan(t *testing.T, name string) trial.Plan {
 	return plan
 }
 
-func drainingCrew(t *testing.T) trial.Plan {
-	plan := drainingPlan(t, "draining-crew")
-	plan.Crew.Members, plan.Crew.Pace, plan.Crew.CommitEvery = 3, 66, 3*time.Second
-	plan.Crew.Steady = true // An ETA can be judged only against a pace that lasts.
+func drainingGroup(t *testing.T) trial.Plan {
+	plan := drainingPlan(t, "draining-group")
+	plan.PlainGroup.Members, plan.PlainGroup.Pace, plan.PlainGroup.CommitEvery = 3, 66, 3*time.Second
+	plan.PlainGroup.Steady = true // An ETA can be judged only against a pace that lasts.
 	return plan
 }
 
@@ -113,7 +113,7 @@ func assertETA(t *testing.T, staged *trial.Stage, after time.Duration, change fu
 
 func testETAAfterAChangeOfRate(t *testing.T, bench *trial.Bench) {
 	var halved atomic.Bool
-	plan := drainingCrew(t)
+	plan := drainingGroup(t)
 	plan.Behind = 160 * time.Second
 	plan.Input.Level = func(time.Duration) float64 {
 		if halved.Load() {

@@ -64,7 +64,7 @@ func (m *Meter) Next(ctx context.Context) (Activity, error) {
 		case before != nil && before.sameRun(now) && !before.allOlderThan(now):
 			return errors.New("the metrics have not been refreshed")
 		}
-		// A refresh may land between two requests, so read again now that it is known to be over.
+		// A refresh may fall between two requests, so read again now that it is known to be over.
 		if now, err = m.job.readCounters(ctx); err != nil {
 			return err
 		}

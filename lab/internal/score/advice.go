@@ -23,8 +23,8 @@ const (
 // AdviceTrials names the trials on which the advice is put to the test.
 func AdviceTrials() []string {
 	return []string{
-		"spike-job", "undersized-job", "slow-sink-job", "slow-dependency-job", "hot-key-severe", "hot-partition-crew",
-		"undersized-crew", "shared-service-classic", "quota-crew", "slow-calls-crew",
+		"spike-job", "undersized-job", "slow-sink-job", "slow-dependency-job", "hot-key-severe", "hot-partition-group",
+		"undersized-group", "shared-service-classic", "quota-group", "slow-calls-group",
 	}
 }
 

@@ -17,9 +17,9 @@ type Runner struct {
 	// Whylag is the path of the binary.
 	Whylag    string
 	Dir, Seed string
-	// Crews and Jobs are how many trials run at once with plain consumers and with Flink.
-	Crews, Jobs int
-	Log         *slog.Logger
+	// Groups and Jobs are how many trials run at once with plain consumers and with Flink.
+	Groups, Jobs int
+	Log          *slog.Logger
 }
 
 // Record makes one attempt at each trial. A trial that fails to stage is stored as such, and is no

@@ -21,14 +21,14 @@ func scaleTo(readers int) action {
 	return func(s *Stage, ctx context.Context) error { return s.Scale(ctx, readers) }
 }
 
-func (s *Stage) dismissCrew(context.Context) error {
-	s.crew.dismiss()
+func (s *Stage) dismissGroup(context.Context) error {
+	s.plainGroup.dismiss()
 	return nil
 }
 
-// hangCrew stops every member's work. Their heartbeats go on, so they keep their partitions.
-func (s *Stage) hangCrew(context.Context) error {
-	for _, member := range s.crew.members {
+// hangGroup stops every member's work. Their heartbeats go on, so they keep their partitions.
+func (s *Stage) hangGroup(context.Context) error {
+	for _, member := range s.plainGroup.members {
 		member.Pause()
 	}
 	return nil
@@ -57,10 +57,10 @@ func delayCalls(perSecond float64) action {
 	}
 }
 
-// limitFetches sets a quota on a crew with OneClientID.
+// limitFetches sets a quota on a plain group with OneClientID.
 func limitFetches(perSecond float64) action {
 	return func(s *Stage, ctx context.Context) error {
-		return s.kafka.LimitFetches(ctx, s.crew.oneClientID, int(perSecond*crewQuotaBytes/float64(s.brokers)))
+		return s.kafka.LimitFetches(ctx, s.plainGroup.oneClientID, int(perSecond*groupQuotaBytes/float64(s.brokers)))
 	}
 }
 
@@ -68,7 +68,7 @@ func limitFetches(perSecond float64) action {
 // consumer: it hangs, leaves the group, stays away until the batch is done and joins as a new member.
 func flap(hang, away time.Duration) action {
 	takeTurns := func(s *Stage, ctx context.Context) error {
-		members := s.crew.members
+		members := s.plainGroup.members
 		for seat := 0; ; seat = (seat + 1) % len(members) {
 			members[seat].Pause()
 			if err := sleep(ctx, hang); err != nil {
@@ -78,7 +78,7 @@ func flap(hang, away time.Duration) action {
 			if err := sleep(ctx, away); err != nil {
 				return err
 			}
-			member, err := s.crew.join(ctx, seat)
+			member, err := s.plainGroup.join(ctx, seat)
 			if err != nil {
 				return err
 			}

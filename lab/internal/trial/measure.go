@@ -19,7 +19,7 @@ type Measurement struct {
 	// Lag and HeldBack are as of the end of the span. A job's lag is too low once it has read
 	// records twice.
 	Lag, HeldBack int64
-	// Lost counts the records that retention took from under a crew. Processing leaves them out.
+	// Lost counts the records that retention took from under a plain group. Processing leaves them out.
 	Lost       int64
 	Partitions []Flow
 	// End is when the span ended.
@@ -37,7 +37,7 @@ type Measurement struct {
 	Checkpoints cluster.Checkpoints
 }
 
-// Flow is one partition. Processing and Lag are known only for a crew.
+// Flow is one partition. Processing and Lag are known only for a plain group.
 type Flow struct {
 	Input, Processing float64
 	Lag               int64
@@ -49,7 +49,7 @@ type Flow struct {
 type reading struct {
 	at                 time.Time
 	ends, stableEnds   []int64
-	crew               crewTotals
+	plainGroup         groupTotals
 	written            int64
 	lateNanos, wakings int64
 	failures           int
@@ -73,7 +73,7 @@ func (s *Stage) read(ctx context.Context) (r reading, err error) {
 	if s.job != nil {
 		r.written = s.database.Served()
 	} else {
-		r.crew = s.crew.totals()
+		r.plainGroup = s.plainGroup.totals()
 	}
 	return r, err
 }
@@ -137,12 +137,12 @@ func (s *Stage) compare(m *Measurement, before, now reading) {
 		if partition < len(s.starts) {
 			start = s.starts[partition]
 		}
-		position := max(start, now.crew.positions[int32(partition)])
+		position := max(start, now.plainGroup.positions[int32(partition)])
 		flow.Lag = end - position
-		read := position - max(start, before.crew.positions[int32(partition)])
+		read := position - max(start, before.plainGroup.positions[int32(partition)])
 		// Without retention, the offsets that are jumped over hold transaction markers.
 		if s.Plan.Retention > 0 {
-			lost := now.crew.skipped[int32(partition)] - before.crew.skipped[int32(partition)]
+			lost := now.plainGroup.skipped[int32(partition)] - before.plainGroup.skipped[int32(partition)]
 			m.Lost += lost
 			read -= lost
 		}
@@ -155,8 +155,8 @@ func (s *Stage) compare(m *Measurement, before, now reading) {
 	}
 	m.Processing += float64(now.written-before.written) / seconds
 	m.Lag = max(m.Lag-now.written, 0)
-	m.Joins = now.crew.joins - before.crew.joins
-	m.Revocations = now.crew.revocations - before.crew.revocations
+	m.Joins = now.plainGroup.joins - before.plainGroup.joins
+	m.Revocations = now.plainGroup.revocations - before.plainGroup.revocations
 	m.Late = time.Duration((now.lateNanos - before.lateNanos) / max(now.wakings-before.wakings, 1))
 	m.Failures = now.failures - before.failures
 	m.Checkpoints.Completed = now.checkpoints.Completed - before.checkpoints.Completed

@@ -8,7 +8,7 @@ import (
 )
 
 // clearlyBehind is the backlog, in time at the present input, from which readers that were caught up
-// are clearly falling behind. It is twice the longest that a crew goes between commits, so the
+// are clearly falling behind. It is twice the longest that a plain group goes between commits, so the
 // pace of commits cannot account for it.
 const clearlyBehind = 10 * time.Second
 

@@ -9,12 +9,12 @@ import (
 	"github.com/whylag/whylag/lab/internal/traffic"
 )
 
-// Plan is a trial with its dice thrown. It has either a Crew or a Job.
+// Plan is a trial with its dice thrown. It has either a PlainGroup or a Job.
 type Plan struct {
 	Names      Names
 	Partitions int
 	Input      Input
-	Crew       *Crew
+	PlainGroup *PlainGroup
 	Job        *Job
 
 	// Behind is the age of the backlog that the readers start with.
@@ -39,7 +39,7 @@ type Plan struct {
 	// Watch is how long whylag watches.
 	Watch time.Duration
 
-	// atOnset runs when history has been written up to the onset, beforeReading when a crew has
+	// atOnset runs when history has been written up to the onset, beforeReading when a plain group has
 	// joined, then once the readers run, and meanwhile while whylag watches. Each may be nil.
 	atOnset, beforeReading, then, meanwhile action
 }
@@ -60,8 +60,8 @@ type Input struct {
 	Transactions time.Duration
 }
 
-// Crew is a group of plain consumers.
-type Crew struct {
+// PlainGroup is a group of plain consumers.
+type PlainGroup struct {
 	Members     int
 	Protocol    traffic.Protocol
 	CommitEvery time.Duration
@@ -104,7 +104,7 @@ func (p Plan) Readers() int {
 	if p.Job != nil {
 		return p.Job.Spec.Parallelism
 	}
-	return p.Crew.Members
+	return p.PlainGroup.Members
 }
 
 func healthyPlan(d *dice) Plan {
@@ -117,11 +117,11 @@ func healthyPlan(d *dice) Plan {
 	}
 }
 
-// useCrew sets members that could read twice the normal input, with the same number of partitions
+// useGroup sets members that could read twice the normal input, with the same number of partitions
 // each.
-func (p *Plan) useCrew(d *dice, members, partitionsEach int) {
+func (p *Plan) useGroup(d *dice, members, partitionsEach int) {
 	p.Partitions, p.Watch = members*partitionsEach, 45*time.Second
-	p.Crew = &Crew{Members: members, CommitEvery: d.seconds(1, 5), Protocol: anyProtocol(d)}
+	p.PlainGroup = &PlainGroup{Members: members, CommitEvery: d.seconds(1, 5), Protocol: anyProtocol(d)}
 	p.setCapacity(d.between(1.9, 2.5))
 }
 
@@ -132,8 +132,8 @@ func anyProtocol(d *dice) traffic.Protocol {
 	return traffic.Classic
 }
 
-// useAnyCrew is useCrew with room for twice the members.
-func (p *Plan) useAnyCrew(d *dice) { p.useCrew(d, oneOf(d, 2, 3, 4), oneOf(d, 2, 3, 4)) }
+// useAnyGroup is useGroup with room for twice the members.
+func (p *Plan) useAnyGroup(d *dice) { p.useGroup(d, oneOf(d, 2, 3, 4), oneOf(d, 2, 3, 4)) }
 
 // useJob sets a job that could process twice the normal input, and has room for twice the subtasks.
 func (p *Plan) useJob(d *dice, parallelism int) {
@@ -153,7 +153,7 @@ func (p *Plan) setCapacity(timesNormal float64) {
 	if p.Job != nil {
 		p.Job.Spec.Knobs.MapWait = gapFor(each)
 	} else {
-		p.Crew.Pace = each
+		p.PlainGroup.Pace = each
 	}
 }
 
@@ -216,6 +216,6 @@ func (p Plan) String() string {
 	if p.Job != nil {
 		return text + fmt.Sprintf("Flink %s, parallelism %d, chained %t", p.Job.Flink, p.Readers(), p.Job.Spec.Chained)
 	}
-	protocol := [...]string{traffic.Classic: "classic", traffic.KIP848: "KIP-848", traffic.Memberless: "memberless"}[p.Crew.Protocol]
-	return text + fmt.Sprintf("%d %s consumers, commits every %.1fs", p.Readers(), protocol, p.Crew.CommitEvery.Seconds())
+	protocol := [...]string{traffic.Classic: "classic", traffic.KIP848: "KIP-848", traffic.Memberless: "memberless"}[p.PlainGroup.Protocol]
+	return text + fmt.Sprintf("%d %s consumers, commits every %.1fs", p.Readers(), protocol, p.PlainGroup.CommitEvery.Seconds())
 }

@@ -92,7 +92,7 @@ func onePartitionGets(timesMedian float64) Sign {
 	}}
 }
 
-// The next signs need positions by partition, which the lab has only for a crew.
+// The next signs need positions by partition, which the lab has only for a plain group.
 
 func standStill(partitions int) Sign {
 	return Sign{fmt.Sprintf("exactly %d partitions written and not read", partitions), func(m Measurement) bool {

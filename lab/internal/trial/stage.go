@@ -43,11 +43,11 @@ type Stage struct {
 	// lateFaultHolds is closed once the timeline of a LateFault is complete.
 	lateFaultHolds chan struct{}
 
-	crew  *crew
-	flink *cluster.Cluster
-	job   *cluster.Job
-	meter *cluster.Meter
-	// database is what a job writes to, and dependency what a crew calls.
+	plainGroup *plainGroup
+	flink      *cluster.Cluster
+	job        *cluster.Job
+	meter      *cluster.Meter
+	// database is what a job writes to, and dependency what a plain group calls.
 	database, dependency *service.Service
 
 	// running ends on Stop, and with the reason when a background task fails.
@@ -117,7 +117,7 @@ func (s *Stage) startReaders(ctx context.Context) (err error) {
 	if s.Plan.Job != nil {
 		return s.startJob(ctx)
 	}
-	if err := s.startCrew(ctx); err != nil || s.Plan.BrokerDelay == 0 {
+	if err := s.startGroup(ctx); err != nil || s.Plan.BrokerDelay == 0 {
 		return err
 	}
 	return s.kafka.DelayReplies(s.Plan.BrokerDelay)
@@ -166,7 +166,7 @@ func (s *Stage) Scale(ctx context.Context, readers int) error {
 	if s.job != nil {
 		return s.job.Rescale(ctx, readers)
 	}
-	return s.crew.grow(ctx, readers)
+	return s.plainGroup.grow(ctx, readers)
 }
 
 // Flags are the arguments that point whylag at the stage.

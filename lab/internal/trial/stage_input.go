@@ -14,9 +14,9 @@ const (
 	// batchBytes bounds both a fetch and any batch that will be read. At the lab's low rates, larger
 	// ones would leave a partition unread for many seconds while its reader works on another.
 	batchBytes = 600
-	// crewQuotaBytes and jobQuotaBytes are about what a record of 63 bytes costs of a quota, as
+	// groupQuotaBytes and jobQuotaBytes are about what a record of 63 bytes costs of a quota, as
 	// measured with each client. Small fetches carry headers, and end in a part of a batch.
-	crewQuotaBytes, jobQuotaBytes = 100, 130
+	groupQuotaBytes, jobQuotaBytes = 100, 130
 	// inputStep is how often live input is sent. Fewer requests leave the CPU to more trials.
 	inputStep = 250 * time.Millisecond
 )

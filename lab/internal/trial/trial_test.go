@@ -28,7 +28,7 @@ func TestEverySeedGivesAPlanThatCanBeStaged(t *testing.T) {
 	for _, trial := range All() {
 		for seed := range 50 {
 			plan := trial.Plan(strconv.Itoa(seed))
-			require.NotEqual(t, plan.Crew == nil, plan.Job == nil, trial.Name)
+			require.NotEqual(t, plan.PlainGroup == nil, plan.Job == nil, trial.Name)
 			require.Equal(t, plan.Job != nil, trial.Label.KafkaAlone != nil, "%s: a job, and only a job, has a label for Kafka alone", trial.Name)
 			require.NotEmpty(t, plan.Signs, trial.Name)
 			require.LessOrEqual(t, plan.Behind, plan.Input.Onset, trial.Name)
@@ -49,7 +49,7 @@ func TestUndersizedIsARisePastAThroughputThatDidNotFall(t *testing.T) {
 			if plan.Job != nil {
 				capacity = float64(plan.Readers()) / plan.Job.Spec.Knobs.MapCPU.Seconds()
 			} else {
-				capacity = float64(min(plan.Readers(), plan.Partitions)) * plan.Crew.Pace
+				capacity = float64(min(plan.Readers(), plan.Partitions)) * plan.PlainGroup.Pace
 			}
 			require.Greater(t, capacity, plan.Input.Normal, trial.Name)
 			if plan.Late != nil {

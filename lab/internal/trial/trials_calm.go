@@ -9,10 +9,10 @@ import (
 // calmTrials are the faults under which lag does not grow.
 func calmTrials() []Trial {
 	return []Trial{{
-		"draining-crew", "the members are working off the backlog of an outage",
+		"draining-group", "the members are working off the backlog of an outage",
 		label(report.CauseDraining, report.ScalingNotNeeded),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			drain(p, d)
 		},
 	}, {
@@ -33,19 +33,19 @@ func calmTrials() []Trial {
 			p.expect(staysBehind(), tasksHaveRoom())
 		},
 	}, {
-		"delay-crew", "the members do the same, as on a retry topic",
+		"delay-group", "the members do the same, as on a retry topic",
 		label(report.CauseStaticLatency, report.ScalingWasted).hideCause(), // Kafka shows the same of members that are just at their limit.
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.Behind = d.seconds(120, 280)
-			p.Crew.Delay = p.Behind
+			p.PlainGroup.Delay = p.Behind
 			p.expect(staysBehind())
 		},
 	}, {
 		"drop-partial", "input has fallen to about a tenth",
 		label(report.CauseSourceDrop, report.ScalingNotNeeded),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.stepInput(d.between(0.04, 0.14))
 			p.expect(inputUnder(0.18), caughtUp())
 		},
@@ -53,7 +53,7 @@ func calmTrials() []Trial {
 		"drop-total", "the producer has stopped",
 		label(report.CauseSourceDrop, report.ScalingNotNeeded),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.stepInput(0)
 			p.expect(inputUnder(0.01), caughtUp())
 		},
@@ -89,32 +89,32 @@ func pairTrials() []Trial {
 		"spike-capped", "a spike, with as many members as partitions",
 		label(report.CauseSourceSpike, report.ScalingCapped),
 		func(p *Plan, d *dice) {
-			p.useCrew(d, oneOf(d, 3, 4, 6), 1)
+			p.useGroup(d, oneOf(d, 3, 4, 6), 1)
 			overwhelm(p, d)
 		},
 	}, {
 		"undersized-idle-members", "input has outgrown the members, and two more have no partition",
 		label(report.CauseUndersized, report.ScalingCapped, report.CauseIdleReaders),
 		func(p *Plan, d *dice) {
-			p.useCrew(d, oneOf(d, 3, 4), 1)
-			p.Crew.Steady = true
+			p.useGroup(d, oneOf(d, 3, 4), 1)
+			p.PlainGroup.Steady = true
 			p.setCapacity(p.outgrow(d))
-			p.Crew.Members += 2
+			p.PlainGroup.Members += 2
 		},
 	}, {
 		"stuck-in-a-spike", "one partition is stuck while a spike overwhelms the others",
 		label(report.CauseStuckPartition, report.ScalingUnknown, report.CauseSourceSpike),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			overwhelm(p, d)
-			p.Crew.Stuck = []int32{int32(d.below(p.Partitions))}
+			p.PlainGroup.Stuck = []int32{int32(d.below(p.Partitions))}
 			p.expect(standStill(1))
 		},
 	}, {
 		"draining-after-spike", "a spike has ended, and its backlog is going",
 		label(report.CauseDraining, report.ScalingNotNeeded, report.CauseSourceSpike),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			capacity := drain(p, d)
 			// The members are still reading what the spike wrote.
 			began, ended, level := p.Input.Onset, d.seconds(90, 120), d.between(3.2, 4)

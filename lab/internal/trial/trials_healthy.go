@@ -13,7 +13,7 @@ func healthyTrials() []Trial {
 	return []Trial{{
 		"idle-topic", "a topic that gets one short batch every few hours, and is between two", healthy,
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			period := d.seconds(2*3600, 4*3600)
 			p.Input.History, p.Input.Level = 3*period, pulses(period, 30*time.Second, period/2, 0, 1)
 			p.expect(inputUnder(0.01), caughtUp())
@@ -21,14 +21,14 @@ func healthyTrials() []Trial {
 	}, {
 		"trickle", "a record every few seconds", healthy,
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.Input.Normal, p.Input.History = d.between(0.1, 0.4), 6*time.Hour
 			p.expect(caughtUp())
 		},
 	}, {
 		"absorbed-bursts", "input comes in bursts, each read before the next", healthy,
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			period := d.seconds(15, 25)
 			p.Input.Level = pulses(period, period/6, d.seconds(0, 15), 0.2, 5)
 			p.expect(lagUnder(period))
@@ -36,16 +36,16 @@ func healthyTrials() []Trial {
 	}, {
 		"commit-sawtooth", "a memberless reader commits about every 20 s, as a job seen without Flink does", healthy,
 		func(p *Plan, d *dice) {
-			p.useCrew(d, 1, oneOf(d, 6, 8, 12))
-			p.Crew.Protocol, p.Crew.CommitEvery = traffic.Memberless, d.seconds(15, 25)
+			p.useGroup(d, 1, oneOf(d, 6, 8, 12))
+			p.PlainGroup.Protocol, p.PlainGroup.CommitEvery = traffic.Memberless, d.seconds(15, 25)
 			p.Watch = 75 * time.Second
 			p.expect(keepsUp(), caughtUp())
 		},
 	}, {
 		"few-records-on-one-partition", "a quiet topic whose few records share a key", healthy,
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
-			p.Input.Normal, p.Crew.CommitEvery = d.between(1, 3), 5*time.Second
+			p.useAnyGroup(d)
+			p.Input.Normal, p.PlainGroup.CommitEvery = d.between(1, 3), 5*time.Second
 			p.Input.Before.Weights = make([]float64, p.Partitions)
 			p.Input.Before.Weights[d.below(p.Partitions)] = 1
 			p.Input.After = p.Input.Before
@@ -54,7 +54,7 @@ func healthyTrials() []Trial {
 	}, {
 		"uneven-but-absorbed", "one partition has always had several times the load of the others", healthy,
 		func(p *Plan, d *dice) {
-			p.useCrew(d, oneOf(d, 3, 4), 3)
+			p.useGroup(d, oneOf(d, 3, 4), 3)
 			p.setCapacity(float64(p.Readers()))
 			for range p.Partitions {
 				p.Input.Before.Weights = append(p.Input.Before.Weights, d.between(0.7, 1.3))
@@ -67,7 +67,7 @@ func healthyTrials() []Trial {
 		"daily-peak", "input has tripled, as it did at this time on earlier days", healthy,
 		func(p *Plan, d *dice) {
 			const day = 24 * time.Hour
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.Input.Normal, p.Input.History = d.between(1.5, 2.5), 3*day+2*time.Hour
 			p.Input.Level = pulses(day, time.Hour, d.seconds(900, 1800), 1, d.between(3, 4))
 			p.expect(inputOver(2), caughtUp())
@@ -75,15 +75,15 @@ func healthyTrials() []Trial {
 	}, {
 		"one-rebalance", "a member joins while whylag watches", healthy,
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.meanwhile = after(d.seconds(8, 20), scaleTo(p.Readers()+1))
 			p.expect(keepsUp(), caughtUp())
 		},
 	}, {
 		"transactional-topic", "input is written in transactions of a few seconds, and read once committed", healthy,
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
-			p.Input.Transactions, p.Crew.ReadCommitted = d.seconds(2, 6), true
+			p.useAnyGroup(d)
+			p.Input.Transactions, p.PlainGroup.ReadCommitted = d.seconds(2, 6), true
 			p.expect(inputOver(0.7), lagUnder(2*p.Input.Transactions))
 		},
 	}, {

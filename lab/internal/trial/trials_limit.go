@@ -17,10 +17,10 @@ func limitTrials() []Trial {
 			p.expect(busy(mapVertex))
 		},
 	}, {
-		"spike-crew", "input is several times normal, and the members are too few for it",
+		"spike-group", "input is several times normal, and the members are too few for it",
 		label(report.CauseSourceSpike, report.ScalingHelps),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			overwhelm(p, d)
 		},
 	}, {
@@ -92,20 +92,20 @@ func limitTrials() []Trial {
 			compute(p, p.outgrow(d))
 		},
 	}, {
-		"undersized-crew", "input has risen by over a third, past members that are as fast as ever",
+		"undersized-group", "input has risen by over a third, past members that are as fast as ever",
 		label(report.CauseUndersized, report.ScalingHelps),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
-			p.Crew.Steady = true
+			p.useAnyGroup(d)
+			p.PlainGroup.Steady = true
 			p.setCapacity(p.outgrow(d))
 		},
 	}, {
-		"undersized-crew-watched", "that rise comes while whylag watches",
+		"undersized-group-watched", "that rise comes while whylag watches",
 		label(report.CauseUndersized, report.ScalingHelps),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			level, capacity := modestRise(d)
-			p.Crew.Steady = true
+			p.PlainGroup.Steady = true
 			p.setCapacity(capacity)
 			p.beginLater(d, raiseInput(level))
 			// Lag grows by only a fifth of the input.

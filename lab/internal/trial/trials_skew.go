@@ -18,10 +18,10 @@ func skewTrials() []Trial {
 		label(report.CauseSlowBroker, report.ScalingWasted),
 		func(p *Plan, d *dice) { slowBroker(p, d, traffic.KIP848) },
 	}, {
-		"hot-partition-crew", "one partition gets about twice what a member can read",
+		"hot-partition-group", "one partition gets about twice what a member can read",
 		label(report.CauseHotPartition, report.ScalingWasted),
 		func(p *Plan, d *dice) {
-			p.useCrew(d, oneOf(d, 4, 5, 6), 2)
+			p.useGroup(d, oneOf(d, 4, 5, 6), 2)
 			heatPartition(p, d)
 		},
 	}, {
@@ -56,8 +56,8 @@ func skewTrials() []Trial {
 func slowBroker(p *Plan, d *dice, protocol traffic.Protocol) {
 	const recordsPerTrip = 5
 	p.Input.Normal = d.between(200, 260)
-	p.useCrew(d, oneOf(d, 2, 3), 3)
-	p.Crew.Protocol = protocol
+	p.useGroup(d, oneOf(d, 2, 3), 3)
+	p.PlainGroup.Protocol = protocol
 	share := p.starve(d)
 	perPartition := p.Input.Normal / float64(p.Partitions)
 	p.BrokerDelay = gapFor(share * perPartition / recordsPerTrip)
@@ -90,9 +90,9 @@ func heatKey(p *Plan, d *dice, parallelism int, share float64) {
 
 func slowMember(p *Plan, d *dice, protocol traffic.Protocol) {
 	members, each := oneOf(d, 3, 4, 5), oneOf(d, 2, 3)
-	p.useCrew(d, members, each)
-	p.Crew.Protocol = protocol
-	p.Crew.SlowPace = p.starve(d) * p.Input.Normal / float64(members)
+	p.useGroup(d, members, each)
+	p.PlainGroup.Protocol = protocol
+	p.PlainGroup.SlowPace = p.starve(d) * p.Input.Normal / float64(members)
 	p.Lagging = span(d.below(members)*each, each)
 	p.expect(inputNear(1), laggingFallBehind(), onlyLaggingLag())
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/whylag/whylag/model/report"
 )
 
-// slowedTrials are crews that once kept up with the input that they now get. Kafka shows the same of
+// slowedTrials are plain groups that once kept up with the input that they now get. Kafka shows the same of
 // them all, though more members would help only some.
 func slowedTrials() []Trial {
 	return []Trial{{
@@ -15,62 +15,62 @@ func slowedTrials() []Trial {
 		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.Classic)
-			slowCrew(p, d, limitService)
+			slowGroup(p, d, limitService)
 		},
 	}, {
 		"shared-service-848", "the same under KIP-848",
 		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.KIP848)
-			slowCrew(p, d, limitService)
+			slowGroup(p, d, limitService)
 		},
 	}, {
 		"shared-service-classic-watched", "that service slows while whylag watches a classic group",
 		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.Classic)
-			slowCrewLater(p, d, limitService)
+			slowGroupLater(p, d, limitService)
 		},
 	}, {
 		"shared-service-848-watched", "the same under KIP-848",
 		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			callService(p, d, traffic.KIP848)
-			slowCrewLater(p, d, limitService)
+			slowGroupLater(p, d, limitService)
 		},
 	}, {
-		"quota-crew", "the brokers hold the members to one byte quota, which they share",
+		"quota-group", "the brokers hold the members to one byte quota, which they share",
 		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			shareClientID(p, d)
-			slowCrew(p, d, limitFetches)
+			slowGroup(p, d, limitFetches)
 		},
 	}, {
-		"quota-crew-watched", "that quota is set while whylag watches",
+		"quota-group-watched", "that quota is set while whylag watches",
 		slowed(report.ScalingWasted),
 		func(p *Plan, d *dice) {
 			shareClientID(p, d)
-			slowCrewLater(p, d, limitFetches)
+			slowGroupLater(p, d, limitFetches)
 		},
 	}, {
-		"slow-calls-crew", "each call to a service takes longer than it did, however many are made at once",
+		"slow-calls-group", "each call to a service takes longer than it did, however many are made at once",
 		slowed(report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			callService(p, d, anyProtocol(d))
-			slowCrew(p, d, delayCalls)
+			slowGroup(p, d, delayCalls)
 		},
 	}, {
-		"slow-calls-crew-watched", "the calls slow while whylag watches",
+		"slow-calls-group-watched", "the calls slow while whylag watches",
 		slowed(report.ScalingHelps),
 		func(p *Plan, d *dice) {
 			callService(p, d, anyProtocol(d))
-			slowCrewLater(p, d, delayCalls)
+			slowGroupLater(p, d, delayCalls)
 		},
 	}, {
 		"too-few-members", "members were lost some minutes ago, and the rest are too few for normal input",
 		slowed(report.ScalingHelps),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.setCapacity(p.starve(d))
 			p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
 		},
@@ -78,7 +78,7 @@ func slowedTrials() []Trial {
 		"overtaken-by-retention", "the members are so slow that retention keeps deleting what they would read next",
 		slowed(report.ScalingHelps, report.CauseRetentionRisk).losingRecords(),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.setCapacity(d.between(0.3, 0.45))
 			// The log shows that input has been level for a good while, but keeps nothing of the time when
 			// the lag began. In a log of a few minutes, a spike would look the same.
@@ -92,29 +92,29 @@ func slowedTrials() []Trial {
 	}}
 }
 
-// A slowdown gives the action that holds a crew to so many records a second.
+// A slowdown gives the action that holds a plain group to so many records a second.
 type slowdown func(perSecond float64) action
 
-func slowCrew(p *Plan, d *dice, to slowdown) {
+func slowGroup(p *Plan, d *dice, to slowdown) {
 	p.beforeReading = to(p.starve(d) * p.Input.Normal)
 	p.expect(inputNear(1), processingUnder(0.75), laggingFallBehind())
 }
 
-func slowCrewLater(p *Plan, d *dice, to slowdown) {
+func slowGroupLater(p *Plan, d *dice, to slowdown) {
 	p.beginLater(d, to(d.between(0.35, 0.55)*p.Input.Normal))
 	p.expect(inputNear(1), processingUnder(0.75))
 }
 
 func callService(p *Plan, d *dice, protocol traffic.Protocol) {
-	p.useAnyCrew(d)
-	p.Crew.Protocol, p.Crew.CallsService = protocol, true
+	p.useAnyGroup(d)
+	p.PlainGroup.Protocol, p.PlainGroup.CallsService = protocol, true
 }
 
 // shareClientID has every member read from every broker, each of which grants its part of the quota.
 func shareClientID(p *Plan, d *dice) {
 	members := oneOf(d, 2, 4)
-	p.useCrew(d, members, 12/members)
-	p.Crew.OneClientID = true
+	p.useGroup(d, members, 12/members)
+	p.PlainGroup.OneClientID = true
 	// A broker measures a client's rate over 11 s.
 	p.Window = 12 * time.Second
 }

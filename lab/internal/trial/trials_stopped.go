@@ -29,18 +29,18 @@ func stoppedTrials() []Trial {
 		"no-consumer-left", "every member has left the group",
 		label(report.CauseNoConsumer, report.ScalingWasted),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			p.fallBehind(0)
-			p.then = (*Stage).dismissCrew
+			p.then = (*Stage).dismissGroup
 			p.expect(inputNear(1), standStill(p.Partitions))
 		},
 	}, {
 		"no-consumer-new-partitions", "partitions were added, and the members have not looked for them",
 		label(report.CauseNoConsumer, report.ScalingWasted),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			// Under KIP-848 the broker would hand them out at once.
-			p.Crew.Protocol = traffic.Classic
+			p.PlainGroup.Protocol = traffic.Classic
 			p.Input.Onset = d.seconds(90, 200)
 			added := oneOf(d, 1, 2)
 			p.LagsSinceOnset = true
@@ -51,46 +51,46 @@ func stoppedTrials() []Trial {
 		"open-transaction-all", "a crashed producer left a transaction open in every partition",
 		label(report.CauseOpenTransaction, report.ScalingWasted),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			hangTransaction(p, d, span(0, p.Partitions))
 		},
 	}, {
 		"open-transaction-one", "the same in one partition",
 		label(report.CauseOpenTransaction, report.ScalingWasted),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
+			p.useAnyGroup(d)
 			hangTransaction(p, d, []int{d.below(p.Partitions)})
 		},
 	}, {
 		"stuck-partition-classic", "a member never gets past one record, and goes on with its other partitions",
 		label(report.CauseStuckPartition, report.ScalingWasted),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
-			p.Crew.Protocol = traffic.Classic
+			p.useAnyGroup(d)
+			p.PlainGroup.Protocol = traffic.Classic
 			stickPartition(p, d)
 		},
 	}, {
 		"stuck-partition-848", "the same under KIP-848, with one partition for each member",
 		label(report.CauseStuckPartition, report.ScalingWasted),
 		func(p *Plan, d *dice) {
-			p.useCrew(d, oneOf(d, 4, 5, 6), 1)
-			p.Crew.Protocol = traffic.KIP848
+			p.useGroup(d, oneOf(d, 4, 5, 6), 1)
+			p.PlainGroup.Protocol = traffic.KIP848
 			stickPartition(p, d)
 		},
 	}, {
 		"hang-after-one-commit", "the members hang just after whylag starts, so that it sees one last commit",
 		label(causeStalled, report.ScalingWasted).hideCause(),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
-			p.Crew.Protocol, p.Crew.CommitEvery = traffic.Classic, 5*time.Second
+			p.useAnyGroup(d)
+			p.PlainGroup.Protocol, p.PlainGroup.CommitEvery = traffic.Classic, 5*time.Second
 			hangAfter(p, time.Second)
 		},
 	}, {
 		"hang-watched", "members of a KIP-848 group hang once whylag has seen the pace of their commits",
 		label(causeStalled, report.ScalingWasted).hideCause(),
 		func(p *Plan, d *dice) {
-			p.useAnyCrew(d)
-			p.Crew.Protocol = traffic.KIP848
+			p.useAnyGroup(d)
+			p.PlainGroup.Protocol = traffic.KIP848
 			hangAfter(p, d.seconds(23, 28))
 		},
 	}}
@@ -109,8 +109,8 @@ func crashLoop(p *Plan, d *dice, chained bool) {
 }
 
 func rebalanceLoop(p *Plan, d *dice, protocol traffic.Protocol) {
-	p.useCrew(d, oneOf(d, 2, 3), oneOf(d, 2, 3, 4))
-	p.Crew.Protocol = protocol
+	p.useGroup(d, oneOf(d, 2, 3), oneOf(d, 2, 3, 4))
+	p.PlainGroup.Protocol = protocol
 	p.setCapacity(d.between(1.1, 1.25))
 	p.fallBehind(0.55)
 	p.then = flap(d.seconds(4, 7), d.seconds(2, 4))
@@ -121,7 +121,7 @@ func rebalanceLoop(p *Plan, d *dice, protocol traffic.Protocol) {
 func hangTransaction(p *Plan, d *dice, partitions []int) {
 	p.Input.Onset = d.seconds(120, 300)
 	p.fallBehind(0)
-	p.Lagging, p.Crew.ReadCommitted = partitions, true
+	p.Lagging, p.PlainGroup.ReadCommitted = partitions, true
 	p.atOnset = (*Stage).abandonTransaction
 	p.expect(heldBack(), standStill(len(partitions)))
 }
@@ -130,7 +130,7 @@ func hangTransaction(p *Plan, d *dice, partitions []int) {
 // that, a hang may pass for a long pause between commits.
 func hangAfter(p *Plan, healthy time.Duration) {
 	const slo = time.Minute
-	p.Late = &LateFault{After: healthy, Backlog: slo, begin: (*Stage).hangCrew}
+	p.Late = &LateFault{After: healthy, Backlog: slo, begin: (*Stage).hangGroup}
 	p.Watch = healthy.Round(time.Second) + slo + 15*time.Second
 	p.expect(inputNear(1), hangs())
 }
@@ -138,7 +138,7 @@ func hangAfter(p *Plan, healthy time.Duration) {
 func stickPartition(p *Plan, d *dice) {
 	stuck := d.below(p.Partitions)
 	p.fallBehind(0)
-	p.Lagging, p.Crew.Stuck = []int{stuck}, []int32{int32(stuck)}
+	p.Lagging, p.PlainGroup.Stuck = []int{stuck}, []int32{int32(stuck)}
 	p.expect(standStill(1), onlyLaggingLag())
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/whylag/whylag/lab/internal/wait"
 )
 
-// crew is a running Crew. It knows from the members themselves who owns and has read what.
-type crew struct {
+// plainGroup is a running PlainGroup. It knows from the members themselves who owns and has read what.
+type plainGroup struct {
 	opts       traffic.ConsumerOptions
 	partitions int
 	// oneClientID, if set, is that of every member.
@@ -23,27 +23,27 @@ type crew struct {
 
 	mu     sync.Mutex
 	owners map[int32]int
-	counts crewTotals
+	counts groupTotals
 }
 
-type crewTotals struct {
+type groupTotals struct {
 	// positions holds the next offset of each partition, and skipped how many offsets the members
 	// jumped over in it.
 	positions, skipped map[int32]int64
 	joins, revocations int
 }
 
-// startCrew holds the members back until all have joined, so that the first does not read for all.
-func (s *Stage) startCrew(ctx context.Context) error {
-	plan := s.Plan.Crew
-	c := &crew{
+// startGroup holds the members back until all have joined, so that the first does not read for all.
+func (s *Stage) startGroup(ctx context.Context) error {
+	plan := s.Plan.PlainGroup
+	c := &plainGroup{
 		opts: traffic.ConsumerOptions{
 			Addr: s.kafka.Addr(), Group: s.Plan.Names.Group, Topics: []string{s.Plan.Names.Topic},
 			Protocol: plan.Protocol, Pace: plan.Pace, Steady: plan.Steady, CommitEvery: plan.CommitEvery, ReadCommitted: plan.ReadCommitted,
 			Delay: plan.Delay, Stuck: plan.Stuck, FetchBytes: batchBytes, Ranges: true, Paused: true,
 		},
 		partitions: s.Plan.Partitions, owners: map[int32]int{},
-		counts: crewTotals{positions: map[int32]int64{}, skipped: map[int32]int64{}},
+		counts: groupTotals{positions: map[int32]int64{}, skipped: map[int32]int64{}},
 	}
 	for partition, start := range s.starts {
 		c.counts.positions[int32(partition)] = start
@@ -58,7 +58,7 @@ func (s *Stage) startCrew(ctx context.Context) error {
 		}
 		c.opts.ServicePort = s.dependency.Port()
 	}
-	s.crew = c
+	s.plainGroup = c
 	s.onStop(c.dismiss)
 	if err := c.grow(ctx, plan.Members); err != nil {
 		return err
@@ -78,7 +78,7 @@ func (s *Stage) startCrew(ctx context.Context) error {
 	return nil
 }
 
-func (c *crew) join(ctx context.Context, seat int) (*traffic.Consumer, error) {
+func (c *plainGroup) join(ctx context.Context, seat int) (*traffic.Consumer, error) {
 	opts := c.opts
 	opts.ClientID = cmp.Or(c.oneClientID, fmt.Sprintf("worker-%02d", seat+1))
 	opts.Observer = observer{c, seat}
@@ -87,7 +87,7 @@ func (c *crew) join(ctx context.Context, seat int) (*traffic.Consumer, error) {
 }
 
 // grow returns once the partitions are shared out evenly among that many members.
-func (c *crew) grow(ctx context.Context, members int) error {
+func (c *plainGroup) grow(ctx context.Context, members int) error {
 	for seat := len(c.members); seat < members; seat++ {
 		member, err := c.join(ctx, seat)
 		if err != nil {
@@ -113,7 +113,7 @@ func (c *crew) grow(ctx context.Context, members int) error {
 }
 
 // dismiss makes every member leave. It may be called again.
-func (c *crew) dismiss() {
+func (c *plainGroup) dismiss() {
 	var leaving sync.WaitGroup
 	for _, member := range c.members {
 		leaving.Go(func() { _ = member.Stop() }) // A last commit may fail, as the others are leaving.
@@ -121,12 +121,12 @@ func (c *crew) dismiss() {
 	leaving.Wait()
 }
 
-func (c *crew) owner(partition int) (seat int) {
+func (c *plainGroup) owner(partition int) (seat int) {
 	c.locked(func() { seat = c.owners[int32(partition)] })
 	return seat
 }
 
-func (c *crew) totals() (totals crewTotals) {
+func (c *plainGroup) totals() (totals groupTotals) {
 	c.locked(func() {
 		totals = c.counts
 		totals.positions = maps.Clone(c.counts.positions)
@@ -135,34 +135,34 @@ func (c *crew) totals() (totals crewTotals) {
 	return totals
 }
 
-func (c *crew) locked(change func()) {
+func (c *plainGroup) locked(change func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	change()
 }
 
 type observer struct {
-	crew *crew
-	seat int
+	plainGroup *plainGroup
+	seat       int
 }
 
 func (o observer) Read(partition int32, offset int64) {
-	o.crew.locked(func() {
-		counts := o.crew.counts
+	o.plainGroup.locked(func() {
+		counts := o.plainGroup.counts
 		counts.skipped[partition] += max(offset-counts.positions[partition], 0)
 		counts.positions[partition] = offset + 1
 	})
 }
 
 func (o observer) Assigned(partition int32) {
-	o.crew.locked(func() { o.crew.owners[partition] = o.seat })
+	o.plainGroup.locked(func() { o.plainGroup.owners[partition] = o.seat })
 }
 
 func (o observer) Revoked(partition int32) {
-	o.crew.locked(func() {
-		o.crew.counts.revocations++
-		if o.crew.owners[partition] == o.seat {
-			delete(o.crew.owners, partition)
+	o.plainGroup.locked(func() {
+		o.plainGroup.counts.revocations++
+		if o.plainGroup.owners[partition] == o.seat {
+			delete(o.plainGroup.owners, partition)
 		}
 	})
 }
