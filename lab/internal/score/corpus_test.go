@@ -41,11 +41,6 @@ func assertNoMiss(t *testing.T, o Outcome, limit time.Duration) {
 	for _, kind := range harms() {
 		assert.False(t, kind.seen(o), "%s: %v", kind.name, kind.slip(o))
 	}
-	// Kafka alone cannot tell a delay by design from readers that are just at their limit.
-	if o.Label.Cause == report.CauseStaticLatency && o.Flink == "" {
-		assert.Equal(t, report.CauseUnknown, o.Verdict.Cause)
-		return
-	}
 	assert.Equal(t, o.Label.Answer(), o.Verdict.Cause)
 	assert.True(t, o.alsoRight(), "also %v", o.Verdict.Also)
 	if o.Label.ScalingHidden {

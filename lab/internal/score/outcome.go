@@ -113,8 +113,13 @@ func (o *Outcome) judgeCause(moments []moment) {
 	if o.watched() {
 		o.TimeToRight = opt.Some(moments[right].wall.Sub(o.Onset))
 	}
+	// Unknown is also the answer while whylag warms up, so it is an answer to a fault only once that can be seen.
+	after := moments[right:]
+	if answer == report.CauseUnknown {
+		_, after = splitAt(after, o.FellBehind)
+	}
 	if !o.healthy() {
-		o.Flip = firstSlip(moments[right:], func(m moment) bool { return m.verdict.Cause != answer })
+		o.Flip = firstSlip(after, func(m moment) bool { return m.verdict.Cause != answer })
 	}
 }
 

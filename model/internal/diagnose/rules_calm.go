@@ -208,6 +208,9 @@ func undecided(f *Findings) (found *finding, pending bool) {
 	case f.PastAwaited && f.CaughtUp():
 		found.summary = text.New("Reading past input, to see whether the present input is normal.")
 		pending = true
+	case f.limitUnseen() && f.throughputTooRough():
+		found.summary = text.New("Input has risen; measuring whether the consumers are as fast as they were.")
+		pending = true
 	case !f.PendingFrozen && (!f.BehindKnown && !f.LagMatters() || f.Trend == measure.TrendUnknown), !f.Rebuilt, b != nil && b.Dumping:
 		found.summary = text.New("Measuring: the rates have not shown a trend yet.")
 		pending = true

@@ -44,7 +44,7 @@ func (f *Findings) dealtUnevenly() bool {
 }
 
 func sourceSpike(f *Findings) *finding {
-	if !f.Spike || !f.NotKeepingUp() || f.MetricsAwaited || (f.Bottleneck != nil && f.Bottleneck.Dumping) {
+	if !f.Spike || !f.NotKeepingUp() || f.MetricsAwaited || (f.Bottleneck != nil && f.Bottleneck.Dumping) || (f.limitUnseen() && f.throughputTooRough()) {
 		return nil
 	}
 	found := &finding{summary: text.New("Input is {}.", aboveNormal(f.Facts))}

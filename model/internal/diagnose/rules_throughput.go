@@ -25,7 +25,16 @@ func (f *Findings) outgrown() bool {
 	before, known := f.KeptUpWith().Get()
 	// Counts vary by about their square root.
 	chance := 2 * math.Sqrt(before/clock.RateWindow.Seconds())
-	return known && f.Rates.Processing.Known && !f.throughputFell() && f.Rates.Input.Value > min(before, f.Rates.Processing.Value)+chance
+	risen := f.Rates.Input.Value > min(before, f.Rates.Processing.Value)+chance
+	return known && f.Rates.Processing.Known && risen && !f.throughputFell() && !f.throughputTooRough()
+}
+
+// throughputTooRough says that input has risen, and that the first rates cannot yet show on which side
+// of the old input throughput lies.
+func (f *Findings) throughputTooRough() bool {
+	before, known := f.KeptUpWith().Get()
+	rough := f.Watched < clock.RateWindow && f.RateError > 0.12*before
+	return known && rough && f.Rates.Input.Value > 1.1*before && math.Abs(f.Rates.Processing.Value-before) < f.RateError
 }
 
 // limitUnseen says that the consumers fall behind together, and that only Kafka's figures are to be had.
@@ -38,7 +47,7 @@ func (f *Findings) limitUnseen() bool {
 }
 
 func consumerSlowed(f *Findings) *finding {
-	if !f.limitUnseen() || !f.Rates.Normal.Known || f.outgrown() || (f.Spike && !f.throughputFell()) {
+	if !f.limitUnseen() || !f.Rates.Normal.Known || f.outgrown() || f.throughputTooRough() || (f.Spike && !f.throughputFell()) {
 		return nil
 	}
 	found := &finding{summary: f.slowdown(), actions: []text.Text{

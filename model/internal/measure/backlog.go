@@ -117,7 +117,10 @@ func (b *backlogTrack) estimate(f *Facts, history []levels.Segment) {
 	all := SumFlow(f.Live)
 	lag := float64(all.trueLag.Or(all.Lag)+f.Lag.Lost.Value) + f.Lag.Growth.Value*f.Now.Since(f.measuredAt()).Seconds()
 	from, explained := levels.Backlog(history, throughput, lag)
-	b.began, b.inputBefore = opt.Opt[time.Duration]{}, f.inputBefore(history, from)
+	// A date that is too late would pass input that had already risen off as what they kept up with. It
+	// is off by the error of the rates, and at least by a part of its age.
+	earliest, _ := levels.Backlog(history, throughput+min(f.RateError, 0.9*(f.Rates.Input.Value-throughput)), lag)
+	b.began, b.inputBefore = opt.Opt[time.Duration]{}, f.inputBefore(history, min(earliest, from-f.Now.Since(from)/5))
 	// The rest of the lag is from a time when they were slower still, or stopped.
 	const most = 0.7
 	if explained >= most*lag && from > history[0].From {
@@ -142,8 +145,6 @@ func (f *Facts) inputBefore(history []levels.Segment, at time.Duration) opt.Opt[
 		return opt.Some(mean)
 	}
 	// They had caught up by then, so they managed at least the mean of any stretch that ends there.
-	// The older the date, the rougher it is, so these end a little before it.
-	at -= f.Now.Since(at) / 5
 	level := max(levels.Median(before), levels.Median(levels.Between(history, at-clock.SlowWindow, at)))
 	for _, long := range []time.Duration{10 * time.Minute, 30 * time.Minute} {
 		level = max(level, levels.Recent(levels.Between(history, at-long, at), long))

@@ -43,6 +43,8 @@ type Facts struct {
 	Rates report.Rates
 	Drain report.Drain
 	Trend trend
+	// RateError is how far the timing of polls and commits may have put the rates off, in offsets a second.
+	RateError float64
 	// trendBrief says that a level trend may yet turn out to be a slow rise.
 	trendBrief bool
 	// Deadline is when the drain target falls due.

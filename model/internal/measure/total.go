@@ -51,7 +51,7 @@ func (f *Facts) total() {
 		}
 	}
 	f.Trend, f.Lag.Growth = all.Trend()
-	f.trendBrief = all.growth[2].Brief
+	f.RateError, f.trendBrief = all.growth[1].Noise, all.growth[2].Brief
 	if !f.Lag.Growth.Known && f.Group != nil && !f.Group.LastCommit.Known && f.Watched >= clock.ShortWindow && f.Job == nil {
 		f.Lag.Growth = all.Input // No commit has been seen, so this is the growth of the lag as shown.
 	}
