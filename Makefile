@@ -1,5 +1,5 @@
 # These start no goroutine, so the race detector would only slow their long tests down.
-PURE = ./model ./tui/internal/view
+PURE = ./model/... ./internal/ticklog ./tui/internal/view
 UNIT = $(filter-out $(shell go list $(PURE) ./lab/...),$(shell go list ./...))
 # The lab's packages run one at a time, as all TaskManagers share one core. Their results are never
 # cached: Go cannot see that they depend on the whylag binary and on real servers.
@@ -8,7 +8,7 @@ LAB_FLAGS = -race -p 1 -parallel 8 -count 1
 # These match the release build, and so share its cache.
 STATIC = -trimpath -buildvcs=auto
 
-.PHONY: build completions dist docs lint notices ticks test test-short test-long
+.PHONY: build completions dist docs lint notices ticks test test-lab test-short test-long
 
 build:
 	CGO_ENABLED=0 go build $(STATIC) -o whylag ./cmd/whylag
@@ -40,11 +40,16 @@ lint:
 	golangci-lint run ./...
 	go vet ./...
 
-# Everything but the long lab tests. One that lacks a program, such as Java, skips.
+# The tests that need no server, and one on real Kafka and Flink, which skips without Java.
 test:
 	go test $(PURE)
 	go test -race $(UNIT)
-	go test $(LAB_FLAGS) -timeout 15m ./lab/...
+	go test -short ./lab/...
+	go test -count 1 -run '^TestSmoke$$' ./lab/e2e
+
+# The tests on real servers, but for the long ones. One that lacks a program, such as Java, skips.
+test-lab:
+	go test $(LAB_FLAGS) -timeout 15m -skip '^TestSmoke$$' ./lab/...
 
 # Needs Go only.
 test-short:

@@ -44,7 +44,7 @@ func TestEachAlertFiresOnItsFaultAlone(t *testing.T) {
 		"a little too slow": {func(s *sim) { orders(s); members(s, 290, 290, 290, 290) }, nil},
 		"one partition":     {func(s *sim) { orders(s).parts[5].limit = 0 }, []AlertName{AlertBehind, AlertSkew}},
 		"one of only two":   {func(s *sim) { s.addTopic("orders", 2, time.Hour, steady(1200), 9, 1).parts[1].limit = 0 }, []AlertName{AlertBehind}},
-		"nobody reads":      {func(s *sim) { orders(s); s.deserted = true }, []AlertName{AlertBehind, AlertSlow, AlertNoConsumer}},
+		"nobody reads":      {func(s *sim) { orders(s); s.membersLeft = true }, []AlertName{AlertBehind, AlertSlow, AlertNoConsumer}},
 		"input gone":        {func(s *sim) { s.addTopic("orders", 12, 2*time.Hour, between(1200, 0, 0, forever)) }, []AlertName{AlertInputGone}},
 		"a silent broker":   {func(s *sim) { orders(s); s.run(time.Minute); s.silentBroker = 2 }, []AlertName{AlertNoSignal}},
 		"no answer at all":  {func(s *sim) { orders(s); s.run(time.Minute); s.kafkaDown = true }, []AlertName{AlertNoSignal}},

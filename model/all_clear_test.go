@@ -170,10 +170,10 @@ func TestAWaitEndsOnlyWithALiveConsumerOrNothingToRead(t *testing.T) {
 		stage func(*sim)
 		done  bool
 	}{
-		"the members have just left": {stage: func(s *sim) { orders(s); s.deserted = true; s.skip(5 * time.Second) }},
+		"the members have just left": {stage: func(s *sim) { orders(s); s.membersLeft = true; s.skip(5 * time.Second) }},
 		"dead for an hour, under the target": {stage: func(s *sim) {
 			s.addTopic("orders", 4, 2*time.Hour, steady(1))
-			s.deserted, s.settings.Target.Below = true, 5000
+			s.membersLeft, s.settings.Target.Below = true, 5000
 			s.skip(time.Hour)
 		}},
 		"hung for an hour, under the target": {stage: func(s *sim) {
@@ -188,7 +188,7 @@ func TestAWaitEndsOnlyWithALiveConsumerOrNothingToRead(t *testing.T) {
 			s.settings.Target.Below = 500_000
 		}},
 		"keeping up":                 {done: true, stage: func(s *sim) { orders(s) }},
-		"gone, with nothing to read": {done: true, stage: func(s *sim) { still(s, "orders", 4, 0, 100, 100); s.deserted = true }},
+		"gone, with nothing to read": {done: true, stage: func(s *sim) { still(s, "orders", 4, 0, 100, 100); s.membersLeft = true }},
 		"under the target, and gaining": {done: true, stage: func(s *sim) {
 			orders(s).fallBehind(5 * time.Minute)
 			members(s, 400, 400, 400, 400)
@@ -252,20 +252,20 @@ func TestAFiringAlertIsAtLeastAWarning(t *testing.T) {
 func TestOldOffsetsCountUnlessTheyMayBeMarkers(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
-		left                    float64
-		deserted, transactional bool
-		want                    Status
+		left                       float64
+		membersLeft, transactional bool
+		want                       Status
 	}{
 		"two, and live members":    {left: 2, want: StatusCritical},
-		"two, and no members":      {left: 2, deserted: true, want: StatusCritical},
-		"one, and no members":      {left: 1, deserted: true, want: StatusCritical},
+		"two, and no members":      {left: 2, membersLeft: true, want: StatusCritical},
+		"one, and no members":      {left: 1, membersLeft: true, want: StatusCritical},
 		"one, and live members":    {left: 1, want: StatusOK},
 		"two, after a transaction": {left: 2, transactional: true, want: StatusOK},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSim(t)
 			topic := still(s, "orders", 4, 0, 100-c.left, 100)
-			if s.deserted = c.deserted; c.transactional {
+			if s.membersLeft = c.membersLeft; c.transactional {
 				topic.parts[0].lastStable = Some[int64](98)
 				s.run(10 * time.Second)
 				topic.parts[0].lastStable = Opt[int64]{}

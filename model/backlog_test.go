@@ -14,7 +14,7 @@ func TestWhenTheLagBeganIsFoundFromAColdStartAndWhileWatching(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]func(*sim){
 		"the members slow down": func(s *sim) { members(s, 150, 150, 150, 150) },
-		"the members leave":     func(s *sim) { s.deserted = true },
+		"the members leave":     func(s *sim) { s.membersLeft = true },
 		"input rises":           func(s *sim) { s.topics[0].rate = steady(4000) },
 	} {
 		for _, cold := range []bool{true, false} {

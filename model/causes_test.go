@@ -39,7 +39,7 @@ func incidents() []incident {
 	skew, source, sink, resources := []string{"skew"}, []string{"source"}, []string{"sink"}, []string{"resources"}
 	return []incident{
 		{name: "members have left", cause: CauseNoConsumer, scaling: ScalingWasted,
-			stage: func(s *sim) { orders(s); s.deserted = true }},
+			stage: func(s *sim) { orders(s); s.membersLeft = true }},
 		{name: "a producer's transaction hangs", cause: CauseOpenTransaction, scaling: ScalingWasted, mentions: "orders/0",
 			stage: func(s *sim) { p := orders(s).parts[0]; p.lastStable = Some(int64(p.end)) }},
 		{name: "a poison record", cause: CauseStuckPartition, scaling: ScalingWasted, reds: skew, mentions: "orders/5 is stuck at offset 720000",

@@ -12,7 +12,7 @@ import (
 	. "github.com/whylag/whylag/model/sample"
 )
 
-// justRead runs a large fleet until one of its groups at rest has had its turn.
+// justRead runs a large fleet until one of its slowly polled groups has had its turn.
 func justRead(t *testing.T, focus Focus) (*fleetSim, *fleetGroup) {
 	t.Helper()
 	t.Parallel()
@@ -25,7 +25,7 @@ func justRead(t *testing.T, focus Focus) (*fleetSim, *fleetGroup) {
 	return s, g
 }
 
-func TestAfterASleepNoGroupAtRestIsGreen(t *testing.T) {
+func TestAfterASleepNoSlowlyPolledGroupIsGreen(t *testing.T) {
 	s, _ := justRead(t, Focus{Fleet: true, Diagnose: 2})
 	s.model.Apply(Sample{Tick: true, Wall: simStart.Add(s.now + 8*time.Hour), Elapsed: s.now})
 	require.Len(t, s.model.Overview().Reports, len(s.groups))
@@ -36,7 +36,7 @@ func TestAfterASleepNoGroupAtRestIsGreen(t *testing.T) {
 	assert.Empty(t, s.model.Wants().Kafka.Skipped)
 }
 
-func TestAGroupThatIsOpenedWhileAtRestIsJudgedLikeAnyOther(t *testing.T) {
+func TestAGroupThatIsOpenedWhilePolledSlowlyIsJudgedLikeAnyOther(t *testing.T) {
 	s, g := justRead(t, Focus{Fleet: true})
 	subject, from := Subject{Group: g.name}, s.now
 	s.apply(Sample{Focus: &Focus{Watched: []Subject{subject}}, Tick: true})
@@ -46,7 +46,7 @@ func TestAGroupThatIsOpenedWhileAtRestIsJudgedLikeAnyOther(t *testing.T) {
 	assert.True(t, s.model.Report(subject).Rates.Processing.Known)
 }
 
-func TestAGroupThatStopsWhileAtRestIsFoundOutWithinTwoTurns(t *testing.T) {
+func TestAGroupThatStopsWhilePolledSlowlyIsFoundOutWithinTwoTurns(t *testing.T) {
 	s, g := justRead(t, Focus{Fleet: true})
 	from := s.now
 	g.behind = func(at time.Duration) time.Duration { return max(at-from, 0) }

@@ -108,7 +108,7 @@ func TestAFirstCommitThatRetentionPushedOnIsNoThroughput(t *testing.T) {
 func TestLossIsInTheSummaryWhateverTheCause(t *testing.T) {
 	t.Parallel()
 	for cause, stop := range map[Cause]func(*sim){
-		CauseNoConsumer:     func(s *sim) { s.deserted = true },
+		CauseNoConsumer:     func(s *sim) { s.membersLeft = true },
 		CauseStuckPartition: func(s *sim) { s.partitions()[5].limit = 0 },
 		CauseUnknown:        func(s *sim) { s.memberless, s.commitEvery = true, 0 },
 	} {
@@ -127,7 +127,7 @@ func TestNoLossIsInvented(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ stage, step func(*sim) }{
 		"the last offset was a marker, and the members are gone": {
-			stage: func(s *sim) { still(s, "orders", 1, 1000, 999, 1000); s.deserted = true }, step: func(*sim) {},
+			stage: func(s *sim) { still(s, "orders", 1, 1000, 999, 1000); s.membersLeft = true }, step: func(*sim) {},
 		},
 		"the last offset was a marker": {
 			stage: func(s *sim) { still(s, "orders", 1, 1000, 999, 1000) }, step: func(*sim) {},
@@ -168,7 +168,7 @@ func TestExpiryIsCheckedWithoutTheRightToReadConfigs(t *testing.T) {
 		topic := orders(s)
 		topic.config.CleanupPolicy, topic.config.Failure = "", &Failure{Kind: FailureForbidden}
 		topic.fallBehind(40 * time.Minute)
-		s.deserted = true
+		s.membersLeft = true
 		return s
 	}
 	s := stage()

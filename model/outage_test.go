@@ -171,7 +171,7 @@ func TestAnOutageNeitherResolvesNorForgetsAnAlert(t *testing.T) {
 	}
 	eachOutage(t, map[string]func(*sim){
 		"slow members": func(s *sim) { behind(s); members(s, 150, 150, 150, 150) },
-		"nobody":       func(s *sim) { behind(s); s.deserted = true },
+		"nobody":       func(s *sim) { behind(s); s.membersLeft = true },
 		"a dead job": func(s *sim) {
 			behind(s)
 			s.memberless, s.capacity = true, []float64{600, 600, 600, 600}

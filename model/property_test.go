@@ -47,7 +47,7 @@ func disturb(s *sim, random *rand.Rand) {
 			*p = simPartition{weight: 1, owner: p.owner, leader: p.leader, limit: p.limit, commit: p.commit, ends: []simEnd{{at: s.now}}}
 		}
 	case 10:
-		s.deserted, s.generation = random.IntN(2) == 0, s.generation+1
+		s.membersLeft, s.generation = random.IntN(2) == 0, s.generation+1
 	case 11:
 		topic.forbidden = !topic.forbidden
 	default:

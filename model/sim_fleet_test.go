@@ -104,7 +104,7 @@ func (s *fleetSim) run(d time.Duration) *Overview {
 func (s *fleetSim) inScope(scope KafkaScope) (groups []*fleetGroup, topics []string) {
 	topics = slices.Clone(scope.Topics)
 	for _, g := range s.groups {
-		if _, rests := slices.BinarySearch(scope.Skipped, g.name); scope.AllGroups && !rests || slices.Contains(scope.Groups, g.name) {
+		if _, skipped := slices.BinarySearch(scope.Skipped, g.name); scope.AllGroups && !skipped || slices.Contains(scope.Groups, g.name) {
 			groups, topics = append(groups, g), append(topics, g.topics...)
 		}
 	}
@@ -113,12 +113,12 @@ func (s *fleetSim) inScope(scope KafkaScope) (groups []*fleetGroup, topics []str
 }
 
 func sameOffsets(topics []string, offset int64) []TopicOffsets {
-	offsets, room := make([]TopicOffsets, len(topics)), make([]PartitionOffset, 10*len(topics))
-	for i := range room {
-		room[i] = PartitionOffset{Partition: int32(i % 10), Offset: offset}
+	offsets, buffer := make([]TopicOffsets, len(topics)), make([]PartitionOffset, 10*len(topics))
+	for i := range buffer {
+		buffer[i] = PartitionOffset{Partition: int32(i % 10), Offset: offset}
 	}
 	for i, name := range topics {
-		offsets[i] = TopicOffsets{Topic: name, Partitions: room[10*i : 10*i+10]}
+		offsets[i] = TopicOffsets{Topic: name, Partitions: buffer[10*i : 10*i+10]}
 	}
 	return offsets
 }

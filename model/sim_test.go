@@ -36,7 +36,7 @@ type sim struct {
 	// capacity is each member's rate. A memberless group has one reader, which does not show.
 	capacity     []float64
 	memberless   bool
-	deserted     bool
+	membersLeft  bool
 	commitEvery  time.Duration
 	state        string
 	generation   int
@@ -202,12 +202,12 @@ func (s *sim) advance() {
 	s.now += time.Second
 	if s.job != nil {
 		s.job.advance(s)
-	} else if !s.deserted {
+	} else if !s.membersLeft {
 		for owner, capacity := range s.capacity {
 			read(s.ownedBy(owner), capacity)
 		}
 	}
-	if s.commitEvery > 0 && !s.deserted && s.now%s.commitEvery == 0 {
+	if s.commitEvery > 0 && !s.membersLeft && s.now%s.commitEvery == 0 {
 		for _, p := range s.partitions() {
 			if p.owner >= 0 {
 				p.commit = Some(int64(p.position))
@@ -340,7 +340,7 @@ func (s *sim) survey() {
 	switch {
 	case s.memberless || s.job != nil:
 		members.State, members.ProtocolType = "Empty", ""
-	case s.deserted:
+	case s.membersLeft:
 		members.State = "Empty"
 	default:
 		for owner := range s.capacity {

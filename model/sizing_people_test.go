@@ -113,7 +113,7 @@ func TestWhatWasStoppedPagesAndIsNeverStarted(t *testing.T) {
 	for name, stop := range map[string]func(*sim){
 		"a group": func(s *sim) {
 			s.run(time.Minute)
-			s.deserted = true
+			s.membersLeft = true
 		},
 		"a group, one member at a time": func(s *sim) {
 			s.run(time.Minute)
@@ -121,7 +121,7 @@ func TestWhatWasStoppedPagesAndIsNeverStarted(t *testing.T) {
 				resize(s, n, 400)
 				s.run(10 * time.Second)
 			}
-			s.deserted = true
+			s.membersLeft = true
 		},
 		"a cancelled job": func(s *sim) {
 			job := s.addJob(4)

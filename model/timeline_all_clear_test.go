@@ -224,7 +224,7 @@ func TestTimelinesWithNoAllClear(t *testing.T) {
 		{name: "members_leave_commit_30s", to: 5 * minute, list: true, stage: func(s *sim) func() {
 			eightPartitions(s, steady(1000))
 			s.commitEvery = 30 * second
-			return once(s, 2*minute+second, func() { s.deserted = true })
+			return once(s, 2*minute+second, func() { s.membersLeft = true })
 		}, checks: []tickCheck{notOKFrom(2*minute + 40*second), notDoneFrom(2*minute + 10*second)}},
 		{name: "transaction_hangs_after_usual_ones", to: 7 * minute, list: true, stage: func(s *sim) func() {
 			eightPartitions(s, steady(1000))
@@ -251,7 +251,7 @@ func TestTimelinesWithNoAllClear(t *testing.T) {
 		{name: "reset_back_by_a_person", to: 12 * minute, list: true, stage: func(s *sim) func() {
 			topic := eightPartitions(s, steady(1000))
 			totalCapacity(s, 4000)
-			return together(once(s, minute, func() { s.deserted = true }), once(s, 80*second, func() { topic.fallBehind(15 * minute) }), once(s, 100*second, func() { s.deserted = false }))
+			return together(once(s, minute, func() { s.membersLeft = true }), once(s, 80*second, func() { topic.fallBehind(15 * minute) }), once(s, 100*second, func() { s.membersLeft = false }))
 		}, checks: []tickCheck{never("ok in the replay", 85*second, 6*minute, func(r *Report) bool { return r.Status == StatusOK || r.Drain.Done }), okFrom(11 * minute), noLoss(), noScalingFrom(0), waitEnds(6*minute, 8*minute)}},
 	}...)
 	runTimelines(t, cases)

@@ -55,20 +55,20 @@ func TestTimelinesWithAndWithoutLoss(t *testing.T) {
 			topic := s.addTopic("orders", 1, 2*hour, steady(100))
 			topic.fallBehind(hour)
 			p := topic.parts[0]
-			s.deserted, p.start = true, p.position+1000
-			return once(s, 2*minute, func() { s.deserted, p.position = false, p.end })
+			s.membersLeft, p.start = true, p.position+1000
+			return once(s, 2*minute, func() { s.membersLeft, p.position = false, p.end })
 		}, checks: []tickCheck{lostFrom(10*second, 1000, 800_000), notOKFrom(0), notDoneFrom(0), throughputUnder(250)}},
 		{name: "reset_forward_by_a_person", to: 8 * minute, list: true, stage: func(s *sim) func() {
 			topic := eightPartitions(s, steady(1000))
 			topic.fallBehind(hour)
 			totalCapacity(s, 800)
-			return together(once(s, minute, func() { s.deserted = true }), once(s, 80*second, func() { topic.fallBehind(30 * minute) }), once(s, 90*second, func() { s.deserted = false }))
+			return together(once(s, minute, func() { s.membersLeft = true }), once(s, 80*second, func() { topic.fallBehind(30 * minute) }), once(s, 90*second, func() { s.membersLeft = false }))
 		}, checks: []tickCheck{noLoss(), throughputUnder(1000), noScalingFrom(0), notDoneFrom(0)}},
 		{name: "reset_forward_then_retention_passes_the_old_commit", to: 8 * minute, stage: func(s *sim) func() {
 			topic := eightPartitions(s, steady(1000))
 			topic.fallBehind(hour)
-			s.deserted = true
-			return together(once(s, minute, func() { topic.fallBehind(0) }), once(s, 70*second, func() { s.deserted = false }), once(s, 90*second, func() { retain(s, 30*minute, false) }))
+			s.membersLeft = true
+			return together(once(s, minute, func() { topic.fallBehind(0) }), once(s, 70*second, func() { s.membersLeft = false }), once(s, 90*second, func() { retain(s, 30*minute, false) }))
 		}, checks: []tickCheck{noLoss(), throughputUnder(1500), okFrom(7 * minute)}},
 		{name: "topic_recreated_caught_up", to: 6 * minute, list: true, stage: func(s *sim) func() {
 			topic := eightPartitions(s, steady(1000))
@@ -77,8 +77,8 @@ func TestTimelinesWithAndWithoutLoss(t *testing.T) {
 		{name: "topic_recreated_after_a_loss", to: 16 * minute, stage: func(s *sim) func() {
 			topic := eightPartitions(s, steady(1000))
 			topic.fallBehind(hour)
-			s.deserted = true
-			return together(once(s, 30*second, func() { retain(s, 50*minute, false) }), once(s, minute+2*second, func() { recreate(s, topic); s.deserted = false }))
+			s.membersLeft = true
+			return together(once(s, 30*second, func() { retain(s, 50*minute, false) }), once(s, minute+2*second, func() { recreate(s, topic); s.membersLeft = false }))
 		}, checks: []tickCheck{lostFrom(minute, 600_000, 4_000_000), notOKFrom(0), notDoneFrom(0)}},
 		{name: "topic_recreated_commit_beyond_the_end", to: 6 * minute, list: true, stage: func(s *sim) func() {
 			topic := eightPartitions(s, steady(1000))

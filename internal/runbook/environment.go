@@ -47,6 +47,7 @@ func (e Event) variables() []string {
 	set("CAUSE", string(e.Cause))
 	set("SCALING", string(e.Scaling))
 	set("LAG_RECORDS", digits(e.Lag))
+	set("UNKNOWN_PARTITIONS", digits(opt.Some(e.UnknownPartitions)))
 	set("BEHIND_SECONDS", digits(e.Behind))
 	set("INPUT_RATE", digits(e.Input))
 	set("PROCESSING_RATE", digits(e.Processing))

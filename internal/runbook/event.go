@@ -40,15 +40,17 @@ type Event struct {
 	Job     opt.Opt[string] `json:"job"`
 	JobID   opt.Opt[string] `json:"job_id"`
 
-	Status     string           `json:"status"`
-	Cause      report.Cause     `json:"cause"`
-	Also       []report.Cause   `json:"also"`
-	Scaling    report.Scaling   `json:"scaling"`
-	Lag        opt.Opt[int64]   `json:"lag_records"`
-	Behind     opt.Opt[float64] `json:"behind_seconds"`
-	Input      opt.Opt[float64] `json:"input_rate"`
-	Processing opt.Opt[float64] `json:"processing_rate"`
-	ETA        opt.Opt[float64] `json:"eta_seconds"`
+	Status  string         `json:"status"`
+	Cause   report.Cause   `json:"cause"`
+	Also    []report.Cause `json:"also"`
+	Scaling report.Scaling `json:"scaling"`
+	Lag     opt.Opt[int64] `json:"lag_records"`
+	// UnknownPartitions counts those that Lag leaves out.
+	UnknownPartitions int              `json:"unknown_partitions"`
+	Behind            opt.Opt[float64] `json:"behind_seconds"`
+	Input             opt.Opt[float64] `json:"input_rate"`
+	Processing        opt.Opt[float64] `json:"processing_rate"`
+	ETA               opt.Opt[float64] `json:"eta_seconds"`
 
 	Parallelism opt.Opt[int] `json:"parallelism"`
 	// Recommended is set in a Resize only, so that no other Event can undo or repeat one.
@@ -83,7 +85,7 @@ func newEvent(kind Kind, r *report.Report, text text.Text) Event {
 	return Event{
 		Schema: 1, Kind: kind, Time: r.Time, Message: text.String(), Group: given(name.Group), Job: given(name.Job),
 		Status: r.Status.String(), Cause: r.Verdict.Cause, Also: append([]report.Cause{}, r.Verdict.Also...),
-		Scaling: r.Verdict.Scaling, Lag: r.Lag.Records, Behind: inSeconds(r.Lag.Behind),
+		Scaling: r.Verdict.Scaling, Lag: r.Lag.Records, UnknownPartitions: r.Lag.UnknownPartitions, Behind: inSeconds(r.Lag.Behind),
 		Input: r.Rates.Input, Processing: r.Rates.Processing, ETA: inSeconds(r.Drain.ETA),
 		Parallelism: r.Sizing.Current, JobID: jobID(r), subject: r.Subject, text: text,
 	}

@@ -1,7 +1,6 @@
 package model_test
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -70,21 +69,6 @@ func TestATenMinuteSawtoothIsHealthyWithoutFlinkOnceItsPaceIsKnown(t *testing.T)
 		require.Equal(t, CauseHealthy, r.Verdict.Cause, r.Time)
 		require.Equal(t, StatusOK, r.Status, r.Time)
 	}
-}
-
-func TestAnIncompleteZeroIsNoRestart(t *testing.T) {
-	t.Parallel()
-	s, j := jobAt(t, 5000, 1)
-	s.run(30 * time.Second)
-	j.alter = eachSubtask(func(_ int, sub *SubtaskReading) {
-		*sub = SubtaskReading{Index: sub.Index, Status: sub.Status, Worker: sub.Worker}
-	})
-	s.run(10 * time.Second)
-	j.alter = nil
-	r := s.run(10 * time.Second)
-	assert.InDelta(t, 5000, r.Job.Operators[1].Records.Value, 1)
-	assert.NotContains(t, eventKinds(r), EventRestart)
-	assert.Equal(t, []Cause{CauseHealthy}, s.causes())
 }
 
 func TestRepeatsOfTheCacheAreWarmingUpAndNotZero(t *testing.T) {
@@ -231,36 +215,6 @@ func TestEventTimeFigures(t *testing.T) {
 	assert.Contains(t, s.run(2*time.Minute).Verdict.Also, CauseWatermarkStalled)
 }
 
-func TestFlinkAloneUsesTheSourcesOwnCount(t *testing.T) {
-	t.Parallel()
-	s, j := jobAt(t, 1000, 4)
-	s.settings.Kafka, s.subject, j.sinkRate = false, Subject{}, 500
-	s.skip(2 * time.Minute)
-	r := s.run(40 * time.Second)
-	assert.InDelta(t, 80_000, r.Lag.Records.Value, 8)
-	assert.InDelta(t, 10_000, r.Lag.Max.Value, 1)
-	assert.InDelta(t, 1000, r.Rates.Input.Value, 1)
-	assert.False(t, r.Lag.Behind.Known)
-	assert.Equal(t, StatusCritical, r.Status, "wait stands in for time behind")
-	assert.Equal(t, CauseSlowSink, r.Verdict.Cause)
-	assert.Equal(t, AnswerUnknown, r.Questions.Source.Answer)
-}
-
-func TestAFrozenPendingCountIsNotCaughtUp(t *testing.T) {
-	t.Parallel()
-	s, j := jobAt(t, 1000, 4)
-	s.settings.Kafka, s.subject, j.sinkRate = false, Subject{}, 0
-	j.alter = eachSubtask(func(_ int, sub *SubtaskReading) {
-		for i := range sub.Sources {
-			sub.Sources[i].Pending = Some[int64](0)
-		}
-	})
-	r := s.run(40 * time.Second)
-	assert.False(t, r.Lag.Records.Known)
-	assert.Equal(t, CauseSlowSink, r.Verdict.Cause)
-	assert.NotEqual(t, StatusOK, r.Status)
-}
-
 func TestASilentJobManagerCostsOnlyFlinksFigures(t *testing.T) {
 	t.Parallel()
 	s, j := jobAt(t, 1000, 4)
@@ -274,53 +228,6 @@ func TestASilentJobManagerCostsOnlyFlinksFigures(t *testing.T) {
 	assert.Equal(t, []Cause{CauseHealthy}, s.causes())
 }
 
-func TestAJobAndItsGroupFindEachOther(t *testing.T) {
-	t.Parallel()
-	for _, subject := range []Subject{{}, {Job: "enrich"}, {Job: "job-1"}, {Group: "g"}} {
-		s, _ := jobAt(t, 1000, 4)
-		s.subject = subject
-		r := s.run(15 * time.Second)
-		assert.Equal(t, "g", r.Group)
-		assert.Equal(t, "enrich", r.Job.Name)
-		assert.Equal(t, "shop.orders", r.Partitions[0].Topic)
-	}
-}
-
-func TestTheOnlyJobIsNotTakenForAnotherGroups(t *testing.T) {
-	t.Parallel()
-	s, j := jobAt(t, 1000, 4)
-	j.alter = eachSubtask(func(_ int, sub *SubtaskReading) {
-		for _, source := range sub.Sources {
-			for i := range source.Partitions {
-				source.Partitions[i].Committed.Value += 777
-			}
-		}
-	})
-	r := s.run(time.Minute)
-	assert.False(t, slices.ContainsFunc(s.reports, func(r *Report) bool { return r.Job != nil }))
-	assert.Contains(t, words(r.Problems), "--job")
-}
-
-func TestAJobIsFollowedByNameAcrossADeployment(t *testing.T) {
-	t.Parallel()
-	s, j := jobAt(t, 1000, 4)
-	s.subject = Subject{Job: "job-1"}
-	s.run(time.Minute)
-	j.id, j.attempt = "job-2", -1
-	j.restart(s, 2)
-	r := s.run(time.Minute)
-	assert.Equal(t, "job-2", r.Job.ID)
-	assert.Contains(t, eventKinds(r), EventDeploy)
-	assert.Equal(t, []Cause{CauseHealthy}, s.causes())
-}
-
-func TestAWrongNameGetsTheNearOnes(t *testing.T) {
-	t.Parallel()
-	s, _ := jobAt(t, 1000, 4)
-	s.subject = Subject{Job: "enrcih"}
-	assert.Equal(t, "no job has the name or id enrcih; did you mean enrich?", s.run(0).Missing.String())
-}
-
 func TestMoreReadersThanPartitionsAreIdle(t *testing.T) {
 	t.Parallel()
 	s := newSim(t)
@@ -329,24 +236,6 @@ func TestMoreReadersThanPartitionsAreIdle(t *testing.T) {
 	r := s.run(30 * time.Second)
 	assert.Contains(t, words(r.Notes), "10 readers are idle")
 	assert.Equal(t, []Cause{CauseIdleReaders}, r.Verdict.Also)
-}
-
-func TestALinkJoinsAJobAndAGroupWhoseCommitsDoNotAgree(t *testing.T) {
-	t.Parallel()
-	for _, subject := range []Subject{{}, {Job: "job-1"}, {Group: "g"}} {
-		s, j := jobAt(t, 1000, 4)
-		s.subject, s.settings.Links = subject, []Subject{{Group: "other", Job: "billing"}, {Group: "g", Job: "enrich"}}
-		j.alter = eachSubtask(func(_ int, sub *SubtaskReading) {
-			for _, source := range sub.Sources {
-				for i := range source.Partitions {
-					source.Partitions[i].Committed.Value += 777
-				}
-			}
-		})
-		r := s.run(15 * time.Second)
-		assert.Equal(t, "g", r.Group)
-		assert.Equal(t, "enrich", r.Job.Name)
-	}
 }
 
 func TestAFirstReadingWithNoBusyTimeDoesNotHideTheLoad(t *testing.T) {
@@ -365,27 +254,6 @@ func TestAFirstReadingWithNoBusyTimeDoesNotHideTheLoad(t *testing.T) {
 	assert.InDelta(t, 0.5, s.run(10 * time.Second).Job.Operators[1].Busy.Value, 0.01)
 }
 
-func TestAJobThatAgreedByChanceIsGivenUp(t *testing.T) {
-	s := newSim(t)
-	orders(s)
-	j := s.addJob(4)
-	s.commitEvery = 5 * time.Second
-	require.NotNil(t, s.run(5*time.Second).Job)
-	j.alter = func(r *JobReading) {
-		for i := 0; r.Metrics != nil && i < 4; i++ {
-			partitions := r.Metrics.Vertices[0].Subtasks[i].Sources[0].Partitions
-			for p := range partitions {
-				partitions[p].Committed.Value -= 7
-			}
-		}
-	}
-	assert.Nil(t, s.run(10*time.Second).Job)
-
-	s.run(time.Minute)
-	j.alter = nil
-	assert.NotNil(t, s.run(2*time.Minute).Job, "the only job is taken again once its commits agree")
-}
-
 func TestAJobThatHasReadNothingYetIsWarmingUp(t *testing.T) {
 	s := newSim(t)
 	s.subject = Subject{Job: "enrich"}
@@ -402,25 +270,6 @@ func TestAJobThatHasReadNothingYetIsWarmingUp(t *testing.T) {
 	r := s.run(15 * time.Second)
 	assert.Contains(t, r.Verdict.Summary.String(), "Warming up")
 	assert.False(t, r.Settled)
-}
-
-// A source that is held up reports commits that were overwritten before any poll could see them.
-func TestAJobThatIsBehindStaysPairedWhenItsCommitsComeInBursts(t *testing.T) {
-	s := newSim(t)
-	orders(s).fallBehind(5 * time.Minute)
-	j := s.addJob(4)
-	s.commitEvery, j.sinkRate = 5*time.Second, 600
-	j.alter = func(r *JobReading) {
-		for i := 0; r.Metrics != nil && i < 4; i++ {
-			partitions := r.Metrics.Vertices[0].Subtasks[i].Sources[0].Partitions
-			for p := range partitions {
-				partitions[p].Committed.Value -= 7
-			}
-		}
-	}
-	r := s.run(time.Minute)
-	require.NotNil(t, r.Job)
-	assert.Equal(t, []Cause{CauseSlowSink}, s.causes())
 }
 
 func TestAGrowingBacklogShowsNoProgress(t *testing.T) {
@@ -443,80 +292,4 @@ func TestASpikeThatIsBeingWorkedOffIsDrainingFromAColdStart(t *testing.T) {
 	s.addTopic("orders", 12, 2*time.Hour, between(1200, 4000, -5*time.Minute, forever)).fallBehind(50 * time.Second)
 	members(s, 1200, 1200, 1200, 1200)
 	assert.Equal(t, CauseDraining, s.run(40*time.Second).Verdict.Cause)
-}
-
-func TestAJobThatReplaysPastADeadGroupIsNotItsJob(t *testing.T) {
-	s := newSim(t)
-	topic := s.addTopic("orders", 8, 3*time.Hour, steady(1000))
-	topic.fallBehind(time.Hour)
-	s.addJob(4).sinkRate, s.commitEvery = 3000, 5*time.Minute
-	dead := topic.parts[0].commit.Value + 5001
-	s.alter = func(sample *Sample) {
-		for _, commits := range sample.Commits {
-			for i := range commits.Topics[0].Partitions {
-				commits.Topics[0].Partitions[i].Offset = dead
-			}
-		}
-	}
-	s.run(2 * time.Minute)
-	for _, r := range s.reports[30:] {
-		require.Nil(t, r.Job, r.Time)
-	}
-}
-
-// Each vertex is read by a call of its own, so one round may show a restart in only some of them.
-func TestOneRestartSeenOverSeveralRoundsCountsOnce(t *testing.T) {
-	t.Parallel()
-	unread := func(r *JobReading) {
-		if r.Metrics != nil {
-			r.Metrics.Vertices[2] = VertexMetrics{ID: r.Metrics.Vertices[2].ID, Failure: &Failure{Kind: FailureTimeout}}
-		}
-	}
-	cached := eachSubtask(func(vertex int, sub *SubtaskReading) {
-		if vertex == 2 {
-			*sub = SubtaskReading{Index: sub.Index, Attempt: sub.Attempt - 1, Status: sub.Status, Worker: sub.Worker}
-		}
-	})
-	for name, late := range map[string]struct {
-		alter func(*JobReading)
-		span  time.Duration
-	}{"a reply from before it": {cached, 10 * time.Second}, "calls that fail": {unread, 30 * time.Second}} {
-		s, j := jobAt(t, 5000, 1)
-		s.run(30 * time.Second)
-		j.fail(s)
-		j.alter = late.alter
-		s.run(late.span)
-		j.alter = nil
-		assert.Equal(t, 1, countRestarts(s.run(time.Minute)), name)
-		assert.NotContains(t, s.causes(), CauseRestarting, name)
-	}
-}
-
-func TestRestartsThatFollowCloselyOrInAnotherRegionAllCount(t *testing.T) {
-	t.Parallel()
-	s, j := jobAt(t, 5000, 1)
-	s.run(30 * time.Second)
-	for range 3 {
-		j.restart(s, j.parallelism)
-		s.run(10 * time.Second)
-	}
-	assert.Equal(t, 3, countRestarts(s.run(10*time.Second)))
-
-	s, j = jobAt(t, 5000, 2)
-	s.run(30 * time.Second)
-	for restarted := range 2 {
-		j.alter = eachSubtask(func(_ int, sub *SubtaskReading) {
-			if sub.Index <= restarted {
-				sub.Attempt++
-			}
-		})
-		s.run(20 * time.Second)
-	}
-	r := s.run(20 * time.Second)
-	assert.Equal(t, 2, countRestarts(r))
-	assert.Equal(t, CauseRestarting, r.Verdict.Cause)
-}
-
-func countRestarts(r *Report) int {
-	return len(slices.DeleteFunc(eventKinds(r), func(kind EventKind) bool { return kind != EventRestart }))
 }

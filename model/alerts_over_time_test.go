@@ -72,9 +72,9 @@ func TestNoConsumerFiresOnACrashLoop(t *testing.T) {
 	s.run(time.Minute)
 	members(s, 0, 0, 0, 0) // They join, read nothing and die.
 	for range 10 {
-		s.deserted = true
+		s.membersLeft = true
 		s.run(80 * time.Second)
-		s.deserted, s.generation = false, s.generation+1
+		s.membersLeft, s.generation = false, s.generation+1
 		s.run(10 * time.Second)
 	}
 	assert.Contains(t, s.fired(), AlertNoConsumer)

@@ -59,7 +59,7 @@ func TestNoRateIsFarOffWhileTheRotaSettles(t *testing.T) {
 	}
 }
 
-func TestAGroupAtRestIsReadOftenOnceItIsOnShowOrInTrouble(t *testing.T) {
+func TestAGroupPolledSlowlyIsReadOftenOnceItIsOnShowOrInTrouble(t *testing.T) {
 	t.Parallel()
 	s := largeFleet(t)
 	s.run(45 * time.Second)
@@ -79,7 +79,7 @@ func TestAGroupAtRestIsReadOftenOnceItIsOnShowOrInTrouble(t *testing.T) {
 	}
 }
 
-func TestARestIsNotTakenForTimeBehind(t *testing.T) {
+func TestAWaitsIsNotTakenForTimeBehind(t *testing.T) {
 	t.Parallel()
 	s := largeFleet(t)
 	s.apply(Sample{Settings: &Settings{Kafka: true, SLO: 15 * time.Second}})
@@ -93,7 +93,7 @@ func TestARestIsNotTakenForTimeBehind(t *testing.T) {
 	}
 }
 
-func TestGroupsAtRestGoUnknownInAnOutage(t *testing.T) {
+func TestGroupsPolledSlowlyGoUnknownInAnOutage(t *testing.T) {
 	t.Parallel()
 	s := largeFleet(t)
 	s.run(45 * time.Second)

@@ -119,7 +119,7 @@ func TestRetentionThatEatsUnreadRecordsIsCriticalAndIsForetold(t *testing.T) {
 	topic := orders(s)
 	topic.config.RetentionMillis = Some(time.Hour.Milliseconds())
 	topic.fallBehind(50 * time.Minute)
-	s.deserted, s.settings.SLO = true, 2*time.Hour
+	s.membersLeft, s.settings.SLO = true, 2*time.Hour
 	r := s.run(10 * time.Second)
 	assert.InDelta(t, 590, r.Lag.UntilLoss.Value.Seconds(), 15)
 	assert.Equal(t, StatusWarn, r.Status)
@@ -128,37 +128,6 @@ func TestRetentionThatEatsUnreadRecordsIsCriticalAndIsForetold(t *testing.T) {
 	r = s.run(10 * time.Second)
 	assert.Equal(t, Some(time.Duration(0)), r.Lag.UntilLoss)
 	assert.Equal(t, StatusCritical, r.Status)
-}
-
-func TestTransactionMarkersAreNoStallAndLendNoAge(t *testing.T) {
-	t.Parallel()
-	s := newSim(t)
-	topic := still(s, "orders", 12, 0, 100, 101)
-	r := s.run(10 * time.Minute)
-	assert.Equal(t, []Cause{CauseHealthy}, s.causes())
-	assert.Equal(t, Some(time.Duration(0)), r.Lag.Behind)
-	assert.Equal(t, DrainCaughtUp, r.Drain.State)
-	assert.Contains(t, words(r.Notes), "transaction markers")
-
-	topic.rate = steady(120)
-	assert.Less(t, s.run(2*time.Second).Lag.Behind.Value, 3*time.Second)
-}
-
-func TestLagBehindAnOpenTransactionIsHeldBack(t *testing.T) {
-	t.Parallel()
-	s := newSim(t)
-	p := s.addTopic("orders", 1, time.Hour, steady(0)).parts[0]
-	p.end, p.ends = 500, []simEnd{{-time.Hour, 500}}
-	p.seek(500)
-	s.run(10 * time.Second)
-	p.lastStable, s.topics[0].rate = Some[int64](500), between(0, 1000, s.now, s.now+9*time.Second)
-
-	r := s.run(20 * time.Second)
-	assert.Equal(t, Some[int64](9000), r.Lag.Records)
-	assert.Equal(t, Some[int64](9000), r.Lag.HeldBack)
-	assert.NotEqual(t, CauseOpenTransaction, r.Verdict.Cause)
-	s.run(time.Minute)
-	assert.Equal(t, []Cause{CauseHealthy, CauseUnknown, CauseOpenTransaction}, s.causes())
 }
 
 func TestCompactedLagIsAnUpperBound(t *testing.T) {
@@ -214,11 +183,11 @@ func TestAnOffsetResetIsAnEventAndNotARate(t *testing.T) {
 		"back":    func(_ *sim, topic *simTopic) { topic.fallBehind(90 * time.Minute) },
 		"forward": func(_ *sim, topic *simTopic) { topic.fallBehind(0) },
 		"forward, while the members are stopped": func(s *sim, topic *simTopic) {
-			s.deserted = true
+			s.membersLeft = true
 			s.run(20 * time.Second)
 			topic.fallBehind(30 * time.Minute)
 			s.run(20 * time.Second)
-			s.deserted = false
+			s.membersLeft = false
 		},
 	}
 	for name, reset := range reset {
@@ -382,7 +351,7 @@ func TestAResetIsSeenAlthoughTheLastCommitWasReadLate(t *testing.T) {
 	p := s.addTopic("orders", 1, time.Hour, between(0, 50, -time.Hour, -50*time.Minute)).parts[0]
 	p.seek(5000)
 	s.run(30 * time.Second)
-	s.deserted, s.now = true, s.now+time.Millisecond
+	s.membersLeft, s.now = true, s.now+time.Millisecond
 	s.survey()
 	p.seek(p.position + 40)
 	assert.False(t, slices.ContainsFunc(s.run(time.Second).Events, func(e Event) bool { return e.Kind == EventReset }))

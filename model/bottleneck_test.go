@@ -1,14 +1,11 @@
 package model_test
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 
-	. "github.com/whylag/whylag/model"
-	. "github.com/whylag/whylag/model/opt"
 	. "github.com/whylag/whylag/model/report"
 	. "github.com/whylag/whylag/model/sample"
 )
@@ -39,17 +36,6 @@ func answerDumps(s *sim, thread TaskThread) {
 			s.apply(Sample{Dumps: []ThreadDump{dump}})
 		}
 	}
-}
-
-// behindMarkers leaves Flink's offsets at the last record, while its Kafka client has passed the markers.
-func behindMarkers(markers int64) func(*JobReading) {
-	return eachSubtask(func(_ int, sub *SubtaskReading) {
-		for _, source := range sub.Sources {
-			for i := range source.Partitions {
-				source.Partitions[i].Current.Value -= markers
-			}
-		}
-	})
 }
 
 func mod(at, period time.Duration) time.Duration { return (at%period + period) % period }
@@ -143,45 +129,6 @@ func TestAServiceThatHasNotSlowed(t *testing.T) {
 	assert.Equal(t, CauseUndersized, s.last().Verdict.Cause)
 }
 
-func TestMarkersOfSeveralProducers(t *testing.T) {
-	t.Parallel()
-	s := newSim(t)
-	topic := s.addTopic("orders", 12, 2*time.Hour, steady(0))
-	for _, p := range topic.parts {
-		p.end, p.limit = 1004, 0 // 1,000 records, and a commit marker from each of four producers.
-		for i := 100; i < len(p.ends); i++ {
-			p.ends[i].end = p.end
-		}
-		p.seek(1004)
-	}
-	s.addJob(4).alter = behindMarkers(4)
-	s.run(2 * time.Minute)
-	assert.NotEqual(t, StatusCritical, s.last().Status)
-}
-
-func TestExactlyOnceProducer(t *testing.T) {
-	t.Parallel()
-	for _, flink := range []bool{false, true} {
-		for _, markers := range []int64{0, 4} {
-			t.Run(fmt.Sprint(flink, markers), func(t *testing.T) {
-				s := newSim(t)
-				orders(s)
-				if flink {
-					s.addJob(4).alter = behindMarkers(markers)
-				}
-				each(s, 6*time.Minute, func() {
-					if s.now%(45*time.Second) == time.Second {
-						for _, p := range s.partitions() {
-							p.lastStable = Some(int64(p.end))
-						}
-					}
-				})
-				assert.Equal(t, []Cause{CauseHealthy}, s.causes())
-			})
-		}
-	}
-}
-
 func TestASmallScaleUpThatWorked(t *testing.T) {
 	t.Parallel()
 	s := newSim(t)
@@ -195,47 +142,6 @@ func TestASmallScaleUpThatWorked(t *testing.T) {
 	assert.Equal(t, ScalingHelps, s.last().Verdict.Scaling)
 }
 
-func TestRedeployedUnderANewName(t *testing.T) {
-	t.Parallel()
-	s := newSim(t)
-	orders(s)
-	j := s.addJob(4)
-	s.run(time.Minute)
-	j.id, j.silent = "job-2", false
-	j.restart(s, 4)
-	for range 180 { // The simulator's job list cannot hold two jobs.
-		s.advance()
-		scratch, samples, real := New(), len(s.samples), s.model
-		s.model = scratch
-		j.poll(s)
-		sample := s.samples[samples]
-		s.model = real
-		sample.JobList = &JobList{At: s.now, Jobs: []JobEntry{{ID: "job-1", Name: "enrich", State: "CANCELED"}, {ID: "job-2", Name: "enrich-v2", State: "RUNNING"}}}
-		sample.Jobs = append(sample.Jobs, JobReading{At: s.now, NowMillis: sample.Jobs[0].NowMillis, ID: "job-1", State: "CANCELED"})
-		s.apply(sample)
-		s.job, s.memberless = nil, true
-		s.poll(s.now%(5*time.Second) == 0)
-		s.job = j
-	}
-	assert.Equal(t, CauseHealthy, s.last().Verdict.Cause)
-}
-
-func TestAForbiddenTopicWithADot(t *testing.T) {
-	t.Parallel()
-	s := newSim(t)
-	orders(s)
-	payments := s.addTopic("shop.payments", 4, 2*time.Hour, steady(400))
-	payments.fallBehind(time.Hour)
-	payments.forbidden = true
-	for _, p := range payments.parts {
-		p.limit = 50
-	}
-	s.addJob(4)
-	s.subject.Job = "enrich"
-	s.run(time.Minute)
-	assert.NotEqual(t, StatusOK, s.last().Status)
-}
-
 func TestLatencySLOThatCannotBeMeasured(t *testing.T) {
 	t.Parallel()
 	s := newSim(t)
@@ -244,30 +150,6 @@ func TestLatencySLOThatCannotBeMeasured(t *testing.T) {
 	s.settings.LatencySLO = time.Second
 	s.run(2 * time.Minute)
 	assert.NotEqual(t, StatusOK, s.last().Status)
-}
-
-func TestFlinkAloneGoesByTheWorstSubtask(t *testing.T) {
-	t.Parallel()
-	s := newSim(t)
-	topic := s.addTopic("orders", 12, 2*time.Hour, steady(1200))
-	s.addJob(12)
-	s.settings.Kafka, s.subject = false, Subject{Job: "enrich"}
-	p := topic.parts[0]
-	p.seek(p.end - 60000) // Ten minutes.
-	p.limit = 100
-	s.run(2 * time.Minute)
-	assert.Equal(t, StatusCritical, s.last().Status)
-}
-
-func TestFlinkAloneBusyButCaughtUp(t *testing.T) {
-	t.Parallel()
-	s := newSim(t)
-	orders(s)
-	j := s.addJob(4)
-	j.chained, j.sinkRate = true, 1350
-	s.settings.Kafka, s.subject = false, Subject{Job: "enrich"}
-	s.run(2 * time.Minute)
-	assert.Equal(t, CauseHealthy, s.last().Verdict.Cause)
 }
 
 func TestWeekends(t *testing.T) {
