@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/sample"
 )
 
@@ -28,7 +29,7 @@ func noJobs(writer http.ResponseWriter, _ *http.Request) {
 	_, _ = io.WriteString(writer, `{"jobs":[]}`)
 }
 
-func listFailure(t *testing.T, config Config) *sample.Failure {
+func listFailure(t *testing.T, config httpapi.Config) *sample.Failure {
 	return newReader(t, config).Poll(t.Context(), nil).JobList.Failure
 }
 
@@ -46,22 +47,22 @@ func serveTLS(t *testing.T, config *tls.Config, handler http.HandlerFunc) (addre
 func TestClientCertificates(t *testing.T) {
 	for _, version := range []uint16{tls.VersionTLS12, tls.VersionTLS13} {
 		address, client := serveTLS(t, &tls.Config{MaxVersion: version, ClientAuth: tls.RequireAnyClientCert}, noJobs)
-		assert.Nil(t, listFailure(t, Config{URL: address, TLS: client}))
-		assert.Contains(t, listFailure(t, Config{URL: address, TLS: &tls.Config{RootCAs: client.RootCAs}}).Detail, "wants a client certificate")
+		assert.Nil(t, listFailure(t, httpapi.Config{URL: address, TLS: client}))
+		assert.Contains(t, listFailure(t, httpapi.Config{URL: address, TLS: &tls.Config{RootCAs: client.RootCAs}}).Detail, "wants a client certificate")
 
 		strict := &tls.Config{MaxVersion: version, ClientAuth: tls.RequireAndVerifyClientCert, ClientCAs: x509.NewCertPool()}
 		address, client = serveTLS(t, strict, noJobs)
-		assert.Equal(t, "the server refused the client certificate", listFailure(t, Config{URL: address, TLS: client}).Detail)
+		assert.Equal(t, "the server refused the client certificate", listFailure(t, httpapi.Config{URL: address, TLS: client}).Detail)
 	}
 }
 
 func TestFlinksOldDefaultCipherIsSpoken(t *testing.T) {
 	address, client := serveTLS(t, &tls.Config{MaxVersion: tls.VersionTLS12, CipherSuites: []uint16{tls.TLS_RSA_WITH_AES_128_CBC_SHA}}, noJobs)
-	assert.Nil(t, listFailure(t, Config{URL: address, TLS: client}))
+	assert.Nil(t, listFailure(t, httpapi.Config{URL: address, TLS: client}))
 }
 
 func TestTLSIsNeverDropped(t *testing.T) {
-	_, err := New(Config{URL: "http://flink.invalid", TLS: &tls.Config{}})
+	_, err := New(httpapi.Config{URL: "http://flink.invalid", TLS: &tls.Config{}})
 	assert.ErrorContains(t, err, "write https://")
 }
 
@@ -72,7 +73,7 @@ func (e routeError) Detail() string { return string(e) }
 
 func TestADialGetsTheNameAndTLSStillChecksIt(t *testing.T) {
 	address, client := serveTLS(t, nil, noJobs)
-	config := Config{URL: "flink.invalid:8081", TLS: client, Dial: func(ctx context.Context, network, name string) (net.Conn, error) {
+	config := httpapi.Config{URL: "flink.invalid:8081", TLS: client, Dial: func(ctx context.Context, network, name string) (net.Conn, error) {
 		assert.Equal(t, "flink.invalid:8081", name)
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}}
@@ -96,7 +97,7 @@ func TestARedirectToAnotherServerTakesNoHeaderAndNoCertificate(t *testing.T) {
 		http.Redirect(writer, request, "https://"+other, http.StatusTemporaryRedirect)
 	})
 
-	failure := listFailure(t, Config{URL: address, TLS: client, Header: func(bool) http.Header {
+	failure := listFailure(t, httpapi.Config{URL: address, TLS: client, Header: func(bool) http.Header {
 		return http.Header{"x-api-key": {"hunter2"}, "Authorization": {"Bearer hunter2"}, "Host": {"flink.invalid"}}
 	}})
 
@@ -118,7 +119,7 @@ func TestARefusalAsksForNewHeaders(t *testing.T) {
 			noJobs(writer, request)
 		})
 		var renewals atomic.Int32
-		reader := newReader(t, Config{URL: address, Header: func(refused bool) http.Header {
+		reader := newReader(t, httpapi.Config{URL: address, Header: func(refused bool) http.Header {
 			if refused {
 				renewals.Add(1)
 			}
@@ -147,7 +148,7 @@ func TestRepliesBeyondTheLimits(t *testing.T) {
 			writer.Header().Set("X-Long", strings.Repeat("x", 100<<10))
 		},
 	} {
-		assert.Equal(t, detail, listFailure(t, Config{URL: serve(t, handler), Timeout: time.Minute}).Detail)
+		assert.Equal(t, detail, listFailure(t, httpapi.Config{URL: serve(t, handler), Timeout: time.Minute}).Detail)
 	}
 }
 
@@ -159,7 +160,7 @@ func TestAReplyThatNeverEndsTimesOut(t *testing.T) {
 	})
 	// On a busy machine the time may be up before the reply has begun.
 	require.Eventually(t, func() bool {
-		return listFailure(t, Config{URL: address, Timeout: 100 * time.Millisecond}).Detail == "the reply began, but did not end in time"
+		return listFailure(t, httpapi.Config{URL: address, Timeout: 100 * time.Millisecond}).Detail == "the reply began, but did not end in time"
 	}, time.Minute, time.Millisecond)
 }
 
@@ -173,7 +174,7 @@ func TestARedirectFromHTTPSToHTTPTakesNoCredential(t *testing.T) {
 	defer secure.Close()
 	roots := x509.NewCertPool()
 	roots.AddCert(secure.Certificate())
-	reader := newReader(t, Config{
+	reader := newReader(t, httpapi.Config{
 		URL: "me:s3cret@" + secure.Listener.Addr().String(), TLS: &tls.Config{RootCAs: roots},
 		Header: func(bool) http.Header { return http.Header{"Cookie": {"s3cret"}} },
 	})

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/sample"
 )
@@ -41,11 +42,11 @@ func newHarness(t *testing.T, vertices ...flinktest.Vertex) *harness {
 
 // connect replaces the Reader with one that has seen nothing.
 func (h *harness) connect() {
-	h.reader = newReader(h.t, Config{URL: h.URL, Clock: h.Now})
+	h.reader = newReader(h.t, httpapi.Config{URL: h.URL, Clock: h.Now})
 	h.reader.clock.Sleep = h.Sleep
 }
 
-func newReader(t *testing.T, config Config) *Reader {
+func newReader(t *testing.T, config httpapi.Config) *Reader {
 	reader, err := New(config)
 	require.NoError(t, err)
 	t.Cleanup(reader.Close)

@@ -1,12 +1,7 @@
 package flink
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
-	"net"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -14,57 +9,22 @@ import (
 	"github.com/whylag/whylag/flink/internal/job"
 	"github.com/whylag/whylag/flink/internal/jvm"
 	"github.com/whylag/whylag/flink/internal/rest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/sample"
 )
 
-const (
-	defaultTimeout = 4 * time.Second
-	// timeoutsPerPoll bounds a whole Poll, whose calls queue up when the JobManager is slow.
-	timeoutsPerPoll = 3
-)
+// timeoutsPerPoll bounds a whole Poll, whose calls queue up when the JobManager is slow.
+const timeoutsPerPoll = 3
 
-// Config says where Flink is and how to read it. Fields will be added, so set them by name.
-type Config struct {
-	// URL is the address of the REST API or the web UI. The scheme defaults to http, a path prefix
-	// is kept, a query or fragment is dropped, and user:password is sent as basic auth. With that, or
-	// with a Header whose name suggests a credential, http is never guessed: New wants a scheme.
-	URL string
-	// Clock gives the elapsed time for every At, and is called from several goroutines. The
-	// default counts from New.
-	Clock func() time.Duration
-	// Timeout is the deadline of each call. The default is 4 s.
-	Timeout time.Duration
-	// Dial, if set, makes every connection, as a tunnel or proxy would, and HTTP_PROXY is then
-	// passed over. It gets the address unresolved, and TLS still checks that name. It must end when
-	// ctx does. If its error has a method Detail() string, a Failure shows those words.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
-	// TLS holds the CAs to trust and the client's certificate. With it, the scheme defaults to
-	// https, and http is refused.
-	TLS *tls.Config
-	// Header gives further headers, such as Authorization. It is called before each request, from
-	// several goroutines, and must not wait. refused says that the server has turned a request down
-	// since the last call, which is the time to renew a token.
-	//
-	// Headers and the client's certificate go only to the URL's own host and port, never to another
-	// that a redirect names.
-	Header func(refused bool) http.Header
-}
+// Service describes Flink to httpapi, whose Login needs it to make a Config.
+func Service() httpapi.Service { return rest.Service() }
 
 // JobInURL returns the id of the job whose page a URL shows, or "".
 func JobInURL(url string) string {
-	endpoint, _ := rest.ParseEndpoint(url, false) // New reports a bad URL.
-	return endpoint.Job
+	endpoint, _ := rest.Service().ParseEndpoint(url, false) // New reports a bad URL.
+	return rest.JobOf(endpoint)
 }
-
-// GuessesHTTP says whether the URL has no scheme, and so would be read over plain http.
-func (c Config) GuessesHTTP() bool {
-	endpoint, _ := rest.ParseEndpoint(c.URL, c.TLS != nil) // New reports a bad URL.
-	return endpoint.GuessesHTTP
-}
-
-// ErrGuessedHTTP refuses a credential for a URL with no scheme.
-var ErrGuessedHTTP = errors.New("the Flink URL has no scheme, so its login would be sent unencrypted: write https://, or http:// if that is meant")
 
 // Reader reads one Flink cluster.
 type Reader struct {
@@ -77,31 +37,17 @@ type Reader struct {
 	lastPoll time.Duration
 }
 
-// New checks the Config and does not connect. Its errors never quote the URL.
-func New(config Config) (*Reader, error) {
-	endpoint, err := rest.ParseEndpoint(config.URL, config.TLS != nil)
+// New checks the Config and does not connect. Its URL is that of the REST API or of any page of the
+// web UI, and its Clock gives every At. The errors never quote the URL.
+func New(config httpapi.Config) (*Reader, error) {
+	client, err := rest.NewClient(config)
 	if err != nil {
 		return nil, err
 	}
-	var header http.Header
-	if endpoint.GuessesHTTP && config.Header != nil {
-		header = config.Header(false)
-	}
-	if endpoint.GuessesHTTP && endpoint.HasCredential(header) {
-		return nil, ErrGuessedHTTP
-	}
-	if config.Timeout < 0 {
-		return nil, errors.New("the Flink timeout is negative")
-	}
-	if config.Clock == nil {
-		start := time.Now()
-		config.Clock = func() time.Duration { return time.Since(start) }
-	}
-	timeout := cmp.Or(config.Timeout, defaultTimeout)
 	return &Reader{
-		client:     rest.NewClient(endpoint, rest.Options{Timeout: timeout, Clock: config.Clock, Dial: config.Dial, TLS: config.TLS, Header: config.Header}),
-		clock:      job.Clock{Now: config.Clock, Sleep: sleep},
-		pollBudget: timeoutsPerPoll*timeout + 2*job.LandingTime,
+		client:     client,
+		clock:      job.Clock{Now: client.Now, Sleep: sleep},
+		pollBudget: timeoutsPerPoll*client.Timeout() + 2*job.LandingTime,
 	}, nil
 }
 
@@ -109,8 +55,8 @@ func New(config Config) (*Reader, error) {
 func (r *Reader) Close() { r.client.Close() }
 
 // Poll returns the JobList and one JobReading for each id, sorted by id. Over 30 jobs take turns.
-// What could not be read
-// carries a Failure. Call it about once a second, and never concurrently with itself.
+// What could not be read carries a Failure. Call it about once a second, and never concurrently
+// with itself.
 //
 // A call that the server keeps refusing is made less and less often, and repeats its Failure meanwhile.
 //
@@ -145,9 +91,9 @@ func (r *Reader) Dump(ctx context.Context, workerID string) sample.Sample {
 	}
 	// mode=lite leaves out who holds each lock, which is the costly part and is not read here. A Flink
 	// that does not know the parameter ignores it.
-	took, failure := r.client.GetTimed(ctx, rest.Path("taskmanagers", workerID, "thread-dump")+"?mode=lite", &reply)
+	took, failure := r.client.Fetch(ctx, httpapi.Path("taskmanagers", workerID, "thread-dump")+"?mode=lite", httpapi.JSON(&reply))
 	if failure == nil && reply.Threads == nil {
-		failure = r.client.NotFlink()
+		failure = r.client.NotAPI()
 	}
 	dump := sample.ThreadDump{At: r.clock.Now(), Worker: workerID, Failure: failure, Took: opt.Some(took)}
 	if failure == nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/sample"
 )
 
@@ -68,12 +69,13 @@ func TestFailuresNameTheirCauseAndNoSecret(t *testing.T) {
 	} {
 		t.Run(test.detail, func(t *testing.T) {
 			address := serve(t, test.handler)
-			reader := newReader(t, Config{URL: "http://sre:hunter2@" + address})
+			reader := newReader(t, httpapi.Config{URL: "http://sre:hunter2@" + address})
 
 			s := reader.Poll(t.Context(), []string{flinktest.JobID})
 			s.Dumps = reader.Dump(t.Context(), flinktest.WorkerA).Dumps
 
 			want := &sample.Failure{Kind: test.kind, Address: address, Detail: test.detail}
+			_, want.Fix, _ = strings.Cut(want.Detail, "; ")
 			assert.Equal(t, want, s.JobList.Failure)
 			assert.Equal(t, want, s.Jobs[0].Failure)
 			assert.Equal(t, want, s.Dumps[0].Failure)
@@ -99,12 +101,12 @@ func TestFailuresToConnect(t *testing.T) {
 		secure.Listener.Addr().String(): "HTTP 400: the server speaks HTTPS, not HTTP",
 		"https://" + plain:              "the server speaks HTTP, not HTTPS",
 	} {
-		assert.Equal(t, detail, newReader(t, Config{URL: url}).Poll(t.Context(), nil).JobList.Failure.Detail)
+		assert.Equal(t, detail, newReader(t, httpapi.Config{URL: url}).Poll(t.Context(), nil).JobList.Failure.Detail)
 	}
 }
 
 func TestASilentServerTimesOutHoweverManyCallsQueue(t *testing.T) {
-	reader := newReader(t, Config{URL: serve(t, hang), Timeout: 200 * time.Millisecond})
+	reader := newReader(t, httpapi.Config{URL: serve(t, hang), Timeout: 200 * time.Millisecond})
 	reader.pollBudget = 300 * time.Millisecond
 	var ids []string
 	for length := range 600 {
@@ -127,7 +129,7 @@ func TestPollEndsWithItsContext(t *testing.T) {
 		hang(writer, request)
 	})
 
-	sample := newReader(t, Config{URL: address, Timeout: time.Hour}).Poll(ctx, nil)
+	sample := newReader(t, httpapi.Config{URL: address, Timeout: time.Hour}).Poll(ctx, nil)
 
 	assert.Equal(t, "cancelled", sample.JobList.Failure.Detail)
 }
@@ -144,15 +146,15 @@ func TestCredentialsFollowRedirectsOnlyWithinTheServer(t *testing.T) {
 		assert.Equal(t, "sre:p@ss/word", user+":"+password)
 		http.Redirect(writer, request, redirects[request.URL.Path], http.StatusTemporaryRedirect)
 	})
-	reader := newReader(t, Config{URL: "http://sre:p%40ss%2Fword@" + address + "/proxy/app_1/#/job/running"})
+	reader := newReader(t, httpapi.Config{URL: "http://sre:p%40ss%2Fword@" + address + "/proxy/app_1/#/job/running"})
 
 	assert.Nil(t, reader.Poll(t.Context(), nil).JobList.Failure)
 }
 
 func TestNewRefusesABadConfig(t *testing.T) {
-	_, err := New(Config{})
+	_, err := New(httpapi.Config{})
 	require.EqualError(t, err, "the Flink URL is empty")
-	_, err = New(Config{URL: "flink:8081", Timeout: -1})
+	_, err = New(httpapi.Config{URL: "flink:8081", Timeout: -1})
 	require.EqualError(t, err, "the Flink timeout is negative")
 }
 

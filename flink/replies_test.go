@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/sample"
 )
@@ -82,7 +83,7 @@ func TestRealReplies(t *testing.T) {
 		},
 	} {
 		t.Run(version, func(t *testing.T) {
-			reader := newReader(t, Config{URL: serveReplies(t, version, want.refreshMillis)})
+			reader := newReader(t, httpapi.Config{URL: serveReplies(t, version, want.refreshMillis)})
 
 			jobs := reader.Poll(t.Context(), nil).JobList.Jobs
 			require.Len(t, jobs, 1)

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model"
 	"github.com/whylag/whylag/model/sample"
 )
@@ -62,7 +63,7 @@ func TestAWideJobIsReadOncePerRefreshAndWellWithinIt(t *testing.T) {
 		server := &http.Server{Handler: job, ReadHeaderTimeout: time.Minute}
 		go func() { _ = server.Serve(listener) }()
 		defer func() { _ = server.Close() }()
-		reader := newReader(t, Config{URL: "jobmanager.invalid", Dial: listener.dial})
+		reader := newReader(t, httpapi.Config{URL: "jobmanager.invalid", Dial: listener.dial})
 
 		polls, rounds := 0, 0
 		for start := time.Now(); time.Since(start) < 3*flinktest.RefreshInterval-time.Second; polls++ {
@@ -104,7 +105,7 @@ func BenchmarkWideJob(b *testing.B) {
 	job := newWideJob(b, 70*time.Millisecond)
 	server := httptest.NewServer(job)
 	defer server.Close()
-	reader, err := New(Config{URL: server.URL})
+	reader, err := New(httpapi.Config{URL: server.URL})
 	require.NoError(b, err)
 	defer reader.Close()
 	for b.Loop() {
@@ -126,7 +127,7 @@ func BenchmarkWideJobInTheModel(b *testing.B) {
 	server := httptest.NewServer(job)
 	defer server.Close()
 	start, now := time.Now(), time.Duration(0)
-	reader, err := New(Config{URL: server.URL, Clock: func() time.Duration { return now }})
+	reader, err := New(httpapi.Config{URL: server.URL, Clock: func() time.Duration { return now }})
 	require.NoError(b, err)
 	defer reader.Close()
 	reader.clock.Sleep = func(context.Context, time.Duration) {}

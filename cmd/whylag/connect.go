@@ -12,6 +12,7 @@ import (
 	"github.com/whylag/whylag/internal/auth/clientprops"
 	"github.com/whylag/whylag/internal/auth/secret"
 	"github.com/whylag/whylag/internal/config"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/internal/net/route"
 	"github.com/whylag/whylag/kafka"
 )
@@ -68,7 +69,7 @@ func (p propertiesFlag) settle(flags *pflag.FlagSet, _ config.Rules) error {
 // command logs in to a bastion once. Close it after the readers.
 type connection struct {
 	kafka kafka.Config
-	flink flink.Config
+	flink httpapi.Config
 
 	route   *route.Route
 	secrets *secret.Keeper
@@ -97,7 +98,7 @@ func (k *kafkaFlags) connectWith(cmd *cobra.Command, f *flinkFlags) (_ *connecti
 		}
 	}()
 	if f.flink != "" {
-		if c.flink, err = f.flinkConfig(cmd.Context(), c.secrets); err != nil {
+		if c.flink, err = f.flinkLogin.Config(cmd.Context(), flink.Service(), f.flink, c.secrets); err != nil {
 			return nil, err
 		}
 	}

@@ -1,27 +1,21 @@
 package main
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/whylag/whylag/flink"
-	"github.com/whylag/whylag/internal/auth/httplogin"
-	"github.com/whylag/whylag/internal/auth/secret"
+	"github.com/whylag/whylag/internal/httpapi"
 )
 
 // flinkFlags say where Flink is, and how to get in.
 type flinkFlags struct {
 	flink, job string
-	flinkLogin httplogin.Options
+	flinkLogin httpapi.Login
 }
 
 func (f *flinkFlags) register(flags *pflag.FlagSet) {
 	login := &f.flinkLogin
+	login.Flag = "--flink"
 	flags.StringVar(&f.flink, "flink", "", "`URL` of Flink's REST API, or of any page of its web UI")
 	flags.StringVar(&f.job, "job", "", "Flink job, by `name` or id (default: the URL's, the group's or the only one)")
 	flags.Var(pathFlag{&login.CA}, "flink-ca", "PEM, JKS or PKCS12 `file` with the CAs to trust for Flink")
@@ -43,26 +37,4 @@ func acceptFlink(cmd *cobra.Command) {
 			cmd.PrintErrf("whylag: %s reads only Kafka, so --flink is not used; check reads both\n", cmd.Name())
 		}
 	}
-}
-
-func (f *flinkFlags) flinkConfig(ctx context.Context, secrets *secret.Keeper) (config flink.Config, err error) {
-	config.URL = f.flink
-	if config.TLS, err = f.flinkLogin.TLS(ctx); err != nil {
-		return config, err
-	}
-	// A bad URL is reported before anyone is asked for a password.
-	reader, err := flink.New(config)
-	if err != nil {
-		return config, fmt.Errorf("%w; check --flink", err)
-	}
-	reader.Close()
-	location, _, _ := strings.Cut(f.flink, "#")
-	if login := f.flinkLogin; strings.Contains(location, "@") && login.User+login.Password+login.Token != "" {
-		return config, errors.New("--flink holds a user, and a login is given besides: keep one")
-	}
-	if config.GuessesHTTP() && f.flinkLogin.SendsSecret() {
-		return config, fmt.Errorf("%w; check --flink", flink.ErrGuessedHTTP)
-	}
-	config.Header, err = f.flinkLogin.Header(secrets)
-	return config, err
 }

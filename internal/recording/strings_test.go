@@ -24,7 +24,7 @@ var storedStrings = map[string]string{
 	"the name of a class or method": `JobException.Class TaskThread.Frames`,
 	"one of the server's few words": `Membership.State Membership.ProtocolType TopicConfig.CleanupPolicy TopicConfig.TimestampType
 		JobEntry.State JobReading.State VertexInput.Strategy SubtaskReading.Status TaskThread.State`,
-	"words that are in whylag's source":                  `Failure.Kind Failure.Detail LogOffsets.Kind Checkpoint.FailureMessage AlertMemory.Name`,
+	"words that are in whylag's source":                  `Failure.Kind Failure.Detail Failure.Code Failure.Fix LogOffsets.Kind Checkpoint.FailureMessage AlertMemory.Name`,
 	"one of whylag's sentences, made of the other kinds": `AlertMemory.Evidence`,
 }
 

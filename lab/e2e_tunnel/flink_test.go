@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/internal/auth/httplogin"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/lab/internal/broker"
 	"github.com/whylag/whylag/lab/internal/cluster"
 	"github.com/whylag/whylag/lab/internal/labtest"
@@ -51,7 +51,7 @@ func startSecureFlink(t *testing.T, version cluster.Version, kafka *broker.Clust
 	require.NoError(t, os.WriteFile(f.passwordFile, []byte(storePassword+"\n"), 0o600))
 	source := "file:" + f.passwordFile
 	var err error
-	f.client, err = httplogin.Options{CA: f.store, CAPassword: source, Cert: f.store, KeyPassword: source}.TLS(t.Context())
+	f.client, err = httpapi.Login{CA: f.store, CAPassword: source, Cert: f.store, KeyPassword: source}.TLS(t.Context())
 	require.NoError(t, err)
 	f.client.CipherSuites = []uint16{tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_RSA_WITH_AES_128_CBC_SHA}
 	var config []string

@@ -86,7 +86,22 @@ type Failure struct {
 	Address string `json:"address,omitempty"`
 	// Detail is a few plain words, such as "connection refused". It repeats no address or name.
 	Detail string `json:"detail,omitempty"`
+	// Code names the case, where code has to tell it from others of its Kind.
+	Code FailureCode `json:"code,omitempty"`
+	// Fix is the advice that Detail ends with, after a semicolon. It is empty if there is none.
+	Fix string `json:"fix,omitempty"`
 }
+
+// FailureCode is one particular failure.
+type FailureCode string
+
+// The failures that are acted on.
+const (
+	CodeLoginPage     FailureCode = "login_page"     // A redirect led to a web page.
+	CodeNoCheckpoints FailureCode = "no_checkpoints" // The job takes none.
+	CodeLoading       FailureCode = "loading"        // A coordinator has taken a group over, and is still reading it.
+	CodeSilentClose   FailureCode = "silent_close"   // A port hung up without a word, so the Fix is only a guess.
+)
 
 // Wants is what the model would like to have read next. The poller budgets it.
 type Wants struct {

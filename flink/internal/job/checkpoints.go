@@ -49,12 +49,12 @@ func (r *checkpointReader) poll(ctx context.Context, calls api, now time.Duratio
 	}
 	var stats checkpointStats
 	switch failure := calls.Get(ctx, calls.path("checkpoints"), &stats); {
-	case failure != nil && failure.Detail == rest.DetailNoCheckpoints:
+	case failure != nil && failure.Code == sample.CodeNoCheckpoints:
 		return &sample.CheckpointReading{Disabled: true}
 	case failure != nil:
 		return &sample.CheckpointReading{Failure: failure}
 	case stats.Counts == nil:
-		return &sample.CheckpointReading{Failure: calls.NotFlink()}
+		return &sample.CheckpointReading{Failure: calls.NotAPI()}
 	}
 	if !r.intervalMillis.Known {
 		r.intervalMillis = readInterval(ctx, calls)
@@ -79,7 +79,7 @@ func readInterval(ctx context.Context, calls api) opt.Opt[int64] {
 		IntervalMillis int64 `json:"interval"`
 	}
 	switch failure := calls.Get(ctx, calls.path("checkpoints", "config"), &settings); {
-	case failure != nil && failure.Detail == rest.DetailNoCheckpoints:
+	case failure != nil && failure.Code == sample.CodeNoCheckpoints:
 		return opt.Some[int64](math.MaxInt64)
 	case failure != nil || settings.IntervalMillis <= 0:
 		return opt.Opt[int64]{}

@@ -45,7 +45,7 @@ func readDetails(ctx context.Context, calls api) (details, *sample.Failure) {
 		return details{}, failure
 	}
 	if job.State == "" {
-		return details{}, calls.NotFlink()
+		return details{}, calls.NotAPI()
 	}
 	return job, job.checkSize(calls.Client)
 }

@@ -20,7 +20,7 @@ func (d details) checkSize(client *rest.Client) *sample.Failure {
 	for _, vertex := range d.Vertices {
 		subtasks += min(max(vertex.Parallelism, 0), maxSubtasks+1)
 		if subtasks > maxSubtasks {
-			return client.Refusal("the job has more than 262,144 subtasks")
+			return client.Unusable("the job has more than 262,144 subtasks")
 		}
 	}
 	return nil

@@ -24,12 +24,12 @@ func List(ctx context.Context, client *rest.Client) ([]sample.JobEntry, *sample.
 		return nil, failure
 	}
 	if reply.Jobs == nil {
-		return nil, client.NotFlink()
+		return nil, client.NotAPI()
 	}
 	var jobs []sample.JobEntry
 	for _, job := range reply.Jobs {
 		if job.ID == "" {
-			return nil, client.NotFlink()
+			return nil, client.NotAPI()
 		}
 		jobs = append(jobs, sample.JobEntry{
 			ID: job.ID, Name: clipName(job.Name), State: job.State, StartMillis: job.StartMillis.Value,

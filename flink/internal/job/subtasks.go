@@ -81,7 +81,7 @@ func readSubtasks(ctx context.Context, calls api, vertex sample.Vertex) ([]subta
 		return nil, failure
 	}
 	if reply.Subtasks == nil {
-		return nil, calls.NotFlink()
+		return nil, calls.NotAPI()
 	}
 	var subtasks []subtask
 	for _, entry := range reply.Subtasks {

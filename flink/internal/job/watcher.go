@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/flink/internal/rest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/sample"
 )
 
@@ -29,7 +30,7 @@ type api struct {
 }
 
 func (a api) path(segments ...string) string {
-	return rest.Path("jobs", a.jobID) + rest.Path(segments...)
+	return httpapi.Path("jobs", a.jobID) + httpapi.Path(segments...)
 }
 
 // pace spaces out a call. The zero pace is due.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/whylag/whylag/flink/internal/rest"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/sample"
 )
@@ -79,7 +80,7 @@ func (r *workerReader) readHardware(ctx context.Context, client *rest.Client) {
 }
 
 func (w *worker) read(ctx context.Context, client *rest.Client, id string) sample.WorkerReading {
-	path := rest.Path("taskmanagers", id, "metrics")
+	path := httpapi.Path("taskmanagers", id, "metrics")
 	values, failure := client.MetricValues(ctx, path, []string{cpuTimeID, gcTotalID, heapUsedID, heapMaxID, threadsID})
 	reading := sample.WorkerReading{
 		ID: id, Failure: failure, Cores: w.cores, Slots: w.slots,

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/internal/httpapi"
 )
 
 func TestParseEndpoint(t *testing.T) {
@@ -20,9 +22,9 @@ func TestParseEndpoint(t *testing.T) {
 		"ingress/team%2Fa/job?from=http://portal":   "http://ingress/team%2Fa/job",
 		"sre:p@ss@flink:8081":                       "http://flink:8081",
 	} {
-		endpoint, err := ParseEndpoint(text, false)
+		endpoint, err := Service().ParseEndpoint(text, false)
 		require.NoError(t, err, text)
-		assert.Equal(t, base, endpoint.base())
+		assert.Equal(t, base, endpoint.Base())
 	}
 }
 
@@ -37,34 +39,10 @@ func TestAPastedPageNamesItsJob(t *testing.T) {
 		"flink/#/task-manager/" + id + "/metrics":                                             {"https://flink", ""},
 		"yarn:8088/cluster/app/application_1700000000_0042/":                                  {"https://yarn:8088/proxy/application_1700000000_0042", ""},
 	} {
-		endpoint, err := ParseEndpoint(text, true)
+		endpoint, err := Service().ParseEndpoint(text, true)
 		require.NoError(t, err, text)
-		assert.Equal(t, want.base, endpoint.base())
-		assert.Equal(t, want.job, endpoint.Job, text)
-	}
-}
-
-func TestParseEndpointRefusesWithoutQuoting(t *testing.T) {
-	for _, text := range []string{
-		"ftp://sre:hunter2@flink", "sre:hunter2@", "sre:hunter2", "sre:hunter2@flink:99999", "sre:hunter2%zz@flink",
-		"sre:123/hunter2@flink", "sre:123#hunter2@flink", "sre:a@hunter2?b@flink", "sre:hunter2://a@flink", ":8081",
-	} {
-		_, err := ParseEndpoint(text, false)
-		require.Error(t, err, text)
-		assert.NotContains(t, err.Error(), "hunter2")
-	}
-}
-
-func TestCredentialsStayWithTheirServer(t *testing.T) {
-	endpoint, err := ParseEndpoint("https://sre:hunter2@flink.test", false)
-	require.NoError(t, err)
-	for text, want := range map[string]bool{
-		"https://FLINK.test/a": true, "https://flink.test:443": true, "http://flink.test:443": false,
-		"http://flink.test": false, "https://flink.test:8443": false, "https://a.flink.test": false,
-	} {
-		target, err := url.Parse(text)
-		require.NoError(t, err)
-		assert.Equal(t, want, endpoint.mayAuthenticate(target), text)
+		assert.Equal(t, want.base, endpoint.Base())
+		assert.Equal(t, want.job, JobOf(endpoint), text)
 	}
 }
 
@@ -73,14 +51,18 @@ func FuzzParseEndpoint(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		endpoint, err := ParseEndpoint(text, false)
+		endpoint, err := Service().ParseEndpoint(text, false)
 		if err != nil {
 			return
 		}
-		request, err := url.Parse(endpoint.base() + "/jobs")
+		request, err := url.Parse(endpoint.Base() + "/jobs")
 		require.NoError(t, err)
 		assert.Nil(t, request.User)
-		assert.Equal(t, endpoint.host, request.Host)
+		plain, err := httpapi.Service{}.ParseEndpoint(text, false)
+		require.NoError(t, err)
+		pasted, err := url.Parse(plain.Base())
+		require.NoError(t, err)
+		assert.Equal(t, pasted.Host, request.Host)
 		assert.True(t, strings.HasSuffix(request.Path, "/jobs"))
 	})
 }

@@ -2,145 +2,29 @@ package rest
 
 import (
 	"bytes"
-	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"strings"
-	"syscall"
 
 	"github.com/whylag/whylag/model/sample"
 )
 
-const (
-	detailNotFlink  = "the reply is not Flink's REST API"
-	detailPage      = "the reply is a web page, not Flink's REST API: check the path prefix, and whether a proxy wants a login"
-	detailLoginPage = "a redirect leads to a web page, not Flink's REST API: a login may be needed, or the application has ended"
-	detailTooLarge  = "the reply is larger than 32 MB"
-	// DetailNoCheckpoints is the Detail of a checkpoint call for a job that takes none.
-	DetailNoCheckpoints = "checkpointing is not enabled"
-)
+// isOwnError knows Flink's errors, which are {"errors":[...]} with a stack trace.
+func isOwnError(body []byte) bool { return bytes.Contains(body, []byte(`"errors"`)) }
 
-func newFailure(kind sample.FailureKind, address, detail string) *sample.Failure {
-	return &sample.Failure{Kind: kind, Address: address, Detail: detail}
-}
-
-// detailedError comes from a Dial that can say for itself what went wrong.
-type detailedError interface {
-	error
-	Detail() string
-}
-
-// tlsDetail is empty unless one side has refused the other's certificate.
-func tlsDetail(err error) string {
-	if _, ok := errors.AsType[x509.HostnameError](err); ok {
-		return "the TLS certificate is for another name: use that name, with an address map if need be"
-	}
-	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok && invalid.Reason == x509.Expired {
-		return "the TLS certificate has expired or is not yet valid: check it, and this machine's clock"
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "the TLS certificate is not trusted: give its CA"
-	}
-	if refusal, ok := errors.AsType[certificateRefusal](err); ok {
-		return refusal.Error()
-	}
-	return ""
-}
-
-// transportFailure names the cause of a call that got no complete reply.
-func transportFailure(err error, address string) *sample.Failure {
-	unreachable := func(detail string) *sample.Failure { return newFailure(sample.FailureUnreachable, address, detail) }
-	other := func(detail string) *sample.Failure { return newFailure(sample.FailureOther, address, detail) }
-
-	if errors.Is(err, context.Canceled) {
-		return other("cancelled")
-	}
-	if route, ok := errors.AsType[detailedError](err); ok {
-		return unreachable(route.Detail())
-	}
-	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
-		if lookup.IsNotFound {
-			return unreachable("no such host")
-		}
-		return unreachable("the host name could not be looked up")
-	}
-	if detail := tlsDetail(err); detail != "" {
-		return other(detail)
-	}
-	operation, isNetwork := errors.AsType[*net.OpError](err)
-	if isNetwork && operation.Op == "proxyconnect" {
-		return unreachable("the HTTP proxy cannot be reached")
-	}
-	if network, ok := errors.AsType[net.Error](err); ok && network.Timeout() {
-		if isNetwork && operation.Op == "dial" {
-			return unreachable("connection timed out")
-		}
-		return newFailure(sample.FailureTimeout, address, "timed out")
-	}
-	switch {
-	case errors.Is(err, syscall.ECONNREFUSED):
-		return unreachable("connection refused")
-	case errors.Is(err, syscall.EHOSTUNREACH), errors.Is(err, syscall.ENETUNREACH):
-		return unreachable("no route to host")
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET):
-		return unreachable("connection closed")
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return other("the server speaks HTTP, not HTTPS")
-	case errors.Is(err, errRedirectLoop):
-		return other(errRedirectLoop.Error())
-	// net/http has no error values for these.
-	case strings.Contains(err.Error(), "response headers exceeded"):
-		return other("the reply's headers are larger than 64 kB")
-	case strings.Contains(err.Error(), "malformed HTTP"):
-		return other(detailNotFlink)
-	case strings.Contains(err.Error(), "tls: "):
-		return other("the TLS handshake failed")
-	}
-	return unreachable("connection failed")
-}
-
-// statusFailure names the cause of a reply other than 200. Flink's own are {"errors":[...]} with a
-// stack trace. The body may be cut short, so it is searched and not decoded.
-func statusFailure(status int, body []byte, address string) *sample.Failure {
+// explain searches the body and does not decode it, since it may be cut short.
+func explain(status int, body []byte) *sample.Failure {
 	says := func(text string) bool { return bytes.Contains(body, []byte(text)) }
-	fromFlink := says(`"errors"`)
-	kind, detail := sample.FailureOther, fmt.Sprintf("HTTP %d", status)
-
 	switch {
-	case status == http.StatusUnauthorized:
-		kind, detail = sample.FailureForbidden, detail+": the credentials are missing or wrong"
-	case status == http.StatusForbidden:
-		kind, detail = sample.FailureForbidden, detail+": access is denied"
-	case status == http.StatusNotFound && !fromFlink:
-		detail += ": not Flink's REST API, or the wrong path prefix"
 	case says("Unable to load requested file"), status == http.StatusNotFound && says(`"Not found`):
-		detail += ": wrong path prefix"
+		return &sample.Failure{Kind: sample.FailureOther, Detail: fmt.Sprintf("HTTP %d: wrong path prefix", status)}
 	case says("Checkpointing has not been enabled"), says("Checkpointing is not enabled"):
-		kind, detail = sample.FailureUnsupported, DetailNoCheckpoints
+		return &sample.Failure{Kind: sample.FailureUnsupported, Code: sample.CodeNoCheckpoints, Detail: "checkpointing is not enabled"}
 	case says("UnknownTaskExecutorException"), says("Could not find TaskExecutor"):
-		kind, detail = sample.FailureNotFound, "no such TaskManager"
+		return &sample.Failure{Kind: sample.FailureNotFound, Detail: "no such TaskManager"}
 	case status == http.StatusNotFound, status == http.StatusBadRequest && says("path parameter"):
-		kind, detail = sample.FailureNotFound, "no such job or vertex"
+		return &sample.Failure{Kind: sample.FailureNotFound, Detail: "no such job or vertex"}
 	case status == http.StatusServiceUnavailable && says("leader election"):
-		kind, detail = sample.FailureMoved, "the JobManager is electing a leader"
-	case status == http.StatusProxyAuthRequired:
-		kind, detail = sample.FailureForbidden, detail+": the HTTP proxy wants a login"
-	case status == http.StatusTooManyRequests:
-		detail += ": a proxy limits the rate of requests; poll less often"
-	case status == http.StatusBadRequest && says("SSL certificate"): // As nginx words it.
-		kind = sample.FailureForbidden
-		detail = detail + ": the client certificate is missing or not trusted"
-	case status == http.StatusBadRequest && says("HTTPS"):
-		detail += ": the server speaks HTTPS, not HTTP"
-	case !fromFlink && status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
-		kind, detail = sample.FailureUnreachable, detail+": a proxy cannot reach Flink"
-	case !fromFlink && bytes.Contains(bytes.ToLower(body), []byte("<html")):
-		detail += ": a proxy's error page, not Flink's REST API"
+		return &sample.Failure{Kind: sample.FailureMoved, Detail: "the JobManager is electing a leader"}
 	}
-	return newFailure(kind, address, detail)
+	return nil
 }

@@ -15,8 +15,8 @@ import (
 const (
 	// maxRequestLine is Flink's limit in bytes. A longer line gets a misleading 404.
 	maxRequestLine = 4096
-	// rewriteRoom is left free for a proxy that lengthens the path.
-	rewriteRoom = 256
+	// rewriteMargin is left free for a proxy that lengthens the path.
+	rewriteMargin = 256
 )
 
 // Metric is an entry of a reply from a metrics or watermarks call.
@@ -46,8 +46,8 @@ func (c *Client) MetricIDs(ctx context.Context, path string) ([]string, *sample.
 // some fail, it returns what the others gave along with the first failure.
 func (c *Client) MetricValues(ctx context.Context, path string, ids []string) (Values, *sample.Failure) {
 	path += "?get="
-	room := maxRequestLine - rewriteRoom - len("GET  HTTP/1.1") - len(c.endpoint.prefix) - len(path)
-	queries := splitQuery(ids, room)
+	maxBytes := maxRequestLine - rewriteMargin - len("GET  HTTP/1.1") - len(c.Prefix()) - len(path)
+	queries := splitQuery(ids, maxBytes)
 
 	replies := make([][]Metric, len(queries))
 	failures := make([]*sample.Failure, len(queries))
@@ -69,17 +69,17 @@ func (c *Client) MetricValues(ctx context.Context, path string, ids []string) (V
 	return values, cmp.Or(failures...)
 }
 
-// splitQuery encodes ids and joins them with commas into pieces of at most room bytes. An id that
+// splitQuery encodes ids and joins them with commas into pieces of at most maxBytes bytes. An id that
 // does not fit even alone cannot be asked for, and is left out.
-func splitQuery(ids []string, room int) []string {
+func splitQuery(ids []string, maxBytes int) []string {
 	var queries []string
 	var query strings.Builder
 	for _, id := range ids {
 		encoded := url.QueryEscape(id)
-		if len(encoded) > room {
+		if len(encoded) > maxBytes {
 			continue
 		}
-		if query.Len() > 0 && query.Len()+len(",")+len(encoded) > room {
+		if query.Len() > 0 && query.Len()+len(",")+len(encoded) > maxBytes {
 			queries = append(queries, query.String())
 			query.Reset()
 		}

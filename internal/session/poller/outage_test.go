@@ -21,6 +21,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/whylag/whylag/flink"
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/internal/session/monitor"
 	"github.com/whylag/whylag/internal/session/poller"
 	"github.com/whylag/whylag/kafka"
@@ -127,7 +128,7 @@ func TestOutagesLeakNoGoroutineAndNoSocket(t *testing.T) {
 	way, clock, m := &network{}, poller.NewClock(), monitor.New()
 	kafkaReader, err := kafka.New(kafka.Config{Bootstrap: brokers.ListenAddrs(), Clock: clock, Timeout: timeout, Dial: way.dial})
 	require.NoError(t, err)
-	flinkReader, err := flink.New(flink.Config{URL: rest.URL, Clock: clock, Timeout: timeout, Dial: way.dial})
+	flinkReader, err := flink.New(httpapi.Config{URL: rest.URL, Clock: clock, Timeout: timeout, Dial: way.dial})
 	require.NoError(t, err)
 	stop := run(poller.Config{
 		Kafka: kafkaReader, Flink: flinkReader, Monitor: m, Clock: clock, Settings: sample.Settings{Interval: 20 * time.Millisecond},

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -15,15 +14,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/opt"
-	"github.com/whylag/whylag/model/sample"
 )
 
 func clientOf(t *testing.T, server *httptest.Server, prefix string) *Client {
 	t.Cleanup(server.Close)
-	endpoint, err := ParseEndpoint(server.URL+prefix, false)
+	client, err := NewClient(httpapi.Config{URL: server.URL + prefix, Timeout: time.Minute})
 	require.NoError(t, err)
-	client := NewClient(endpoint, Options{Timeout: time.Minute})
 	t.Cleanup(client.Close)
 	return client
 }
@@ -55,7 +53,7 @@ func TestManyValuesTakeShortRequestsOnFewConnections(t *testing.T) {
 	assert.Nil(t, failure)
 	assert.Len(t, values, len(ids))
 	assert.Equal(t, opt.Some[int64](1), values[ids[2999]])
-	assert.Less(t, int(connections.Load()), 4*maxConcurrent, "for over 50 requests; the first few may race to dial")
+	assert.Less(t, int(connections.Load()), 4*httpapi.MaxConcurrent, "for over 50 requests; the first few may race to dial")
 }
 
 func TestAnEndlessReplyIsRefused(t *testing.T) {
@@ -72,29 +70,18 @@ func TestAnEndlessReplyIsRefused(t *testing.T) {
 	assert.Equal(t, "the reply is larger than 32 MB", failure.Detail)
 }
 
-func TestFailuresToDial(t *testing.T) {
-	for detail, cause := range map[string]error{
-		"no such host":                         &net.DNSError{IsNotFound: true},
-		"the host name could not be looked up": &net.DNSError{IsTimeout: true},
-		"connection timed out":                 os.ErrDeadlineExceeded,
-	} {
-		err := &url.Error{Op: "Get", Err: &net.OpError{Op: "dial", Err: cause}}
-		assert.Equal(t, newFailure(sample.FailureUnreachable, "flink:8081", detail), transportFailure(err, "flink:8081"))
-	}
-}
-
 func FuzzSplitQuery(f *testing.F) {
 	f.Add("0.a,1.b+c;é,2.d", 12)
-	f.Fuzz(func(t *testing.T, list string, room int) {
+	f.Fuzz(func(t *testing.T, list string, maxBytes int) {
 		ids := strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
 		var want, got []string
 		for _, id := range ids {
-			if len(url.QueryEscape(id)) <= room {
+			if len(url.QueryEscape(id)) <= maxBytes {
 				want = append(want, id)
 			}
 		}
-		for _, query := range splitQuery(ids, room) {
-			assert.LessOrEqual(t, len(query), room)
+		for _, query := range splitQuery(ids, maxBytes) {
+			assert.LessOrEqual(t, len(query), maxBytes)
 			parsed, err := url.ParseQuery("get=" + query)
 			require.NoError(t, err)
 			got = append(got, strings.Split(parsed.Get("get"), ",")...)

@@ -1,4 +1,4 @@
-package rest
+package httpapi
 
 import (
 	"context"
@@ -10,16 +10,6 @@ import (
 	"time"
 )
 
-// Options say how to call. All but Timeout may be left out; flink.Config explains them.
-type Options struct {
-	// Timeout bounds each call, not counting its wait for a turn.
-	Timeout time.Duration
-	Clock   func() time.Duration
-	Dial    func(ctx context.Context, network, address string) (net.Conn, error)
-	TLS     *tls.Config
-	Header  func(refused bool) http.Header
-}
-
 // transport adds the credentials to each hop that may have them. That is stricter than net/http,
 // which lets them follow a redirect to a subdomain or another port, and knows only some headers.
 type transport struct {
@@ -28,9 +18,9 @@ type transport struct {
 	own, others *http.Transport
 
 	refused atomic.Bool
-	// doubt is set when the server asks for a client certificate, and cleared by its next reply.
+	// certificateAsked is set when the server asks for a client certificate, and cleared by its next reply.
 	// Under TLS 1.3 a refusal comes after the handshake, and often as a mere closed connection.
-	doubt atomic.Pointer[certificateRefusal]
+	certificateAsked atomic.Pointer[certificateRefusal]
 }
 
 // certificateRefusal is a connection that ended after the server had asked for a certificate.
@@ -46,14 +36,14 @@ func (c certificateRefusal) Error() string {
 	return "the server wants a client certificate from a CA that it trusts"
 }
 
-func newTransport(endpoint Endpoint, options Options) *transport {
-	t := &transport{endpoint: endpoint, header: options.Header}
+func newTransport(endpoint Endpoint, config Config, extraSuites []uint16) *transport {
+	t := &transport{endpoint: endpoint, header: config.Header}
 	own := &tls.Config{}
-	if options.TLS != nil {
-		own = options.TLS.Clone()
+	if config.TLS != nil {
+		own = config.TLS.Clone()
 	}
 	if own.CipherSuites == nil {
-		own.CipherSuites = cipherSuites()
+		own.CipherSuites = append(defaultCipherSuites(), extraSuites...)
 	}
 	others := &tls.Config{RootCAs: own.RootCAs, MinVersion: own.MinVersion, CipherSuites: own.CipherSuites}
 	if own.GetClientCertificate == nil {
@@ -61,20 +51,19 @@ func newTransport(endpoint Endpoint, options Options) *transport {
 			return t.chooseCertificate(request, own.Certificates), nil
 		}
 	}
-	t.own, t.others = options.newPool(own), options.newPool(others)
+	t.own, t.others = config.newPool(own), config.newPool(others)
 	return t
 }
 
-// cipherSuites are Go's, and the only one that Flink 1.20 offers unless security.ssl.algorithms is set.
-func cipherSuites() (ids []uint16) {
+func defaultCipherSuites() (ids []uint16) {
 	for _, suite := range tls.CipherSuites() {
 		ids = append(ids, suite.ID)
 	}
-	return append(ids, tls.TLS_RSA_WITH_AES_128_CBC_SHA)
+	return ids
 }
 
 func (t *transport) chooseCertificate(request *tls.CertificateRequestInfo, ours []tls.Certificate) *tls.Certificate {
-	t.doubt.Store(&certificateRefusal{sent: len(ours) > 0, asked: time.Now()})
+	t.certificateAsked.Store(&certificateRefusal{sent: len(ours) > 0, asked: time.Now()})
 	for i := range ours {
 		// The last is sent in any case: a server may trust more CAs than it lists.
 		if request.SupportsCertificate(&ours[i]) == nil || i == len(ours)-1 {
@@ -84,21 +73,21 @@ func (t *transport) chooseCertificate(request *tls.CertificateRequestInfo, ours 
 	return &tls.Certificate{}
 }
 
-func (o Options) newPool(config *tls.Config) *http.Transport {
+func (c Config) newPool(secure *tls.Config) *http.Transport {
 	pool := &http.Transport{
-		TLSClientConfig:        config,
-		TLSHandshakeTimeout:    o.Timeout,
-		MaxIdleConnsPerHost:    maxConcurrent,
+		TLSClientConfig:        secure,
+		TLSHandshakeTimeout:    c.Timeout,
+		MaxIdleConnsPerHost:    MaxConcurrent,
 		IdleConnTimeout:        time.Minute,
 		MaxResponseHeaderBytes: maxErrorBytes,
 	}
-	dial := o.Dial
+	dial := c.Dial
 	if dial == nil {
 		dial, pool.Proxy = new(net.Dialer).DialContext, http.ProxyFromEnvironment
 	}
 	pool.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		// Dialling gives up first, which tells an unreachable host from a silent server.
-		ctx, cancel := context.WithTimeout(ctx, o.Timeout-o.Timeout/10)
+		ctx, cancel := context.WithTimeout(ctx, c.Timeout-c.Timeout/10)
 		defer cancel()
 		return dial(ctx, network, address)
 	}
@@ -112,10 +101,10 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	began := time.Now()
 	response, err := t.own.RoundTrip(t.withCredentials(request))
 	if err == nil {
-		t.doubt.Store(nil)
+		t.certificateAsked.Store(nil)
 		return response, nil
 	}
-	if refusal := t.doubt.Load(); refusal != nil && refusal.asked.After(began) && request.Context().Err() == nil {
+	if refusal := t.certificateAsked.Load(); refusal != nil && refusal.asked.After(began) && request.Context().Err() == nil {
 		return nil, errors.Join(err, *refusal)
 	}
 	return nil, err

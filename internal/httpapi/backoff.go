@@ -1,4 +1,4 @@
-package rest
+package httpapi
 
 import (
 	"maps"
@@ -16,15 +16,15 @@ import (
 const (
 	firstPause   = 2 * time.Second
 	longestPause = 30 * time.Second
-	// longestUnavailablePause is short because 503 is also how a JobManager answers while it starts.
+	// longestUnavailablePause is short because 503 is also how a server answers while it starts.
 	longestUnavailablePause = 4 * time.Second
 	// longestRetryAfter bounds what a server may ask for, so that a wrong header cannot blind the reader.
 	longestRetryAfter = 5 * time.Minute
 )
 
-// refusals holds back the calls that the server has turned down. It goes by path, because a proxy
+// backoff holds back the calls that the server has turned down. It goes by path, because a proxy
 // may allow some and not others. It is safe for concurrent use.
-type refusals struct {
+type backoff struct {
 	clock func() time.Duration
 
 	mu     sync.Mutex
@@ -44,27 +44,27 @@ func withoutQuery(path string) string {
 	return path
 }
 
-// standing is the Failure to give in place of a call, or nil if the call may be made.
-func (r *refusals) standing(path string) *sample.Failure {
-	now := r.clock()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if now < r.everything.until {
-		return r.everything.failure
+// pending is the Failure to give in place of a call, or nil if the call may be made.
+func (b *backoff) pending(path string) *sample.Failure {
+	now := b.clock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if now < b.everything.until {
+		return b.everything.failure
 	}
-	if last := r.byPath[withoutQuery(path)]; now < last.until {
+	if last := b.byPath[withoutQuery(path)]; now < last.until {
 		return last.failure
 	}
 	return nil
 }
 
-// learn takes in a response, and the Failure that it was read as, if any.
-func (r *refusals) learn(path string, response *http.Response, failure *sample.Failure) {
-	now, status := r.clock(), response.StatusCode
+// observe takes in a response, and the Failure that it was read as, if any.
+func (b *backoff) observe(path string, response *http.Response, failure *sample.Failure) {
+	now, status := b.clock(), response.StatusCode
 	path = withoutQuery(path)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	last, repeated := r.byPath[path]
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	last, repeated := b.byPath[path]
 	longest := longestPause
 	switch {
 	case status == http.StatusServiceUnavailable:
@@ -72,15 +72,15 @@ func (r *refusals) learn(path string, response *http.Response, failure *sample.F
 	case status == http.StatusTooManyRequests:
 	case failure != nil && failure.Kind == sample.FailureForbidden:
 	default:
-		delete(r.byPath, path)
+		delete(b.byPath, path)
 		if repeated && last.status != http.StatusTooManyRequests {
 			// What has let this call through has probably mended the others too.
-			maps.DeleteFunc(r.byPath, func(_ string, other refusal) bool { return other.status == last.status })
+			maps.DeleteFunc(b.byPath, func(_ string, other refusal) bool { return other.status == last.status })
 		}
 		return
 	}
 	if wait := retryAfter(response); wait > 0 {
-		r.everything = refusal{failure: failure, until: now + wait}
+		b.everything = refusal{failure: failure, until: now + wait}
 	}
 	if now < last.until {
 		return // Calls that were made side by side count once.
@@ -89,10 +89,10 @@ func (r *refusals) learn(path string, response *http.Response, failure *sample.F
 	if repeated {
 		pause = min(max(2*last.pause, firstPause), longest)
 	} else {
-		// Paths hold the ids of jobs and checkpoints, so most are not called for ever.
-		maps.DeleteFunc(r.byPath, func(_ string, other refusal) bool { return now-other.until > longestRetryAfter })
+		// Paths hold ids, so most are not called for ever.
+		maps.DeleteFunc(b.byPath, func(_ string, other refusal) bool { return now-other.until > longestRetryAfter })
 	}
-	r.byPath[path] = refusal{status: status, failure: failure, pause: pause, until: now + pause}
+	b.byPath[path] = refusal{status: status, failure: failure, pause: pause, until: now + pause}
 }
 
 // retryAfter is how long a 429 or 503 asks its client to wait. It is not above 0 where none does.

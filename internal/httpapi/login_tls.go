@@ -1,4 +1,4 @@
-package httplogin
+package httpapi
 
 import (
 	"context"
@@ -16,18 +16,18 @@ import (
 const maxFileBytes = 4 << 20
 
 // TLS is nil if no file is named. A command that gives a password may ask on the terminal.
-func (o Options) TLS(ctx context.Context) (config *tls.Config, err error) {
-	if o.CA+o.Cert+o.Key == "" {
+func (l Login) TLS(ctx context.Context) (config *tls.Config, err error) {
+	if l.CA+l.Cert+l.Key == "" {
 		return nil, nil
 	}
 	config = new(tls.Config)
-	if o.CA != "" {
-		if config.RootCAs, err = o.authorities(ctx); err != nil {
+	if l.CA != "" {
+		if config.RootCAs, err = l.authorities(ctx); err != nil {
 			return nil, err
 		}
 	}
-	if o.Cert+o.Key != "" {
-		config.Certificates, err = o.identities(ctx)
+	if l.Cert+l.Key != "" {
+		config.Certificates, err = l.identities(ctx)
 	}
 	return config, err
 }
@@ -35,12 +35,12 @@ func (o Options) TLS(ctx context.Context) (config *tls.Config, err error) {
 // file is a flag that names one.
 type file struct{ flag, path string }
 
-func (o Options) authorities(ctx context.Context) (*x509.CertPool, error) {
-	password, err := readPassword(ctx, "--flink-ca-password", o.CAPassword)
+func (l Login) authorities(ctx context.Context) (*x509.CertPool, error) {
+	password, err := readPassword(ctx, l.Flag+"-ca-password", l.CAPassword)
 	if err != nil {
 		return nil, err
 	}
-	f := file{"--flink-ca", o.CA}
+	f := file{l.Flag + "-ca", l.CA}
 	content, err := f.read()
 	if err != nil {
 		return nil, err
@@ -50,16 +50,16 @@ func (o Options) authorities(ctx context.Context) (*x509.CertPool, error) {
 	for _, certificate := range certificates {
 		pool.AddCert(certificate)
 	}
-	return pool, f.explain(err, "--flink-ca-password")
+	return pool, f.explain(err, l.Flag+"-ca-password")
 }
 
-func (o Options) identities(ctx context.Context) ([]tls.Certificate, error) {
-	password, err := readPassword(ctx, "--flink-key-password", o.KeyPassword)
+func (l Login) identities(ctx context.Context) ([]tls.Certificate, error) {
+	password, err := readPassword(ctx, l.Flag+"-key-password", l.KeyPassword)
 	if err != nil {
 		return nil, err
 	}
 	var all keystores.Store
-	for _, f := range []file{{"--flink-cert", o.Cert}, {"--flink-key", o.Key}} {
+	for _, f := range []file{{l.Flag + "-cert", l.Cert}, {l.Flag + "-key", l.Key}} {
 		if f.path == "" {
 			continue
 		}
@@ -69,14 +69,14 @@ func (o Options) identities(ctx context.Context) ([]tls.Certificate, error) {
 		}
 		store, err := keystores.Open(content, keystores.Passwords{Store: password, Key: password})
 		if err != nil {
-			return nil, f.explain(err, "--flink-key-password")
+			return nil, f.explain(err, l.Flag+"-key-password")
 		}
 		all.Certificates = append(all.Certificates, store.Certificates...)
 		all.Keys = append(all.Keys, store.Keys...)
 	}
 	identities, err := all.Identities()
 	if err != nil {
-		return nil, fmt.Errorf("--flink-cert and --flink-key must hold a certificate and its key: %w", err)
+		return nil, fmt.Errorf("%[1]s-cert and %[1]s-key must hold a certificate and its key: %[2]w", l.Flag, err)
 	}
 	return identities, nil
 }

@@ -1,4 +1,4 @@
-package httplogin
+package httpapi
 
 import (
 	"net/http"
@@ -14,7 +14,7 @@ import (
 	"github.com/whylag/whylag/internal/auth/secret"
 )
 
-const stores = "../clientprops/testdata/stores/"
+const stores = "../auth/clientprops/testdata/stores/"
 
 func keeper(t *testing.T) *secret.Keeper {
 	k := secret.NewKeeper(t.Context())
@@ -26,14 +26,14 @@ func TestHeaders(t *testing.T) {
 	t.Setenv("SECRET", "p:ss w")
 	t.Setenv("TOKEN", "Bearer abc ")
 	for _, test := range []struct {
-		options Options
-		want    http.Header
+		login Login
+		want  http.Header
 	}{
-		{Options{User: "sre", Password: "env:SECRET"}, http.Header{"Authorization": {"Basic c3JlOnA6c3Mgdw=="}}},
-		{Options{Token: "env:TOKEN"}, http.Header{"Authorization": {"Bearer abc"}}},
-		{Options{Headers: []string{"x-team:a, b", "Cookie: env:SECRET"}}, http.Header{"X-Team": {"a, b"}, "Cookie": {"p:ss w"}}},
+		{Login{User: "sre", Password: "env:SECRET"}, http.Header{"Authorization": {"Basic c3JlOnA6c3Mgdw=="}}},
+		{Login{Token: "env:TOKEN"}, http.Header{"Authorization": {"Bearer abc"}}},
+		{Login{Headers: []string{"x-team:a, b", "Cookie: env:SECRET"}}, http.Header{"X-Team": {"a, b"}, "Cookie": {"p:ss w"}}},
 	} {
-		header, err := test.options.Header(keeper(t))
+		header, err := test.login.header(keeper(t))
 		require.NoError(t, err)
 		assert.Equal(t, test.want, header(false))
 	}
@@ -42,7 +42,7 @@ func TestHeaders(t *testing.T) {
 func TestARefusedTokenIsReadAgain(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "token")
 	require.NoError(t, os.WriteFile(path, []byte("old"), 0o600))
-	header, err := Options{Token: "file:" + path}.Header(keeper(t))
+	header, err := Login{Token: "file:" + path}.header(keeper(t))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, []byte("new"), 0o600))
 
@@ -52,18 +52,19 @@ func TestARefusedTokenIsReadAgain(t *testing.T) {
 
 func TestMistakesQuoteNoSecret(t *testing.T) {
 	t.Setenv("SECRET", "hunter2")
-	for want, options := range map[string]Options{
-		"--flink-token: give file:PATH":    {Token: "hunter2"},
-		"--flink-password: give file:PATH": {User: "sre", Password: "hunter2"},
-		"--flink-user takes no password":   {User: "sre:hunter2"},
-		"needs both":                       {Password: "env:SECRET"},
-		"choose one of --flink-user":       {User: "sre", Token: "env:SECRET"},
-		"an Authorization header":          {Token: "env:SECRET", Headers: []string{"authorization: env:SECRET"}},
-		"as the value of X-Api-Key":        {Headers: []string{"X-API-Key: hunter2"}},
-		`write "Name: value"`:              {Headers: []string{"Bearer hunter2"}},
-		"on one line":                      {Headers: []string{"X-A: b\r\nX-B: hunter2"}},
+	for want, login := range map[string]Login{
+		"--api-token: give file:PATH":    {Token: "hunter2"},
+		"--api-password: give file:PATH": {User: "sre", Password: "hunter2"},
+		"--api-user takes no password":   {User: "sre:hunter2"},
+		"needs both":                     {Password: "env:SECRET"},
+		"choose one of --api-user":       {User: "sre", Token: "env:SECRET"},
+		"an Authorization header":        {Token: "env:SECRET", Headers: []string{"authorization: env:SECRET"}},
+		"as the value of X-Api-Key":      {Headers: []string{"X-API-Key: hunter2"}},
+		`write "Name: value"`:            {Headers: []string{"Bearer hunter2"}},
+		"on one line":                    {Headers: []string{"X-A: b\r\nX-B: hunter2"}},
 	} {
-		_, err := options.Header(keeper(t))
+		login.Flag = "--api"
+		_, err := login.header(keeper(t))
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
@@ -72,24 +73,25 @@ func TestMistakesQuoteNoSecret(t *testing.T) {
 func TestStores(t *testing.T) {
 	t.Setenv("STORE", "store-s3cret")
 	t.Setenv("KEY", "key-s3cret")
-	for _, options := range []Options{
+	for _, login := range []Login{
 		{CA: stores + "ca.crt", Cert: stores + "client.crt", Key: stores + "client.key"},
 		{CA: stores + "trust.jks", Cert: stores + "client.pem", KeyPassword: "env:KEY"},
 		{CA: stores + "trust.p12", CAPassword: "env:STORE", Cert: stores + "client.p12", KeyPassword: "env:STORE"},
 	} {
-		config, err := options.TLS(t.Context())
-		require.NoError(t, err, options)
+		config, err := login.TLS(t.Context())
+		require.NoError(t, err, login)
 		assert.NotNil(t, config.RootCAs)
 		assert.Equal(t, "monitor", config.Certificates[0].Leaf.Subject.CommonName)
 	}
-	for want, options := range map[string]Options{
-		"no such file":               {CA: stores + "none"},
-		"check --flink-ca-password":  {CA: stores + "trust.p12"},
-		"check --flink-key-password": {Cert: stores + "client.p12", KeyPassword: "env:KEY"},
-		"there is no private key":    {Cert: stores + "client.crt"},
-		"does not belong":            {Cert: stores + "ca.crt", Key: stores + "client.key"},
+	for want, login := range map[string]Login{
+		"no such file":             {CA: stores + "none"},
+		"check --api-ca-password":  {CA: stores + "trust.p12"},
+		"check --api-key-password": {Cert: stores + "client.p12", KeyPassword: "env:KEY"},
+		"there is no private key":  {Cert: stores + "client.crt"},
+		"does not belong":          {Cert: stores + "ca.crt", Key: stores + "client.key"},
 	} {
-		_, err := options.TLS(t.Context())
+		login.Flag = "--api"
+		_, err := login.TLS(t.Context())
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "s3cret")
 	}

@@ -1,0 +1,152 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/whylag/whylag/model/sample"
+)
+
+const (
+	// MaxConcurrent is the most requests under way at once. A management API has few threads.
+	MaxConcurrent = 6
+	maxRedirects  = 5
+)
+
+var errRedirectLoop = errors.New("too many redirects")
+
+// Client calls one server. It is safe for concurrent use.
+type Client struct {
+	service   Service
+	endpoint  Endpoint
+	address   string
+	timeout   time.Duration
+	transport *transport
+	http      *http.Client
+	slots     chan struct{}
+	clock     func() time.Duration
+	backoff   *backoff
+}
+
+// New checks the Config and contacts nobody. Its errors never quote the URL.
+func New(service Service, config Config) (*Client, error) {
+	endpoint, err := config.check(service)
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
+	if config.Clock == nil {
+		start := time.Now()
+		config.Clock = func() time.Duration { return time.Since(start) }
+	}
+	transport := newTransport(endpoint, config, service.CipherSuites)
+	return &Client{
+		service:   service,
+		endpoint:  endpoint,
+		address:   endpoint.address(),
+		timeout:   config.Timeout,
+		transport: transport,
+		http:      &http.Client{CheckRedirect: checkRedirect, Transport: transport},
+		slots:     make(chan struct{}, MaxConcurrent),
+		clock:     config.Clock,
+		backoff:   &backoff{clock: config.Clock, byPath: map[string]refusal{}},
+	}, nil
+}
+
+// Close closes the connections that are not in use.
+func (c *Client) Close() { c.transport.closeIdle() }
+
+// Now reads the Config's Clock.
+func (c *Client) Now() time.Duration { return c.clock() }
+
+// Timeout is the deadline of each call.
+func (c *Client) Timeout() time.Duration { return c.timeout }
+
+// Prefix is what stands before the path in every request line.
+func (c *Client) Prefix() string { return c.endpoint.prefix }
+
+// Fetch gets a percent-encoded path, which may have a query, and hands the body to a Decoder.
+//
+// It also says how long the server took to begin its reply, or was waited for in vain. That leaves
+// out the wait for a turn, and the time that a long reply needs on a slow link.
+//
+// A call that the server keeps refusing is made less and less often, and repeats its Failure meanwhile.
+func (c *Client) Fetch(ctx context.Context, path string, decoder Decoder) (time.Duration, *sample.Failure) {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return 0, c.service.transportFailure(ctx.Err(), c.address)
+	}
+	if failure := c.backoff.pending(path); failure != nil {
+		return 0, failure
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.endpoint.Base()+path, nil)
+	if err != nil {
+		return 0, newFailure(sample.FailureOther, c.address, "the URL is not valid")
+	}
+	request.Header.Set("Accept", decoder.Accept)
+	request.Header.Set("User-Agent", "whylag")
+	sent := c.clock()
+	response, err := c.http.Do(request)
+	took := c.clock() - sent
+	if err != nil {
+		return took, c.service.transportFailure(err, c.failedAddress(err))
+	}
+	defer func() { _ = response.Body.Close() }()
+	failure := c.read(ctx, response, decoder)
+	c.backoff.observe(path, response, failure)
+	return took, failure
+}
+
+// read takes the context that holds the call's deadline.
+func (c *Client) read(ctx context.Context, response *http.Response, decoder Decoder) *sample.Failure {
+	failure := c.service.decode(response, decoder)
+	if deadline, _ := ctx.Deadline(); failure == nil && time.Since(deadline) > c.timeout/4 {
+		// The process was suspended, and the reply lay in the socket: it is not true for now.
+		return c.service.transportFailure(context.DeadlineExceeded, c.address)
+	}
+	if failure == nil {
+		return nil
+	}
+	if failure.Kind == sample.FailureForbidden || failure.Code == sample.CodeLoginPage {
+		c.transport.refused.Store(true)
+	}
+	if failure.Kind == sample.FailureForbidden && !c.endpoint.mayAuthenticate(response.Request.URL) {
+		failure.Detail = "a redirect leads here, and credentials do not follow it: give this address if you trust it"
+	}
+	return failure
+}
+
+// NotAPI is the failure for a reply that was decoded, but lacks what the server always sends.
+func (c *Client) NotAPI() *sample.Failure { return c.Unusable(c.service.notAPI()) }
+
+// Unusable is the failure for a reply that was read, and cannot be used.
+func (c *Client) Unusable(detail string) *sample.Failure {
+	return newFailure(sample.FailureOther, c.address, detail)
+}
+
+// failedAddress is the address that a call had reached, after any redirects.
+func (c *Client) failedAddress(err error) string {
+	if call, ok := errors.AsType[*url.Error](err); ok {
+		if target, err := url.Parse(call.URL); err == nil && target.Host != "" {
+			return addressOf(target)
+		}
+	}
+	return c.address
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) > maxRedirects {
+		return errRedirectLoop
+	}
+	next.Header.Del("Referer")
+	return nil
+}
