@@ -27,6 +27,7 @@ archives:
       - src: bin/THIRD-PARTY-NOTICES
         strip_parent: true
       - README.md
+      - CHANGELOG.md
       - docs
       - src: bin/completions/*
         dst: completions

@@ -44,12 +44,14 @@ func (fl *fleet) chooseDiagnosed(now clock.Moment) {
 }
 
 // giveTurns diagnoses the lines whose status depends on their past, the one that has waited longest
-// first. A line keeps its turn until another wants it.
+// first. A line whose status is in doubt keeps its turn until another wants it.
 func (fl *fleet) giveTurns(now clock.Moment) {
 	free := turnsAtOnce
 	var waiting, done []*line
 	for _, l := range fl.lines {
-		switch {
+		switch status := l.summary.Status; {
+		case l.onTurn && !l.wantsTurn && (status == report.StatusOK || status == report.StatusCritical):
+			l.stopDiagnosing()
 		case l.onTurn && l.turnIsOver(now):
 			done, free = append(done, l), free-1
 		case l.onTurn:

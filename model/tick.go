@@ -24,6 +24,7 @@ const (
 
 // buffers is memory that one tick hands on to the next, so that a fleet allocates little for each partition.
 type buffers struct {
+	topics     []evidence.Topic
 	partitions []evidence.Partition
 	changes    changes.Log
 	measure    measure.Buffer

@@ -17,7 +17,7 @@ func (w *watch) gather(m *Model, to extent, b *buffers) (evidence.Evidence, *kaf
 	}
 	e := evidence.Evidence{
 		Now: m.now, Settings: m.settings.For(w.group, w.jobName), Watched: m.now.Since(w.started.Elapsed), ListedFor: m.now.Since(w.readSince),
-		Partitions: b.partitions[:0], Changes: b.changes[:0],
+		Topics: b.topics[:0], Partitions: b.partitions[:0], Changes: b.changes[:0],
 	}
 	e.Settings.NoThreadDumps = e.Settings.NoThreadDumps || w.statusOnly
 	subject := w.inKafka()
@@ -28,7 +28,7 @@ func (w *watch) gather(m *Model, to extent, b *buffers) (evidence.Evidence, *kaf
 		}
 	}
 	m.kafka.Describe(&e, subject)
-	b.partitions, b.changes = e.Partitions, e.Changes
+	*b = buffers{topics: e.Topics, partitions: e.Partitions, changes: e.Changes, measure: b.measure}
 
 	e.UnreadSource = w.unreadSource(m, &e)
 	if to != toStatus {

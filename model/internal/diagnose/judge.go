@@ -93,9 +93,9 @@ func (j *Judge) Diagnose(f *Findings, log *changes.Log) (d Diagnosis) {
 }
 
 // Assess is diagnose for a subject that has no history. It asks no questions, and names no cause for a
-// subject that is critical, since its status needs none and the right one may lie in its past.
+// subject that is critical and not draining, since its status needs none and the right one may lie in its past.
 func (j *Judge) Assess(f *Findings, log *changes.Log) (d Diagnosis) {
-	if f.Critical() {
+	if f.Critical() && !f.Fits(report.CauseDraining) {
 		j.verdict, d.Verdict = held[report.Verdict]{}, f.notDiagnosed()
 	} else {
 		d.Verdict, _ = j.holdVerdict(f, log)

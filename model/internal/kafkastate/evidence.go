@@ -42,7 +42,7 @@ type description struct {
 }
 
 // Describe adds a subject's group, topics and partitions to e. It comes after the sources that
-// report positions of their own. It appends to e.Partitions and e.Stages, so that their arrays can be reused.
+// report positions of their own. It appends to the slices of e, so that their arrays can be reused.
 func (k *Cluster) Describe(e *evidence.Evidence, s Subject) {
 	d := description{Evidence: e, cluster: k, subject: s, group: k.Groups[s.Group]}
 	e.Kafka = k.contactState()
@@ -55,7 +55,7 @@ func (k *Cluster) Describe(e *evidence.Evidence, s Subject) {
 		logs[i] = d.logsOf(t)
 		total += len(logs[i])
 	}
-	e.Partitions = slices.Grow(e.Partitions, total)
+	e.Topics, e.Partitions = slices.Grow(e.Topics, len(topics)), slices.Grow(e.Partitions, total)
 	for i, t := range topics {
 		d.describeTopic(t, logs[i])
 	}

@@ -49,8 +49,8 @@ type inputFacts struct {
 	Spike, Dropped bool
 	// SpikeIn is the facts of the one topic that has the spike, if the total does not show it.
 	SpikeIn *Facts
-	// WantsDiagnosis says, of a subject that is not diagnosed, that its status may depend on a past that
-	// it has not read, or not lately.
+	// WantsDiagnosis says that a listed subject's status may depend on a past that it has not read, or
+	// not lately.
 	WantsDiagnosis bool
 	// EndedSpike is a spike that is over, while records that it brought may still be unread.
 	EndedSpike opt.Opt[levels.Spike]

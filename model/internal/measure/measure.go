@@ -108,6 +108,7 @@ func (m *Measurer) Measure(e evidence.Evidence, request Request) *Facts {
 	f.Lag.Shape = m.history.shape(f)
 	if request.Listed {
 		m.baseline.remember(f)
+		f.WantsDiagnosis = m.baseline.wantsTurn(f)
 	}
 	return f
 }
