@@ -92,17 +92,18 @@ func TestGoingToAnEvent(t *testing.T) {
 // playing makes a Report for each second that it is told to skip.
 type playing struct {
 	fakeSource
-	playback Playback
-	held     bool
+	speed       float64
+	held, ended bool
 }
 
-func (p *playing) Playback() Playback     { return p.playback }
-func (p *playing) SetSpeed(speed float64) { p.playback.Speed = speed }
+func (p *playing) Speed() float64         { return p.speed }
+func (p *playing) Ended() bool            { return p.ended }
+func (p *playing) SetSpeed(speed float64) { p.speed = speed }
 func (p *playing) Hold(held bool)         { p.held = held }
 func (p *playing) Skip(by time.Duration)  { p.pass(max(int(by/time.Second), 1)) }
 
 func TestSteeringAReplay(t *testing.T) {
-	source := &playing{playback: Playback{Speed: 2.5}}
+	source := &playing{speed: 2.5}
 	source.pass(11)
 	a := start(source, opt.Some(sample.Subject{}))
 	walk(t, a, step{"", " 2.5x "}, step{">", " 4x "}, step{"<<<", " 0.5x "}, step{strings.Repeat("<", 9), " 0.25x "}, step{",,", "14:32:15"})
@@ -113,7 +114,7 @@ func TestSteeringAReplay(t *testing.T) {
 	walk(t, a, step{"", "PAUSED .*14:33:15"}, step{",", "14:33:14"}, step{"p", "14:33:15"})
 	assert.False(t, source.held)
 
-	source.playback.Ended = true
+	source.ended = true
 	a.Update(refreshMsg{})
 	assert.Contains(t, a.text(), "ENDED")
 }

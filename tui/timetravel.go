@@ -68,7 +68,7 @@ func (a *app) changeSpeed(direction int) {
 		return
 	}
 	speeds := []float64{0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128, 256}
-	at, exact := slices.BinarySearch(speeds, a.player.Playback().Speed)
+	at, exact := slices.BinarySearch(speeds, a.player.Speed())
 	if exact || direction < 0 {
 		at += direction
 	}
@@ -100,12 +100,12 @@ func (a *app) label() string {
 	if a.player == nil || a.monitor.paused {
 		return a.options.Label
 	}
-	switch playback := a.player.Playback(); {
-	case playback.Ended:
+	switch speed := a.player.Speed(); {
+	case a.player.Ended():
 		return strings.TrimSpace(a.options.Label + " ENDED")
-	case playback.Speed == 1:
+	case speed == 1:
 		return a.options.Label
 	default:
-		return strings.TrimSpace(a.options.Label + " " + strconv.FormatFloat(playback.Speed, 'f', -1, 64) + "x")
+		return strings.TrimSpace(a.options.Label + " " + strconv.FormatFloat(speed, 'f', -1, 64) + "x")
 	}
 }

@@ -50,19 +50,14 @@ type KeySampler interface {
 
 // Player is what a Source adds if it plays a recording. None of its methods may block.
 type Player interface {
-	Playback() Playback
+	// Speed is how many times faster than life.
+	Speed() float64
+	Ended() bool
 	SetSpeed(speed float64)
 	// Hold stops the recording where it is, or lets it play on.
 	Hold(held bool)
 	// Skip plays some more at once, held or not, and at least up to the next Report.
 	Skip(time.Duration)
-}
-
-// Playback is how a recording is being played.
-type Playback struct {
-	// Speed is how many times faster than life.
-	Speed float64
-	Ended bool
 }
 
 // Options are the choices that a user makes before the screen opens.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/whylag/whylag/internal/output"
 	"github.com/whylag/whylag/internal/recording"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/internal/session/monitor"
 	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
@@ -73,17 +74,17 @@ func (c *checkFlags) run(cmd *cobra.Command) error {
 
 func (c *checkFlags) liveReport(cmd *cobra.Command) (*report.Report, error) {
 	var watched *monitor.Monitor
-	err := c.watch(cmd, sample.Focus{Watched: []sample.Subject{c.subject()}}, func(ctx context.Context, l live) error {
+	err := c.watch(cmd, sample.Focus{Watched: []sample.Subject{c.subject()}}, func(ctx context.Context, l *session.Live) error {
 		limit := settleLimit
 		if c.watchFor > 0 {
 			limit = c.watchFor
 		}
 		limited, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()
-		if err := l.connect(ctx, c.style()); err != nil {
+		if err := l.AwaitStart(ctx, c.style()); err != nil {
 			return err
 		}
-		l.until(limited, func() bool { return c.watchFor == 0 && l.Report().Settled })
+		l.Until(limited, func() bool { return c.watchFor == 0 && l.Report().Settled })
 		watched = l.Monitor
 		return nil
 	})

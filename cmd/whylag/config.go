@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,30 +34,44 @@ func configure(cmd *cobra.Command, request config.Request) error {
 	if err := refuseEmptyNames(flags); err != nil {
 		return err
 	}
-	gate := gate{flags: flags}
-	request.Flags, request.Names, request.Admit = flags, fillableFlags(cmd.Root()), gate.admit
+	request.Flags = flags
+	request.Names = fillableFlags(cmd.Root())
+	request.Policy = configPolicy()
 	readsNoCluster := flags.Lookup("bootstrap-server") == nil || flags.Changed("replay") || flags.Changed("backlog")
 	if readsNoCluster && request.Path == "" && request.Context == "" {
 		request.Excuse = func(err error) { cmd.PrintErrf("whylag: going on without the config file: %v\n", err) }
 	}
-	rules, err := config.Fill(request)
+	filled, err := config.Fill(request)
 	if err != nil || readsNoCluster {
 		return err
 	}
-	if len(gate.withheld) > 0 {
+	if len(filled.Withheld) > 0 {
 		cmd.PrintErrf("whylag: the config file's %s is for another address, and is not used; --context NAME would use it\n",
-			strings.Join(gate.withheld, ", "))
+			strings.Join(filled.Withheld, ", "))
 	}
 	flags.VisitAll(func(f *pflag.Flag) {
 		if s, ok := f.Value.(settler); ok {
-			err = cmp.Or(err, s.settle(flags, rules))
+			err = cmp.Or(err, s.settle(flags, filled.Rules))
 		}
 	})
 	return cmp.Or(err, refuseIdleFlags(flags))
 }
 
-// isTyped says whether a flag was on the command line.
-func isTyped(flag *pflag.Flag) bool { return flag != nil && flag.Changed && config.Origin(flag) == "" }
+func configPolicy() config.Policy {
+	policy := config.Policy{
+		Routes: []string{"ssh", "socks5"},
+		// A job from the file, beside a group that was typed, would give a verdict on neither.
+		Choices:  [][]string{{"group", "job", "topic", "backlog"}, {"json", "csv"}},
+		OnlyWith: map[string]string{},
+	}
+	for _, name := range offlineFlags() {
+		policy.OnlyWith[name] = "backlog" // Any of them would make a live plan an offline one.
+	}
+	for _, row := range allSources() {
+		policy.Sources = append(policy.Sources, row.guard)
+	}
+	return policy
+}
 
 func topCommand(cmd *cobra.Command) *cobra.Command {
 	for cmd.HasParent() && cmd.Parent().HasParent() {
@@ -92,21 +104,4 @@ func (s sloFlag) settle(_ *pflag.FlagSet, rules config.Rules) error {
 	s.settings.Overrides = rules.Overrides
 	s.settings.Links = rules.Links
 	return nil
-}
-
-var flagInText = regexp.MustCompile(`(?:^|\s)(--[a-z0-9-]+|-[a-z]\b)`)
-
-// withOrigins says where a flag that an error names was set, if the user did not type it.
-func withOrigins(err error, flags *pflag.FlagSet) string {
-	var origins []string
-	for _, match := range flagInText.FindAllStringSubmatch(err.Error(), -1) {
-		flag := flags.Lookup(match[1][2:])
-		if len(match[1]) == 2 {
-			flag = flags.ShorthandLookup(match[1][1:])
-		}
-		if flag != nil && config.Origin(flag) != "" {
-			origins = append(origins, fmt.Sprintf(" (%s is from %s)", match[1], config.Origin(flag)))
-		}
-	}
-	return err.Error() + strings.Join(slices.Compact(origins), "")
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/whylag/whylag/internal/doctor"
 	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/internal/session/poller"
 )
 
@@ -31,8 +32,7 @@ cannot be read in full, and 3 for bad usage or if no source answers.`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, &flags, asJSON) },
 	}
-	flags.kafkaFlags.register(cmd.Flags())
-	flags.flinkFlags.register(cmd.Flags())
+	flags.sourceFlags.register(cmd.Flags())
 	typedJSON(cmd.Flags(), &asJSON, "print one JSON object")
 	return cmd
 }
@@ -41,7 +41,7 @@ func runDoctor(cmd *cobra.Command, flags *watchFlags, asJSON bool) error {
 	if err := flags.validate(); err != nil {
 		return err
 	}
-	connection, err := flags.connect(cmd)
+	connection, err := session.Connect(cmd.Context(), flags.access(cmd))
 	if err != nil {
 		return err
 	}
@@ -51,26 +51,14 @@ func runDoctor(cmd *cobra.Command, flags *watchFlags, asJSON bool) error {
 	if asJSON {
 		d.Out = io.Discard
 	}
-	// Both readers are made first, so that bad usage comes before any output.
-	var examinations []func()
-	if len(flags.bootstrap) > 0 {
-		reader, err := connection.openKafka(d.Clock)
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		examinations = append(examinations, func() { d.Kafka(cmd.Context(), reader, flags.group) })
+	// All readers are made first, so that bad usage comes before any output.
+	readers, err := connection.Open(d.Clock)
+	if err != nil {
+		return err
 	}
-	if flags.flink != "" {
-		reader, err := connection.openFlink(d.Clock)
-		if err != nil {
-			return err
-		}
-		defer reader.Close()
-		examinations = append(examinations, func() { d.Flink(cmd.Context(), reader, flags.subject().Job) })
-	}
-	for _, examine := range examinations {
-		examine()
+	defer readers.Close()
+	for _, row := range flags.givenSources() {
+		row.examine(cmd.Context(), &d, readers)
 		if cmd.Context().Err() != nil {
 			return cmd.Context().Err()
 		}

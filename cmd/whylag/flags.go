@@ -1,14 +1,15 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/whylag/whylag/flink"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
@@ -16,8 +17,7 @@ import (
 
 // watchFlags say what to watch and how to judge it.
 type watchFlags struct {
-	kafkaFlags
-	flinkFlags
+	sourceFlags
 	record   string
 	settings sample.Settings
 	// recordLimit is the bytes that serve's recordings may take in all. It is 0 in other commands, which do not rotate.
@@ -29,8 +29,7 @@ type watchFlags struct {
 }
 
 func (w *watchFlags) register(flags *pflag.FlagSet) {
-	w.kafkaFlags.register(flags)
-	w.flinkFlags.register(flags)
+	w.sourceFlags.register(flags)
 	w.registerJudging(flags)
 	registerTarget(flags, &w.settings)
 	flags.StringVar(&w.record, "record", "", "also write every reading to this new `file`")
@@ -54,7 +53,7 @@ const minInterval = 100 * time.Millisecond
 
 func (w *watchFlags) validate() error {
 	switch {
-	case len(w.bootstrap) == 0 && w.flink == "":
+	case len(w.givenSources()) == 0:
 		return errors.New("nothing to read: give -b BROKERS, --flink URL or both, or --context NAME; see whylag --help")
 	case w.group != "" && len(w.bootstrap) == 0:
 		return errors.New("-g needs the brokers: add -b BROKERS")
@@ -75,5 +74,22 @@ func (w *watchFlags) validate() error {
 }
 
 func (w *watchFlags) subject() sample.Subject {
-	return sample.Subject{Group: w.group, Job: cmp.Or(w.job, flink.JobInURL(w.flink))}
+	return sample.Subject{Group: w.group, Job: w.jobName()}
+}
+
+// watch polls for as long as use runs.
+func (w *watchFlags) watch(cmd *cobra.Command, focus sample.Focus, use func(context.Context, *session.Live) error) error {
+	if err := w.validate(); err != nil {
+		return err
+	}
+	return session.Run(cmd.Context(), session.Config{
+		Access:      w.access(cmd),
+		Settings:    w.settings,
+		Focus:       focus,
+		Memory:      w.memory,
+		OnTick:      w.onTick,
+		Record:      w.record,
+		RecordLimit: w.recordLimit,
+		Notify:      func(notice string) { cmd.PrintErrln("whylag:", notice) },
+	}, use)
 }

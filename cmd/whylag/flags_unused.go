@@ -27,7 +27,7 @@ func refuseRepeats(root *cobra.Command, args []string) error {
 // refuseEmptyNames catches -g "$GROUP" with no such variable, which would be taken for no -g at all.
 func refuseEmptyNames(flags *pflag.FlagSet) error {
 	for _, name := range []string{"group", "job", "topic", "subject", "context", "replay", "record"} {
-		if flag := flags.Lookup(name); isTyped(flag) && flag.Value.String() == "" {
+		if flag := flags.Lookup(name); config.IsTyped(flag) && flag.Value.String() == "" {
 			return fmt.Errorf("--%s is empty: give a name, or leave the flag out", name)
 		}
 	}
@@ -41,27 +41,24 @@ type dependency struct {
 }
 
 func dependencies() []dependency {
-	return []dependency{
-		{"bootstrap-server", []string{"command-config"}},
-		{"flink", []string{
-			"cpu-limit", "flink-ca", "flink-ca-password", "flink-cert", "flink-key", "flink-key-password",
-			"flink-user", "flink-password", "flink-token", "flink-header",
-		}},
-		{"flink-ca", []string{"flink-ca-password"}},
-		{"flink-cert", []string{"flink-key-password"}},
+	var all []dependency
+	for _, row := range allSources() {
+		all = append(all, row.dependencies...)
+	}
+	return append(all, []dependency{
 		{"ssh", []string{"ssh-config"}},
 		{"socks5", []string{"socks5-password"}},
 		{"record", []string{"record-limit"}},
 		{"webhook", []string{"webhook-on"}},
 		{"run", []string{"run-on", "run-env", "run-timeout"}},
-	}
+	}...)
 }
 
 // refuseIdleFlags must follow the config file, which may give what a typed flag depends on.
 func refuseIdleFlags(flags *pflag.FlagSet) error {
 	for _, d := range dependencies() {
 		for _, name := range d.flags {
-			if isTyped(flags.Lookup(name)) && !hasValue(flags.Lookup(d.on)) {
+			if config.IsTyped(flags.Lookup(name)) && !hasValue(flags.Lookup(d.on)) {
 				return fmt.Errorf("--%s does nothing without --%s: add that, or leave it out", name, d.on)
 			}
 		}

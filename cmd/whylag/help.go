@@ -14,12 +14,19 @@ import (
 func topics() []help.Topic {
 	judging := func(flags *pflag.FlagSet) { new(watchFlags).registerJudging(flags) }
 	target := func(flags *pflag.FlagSet) { registerTarget(flags, new(sample.Settings)) }
+	var toRead []string
+	for _, row := range allSources() {
+		toRead = append(toRead, row.guard.Address)
+		if row.guard.Subject != "" {
+			toRead = append(toRead, row.guard.Subject)
+		}
+	}
 	return []help.Topic{
-		{Title: "What to read", Flags: []string{"bootstrap-server", "group", "flink", "job", "record"}},
+		{Title: "What to read", Flags: append(toRead, "record")},
 		{Title: "Judging", Flags: append(flagNames(judging), "lateness")},
 		{Title: "Drain target", Flags: flagNames(target)},
 		{Title: "Display", Flags: flagNames(new(screenFlags).register)},
-		{Title: "Connecting", Flags: append(flagNames(new(kafkaFlags).register), flagNames(new(flinkFlags).register)...)},
+		{Title: "Connecting", Flags: flagNames(new(sourceFlags).register)},
 		{Title: "Config", Flags: []string{"config", "context"}},
 	}
 }
@@ -39,8 +46,8 @@ func addHelp(root *cobra.Command) {
 		Use:   "help [COMMAND]",
 		Short: "Describe a command",
 		RunE: func(_ *cobra.Command, args []string) error {
-			cmd, rest, _ := root.Find(args) // What it cannot find is in rest.
-			if err := noArguments(cmd, rest); err != nil {
+			cmd, unknown, _ := root.Find(args) // Its error only repeats that some are unknown.
+			if err := noArguments(cmd, unknown); err != nil {
 				return err
 			}
 			return cmd.Help()

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/model/keysample"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/report"
@@ -87,27 +87,27 @@ func (k *keysFlags) run(cmd *cobra.Command) error {
 			return err
 		}
 	}
-	reader, err := conn.openKafka(nil)
+	readers, err := conn.Open(nil)
 	if err != nil {
 		return err
 	}
-	defer reader.Close()
-	sample, err := reader.SampleKeys(cmd.Context(), k.query)
+	defer readers.Close()
+	result, err := readers.Kafka.SampleKeys(cmd.Context(), k.query)
 	if refusal, typed := errors.AsType[keysample.Error](err); typed {
 		return errors.New(k.mask.over(text.Style{}).Text(refusal.Reason))
 	} else if err != nil {
 		return err
 	}
 	if k.json {
-		return output.KeysJSON(cmd.OutOrStdout(), sample, k.mask.over(text.Style{}))
+		return output.KeysJSON(cmd.OutOrStdout(), result, k.mask.over(text.Style{}))
 	}
-	return output.KeysText(cmd.OutOrStdout(), sample, k.mask.over(text.Style{ASCII: !localeIsUTF8()}))
+	return output.KeysText(cmd.OutOrStdout(), result, k.mask.over(text.Style{ASCII: !localeIsUTF8()}))
 }
 
 // aimAtGroup points the query at the group's most lagging partition, or at all of its topics.
-func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *connection) error {
+func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *session.Connection) error {
 	style := k.mask.over(text.Style{})
-	snapshot, err := (&snapshotFlags{kafkaFlags: k.kafkaFlags, mask: k.mask}).read(cmd, conn)
+	snapshot, err := conn.Snapshot(cmd.Context(), k.group, style)
 	if err != nil {
 		return err
 	}
@@ -132,14 +132,6 @@ func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *connection) error {
 		}
 	}
 	return nil
-}
-
-// SampleKeys serves the screen. It goes round the poller, and so round any recording.
-func (l live) SampleKeys(ctx context.Context, query keysample.Query) (keysample.Result, error) {
-	if l.kafka == nil {
-		return keysample.Result{}, errors.New("keys are read from Kafka: start whylag with -b BROKERS")
-	}
-	return l.kafka.SampleKeys(ctx, query)
 }
 
 func maxBytesFlag(value *int64) sizeFlag {

@@ -9,11 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
-
-	"github.com/whylag/whylag/tui"
 )
-
-var _ tui.KeySampler = live{}
 
 func runKeys(t *testing.T, args string) (stdout, stderr string, code int) {
 	var out, errs strings.Builder

@@ -11,12 +11,15 @@ import (
 	"golang.org/x/term"
 
 	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui"
 )
+
+var _ tui.KeySampler = (*session.Live)(nil)
 
 // onTerminal says whether a screen can be drawn on out.
 func onTerminal(out io.Writer) bool {
@@ -38,15 +41,15 @@ func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags, asJSON 
 	if subject == (sample.Subject{}) && flags.flink == "" {
 		focus, options.Subject = fleet, opt.Opt[sample.Subject]{}
 	}
-	return flags.watch(cmd, focus, func(ctx context.Context, l live) error {
+	return flags.watch(cmd, focus, func(ctx context.Context, l *session.Live) error {
 		screen.mask.masker.Consult(l)
 		if options.Subject == opt.Some(sample.Subject{}) {
 			if onTerminal(cmd.OutOrStdout()) {
 				cmd.PrintErrln("Looking for Flink jobs...")
 			}
 			// The only job is watched. If there is not just one, the user chooses.
-			err := l.connect(ctx, screen.style())
-			if _, missing := errors.AsType[missingError](err); missing {
+			err := l.AwaitStart(ctx, screen.style())
+			if _, missing := errors.AsType[session.MissingError](err); missing {
 				options.Subject = opt.Opt[sample.Subject]{}
 				l.Focus(fleet)
 			} else if err != nil {
@@ -56,14 +59,14 @@ func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags, asJSON 
 		if onTerminal(cmd.OutOrStdout()) {
 			return showScreen(ctx, l, options, screen.style())
 		}
-		if err := l.connect(ctx, screen.style()); err != nil {
+		if err := l.AwaitStart(ctx, screen.style()); err != nil {
 			return err
 		}
 		if !options.Subject.Known {
 			return printList(ctx, l, cmd.OutOrStdout(), screen.style())
 		}
 		story := output.Story{Out: cmd.OutOrStdout(), Style: screen.style()}
-		l.until(ctx, func() bool {
+		l.Until(ctx, func() bool {
 			err = story.Tell(l.Report())
 			return err != nil
 		})
@@ -72,11 +75,11 @@ func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags, asJSON 
 }
 
 // showScreen opens the screen at once, and closes it again if the start fails.
-func showScreen(ctx context.Context, l live, options tui.Options, style text.Style) error {
+func showScreen(ctx context.Context, l *session.Live, options tui.Options, style text.Style) error {
 	ctx, closeScreen := context.WithCancel(ctx)
 	started := make(chan error, 1)
 	go func() {
-		err := l.connect(ctx, style)
+		err := l.AwaitStart(ctx, style)
 		started <- err
 		if err != nil {
 			closeScreen()
@@ -88,10 +91,10 @@ func showScreen(ctx context.Context, l live, options tui.Options, style text.Sty
 }
 
 // printList waits a moment for the groups' states and times behind, which come after their commits.
-func printList(ctx context.Context, l live, out io.Writer, style text.Style) error {
-	ctx, cancel := context.WithTimeout(ctx, connectLimit/2)
+func printList(ctx context.Context, l *session.Live, out io.Writer, style text.Style) error {
+	ctx, cancel := context.WithTimeout(ctx, session.StartLimit/2)
 	defer cancel()
-	l.until(ctx, func() bool {
+	l.Until(ctx, func() bool {
 		subjects := l.Overview().Subjects
 		return len(subjects) > 0 && !slices.ContainsFunc(subjects, func(s report.Summary) bool { return s.State == "" || !s.Behind.Known })
 	})

@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/whylag/whylag/internal/config"
 	"github.com/whylag/whylag/model/report"
 )
 
@@ -65,7 +66,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitClosedPipe
 	}
 	if err != nil {
-		root.PrintErrln("whylag:", withOrigins(err, cmd.Flags()))
+		root.PrintErrln("whylag:", config.WithOrigins(err, cmd.Flags()))
 		return exitUnknown
 	}
 	return exitOK

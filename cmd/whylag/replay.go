@@ -8,9 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/whylag/whylag/internal/config"
 	"github.com/whylag/whylag/internal/output"
 	"github.com/whylag/whylag/internal/recording"
 	"github.com/whylag/whylag/internal/session/monitor"
+	"github.com/whylag/whylag/internal/session/replay"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/model/text"
@@ -37,7 +39,7 @@ func newReplayCommand() *cobra.Command {
 			read := func(visit func(sample.Sample) error) (recording.Summary, error) {
 				return recording.ReadFile(args[0], visit)
 			}
-			pace := pace{speed: speed.Value, inPrint: isTyped(cmd.Flags().Lookup("speed"))}
+			pace := pace{speed: speed.Value, inPrint: config.IsTyped(cmd.Flags().Lookup("speed"))}
 			summary, err := play(cmd, read, pace, &screen, asJSON)
 			if err == nil {
 				warnIfCutShort(cmd, args[0], summary)
@@ -57,10 +59,7 @@ func warnIfCutShort(cmd *cobra.Command, path string, summary recording.Summary) 
 	}
 }
 
-// samples reads a recording from its start.
-type samples func(visit func(sample.Sample) error) (recording.Summary, error)
-
-// pace is how a screen plays a recording: the first part at once, and the rest at a speed.
+// pace is how a screen plays a recording: the first part at once, and what follows at a speed.
 type pace struct {
 	skip  time.Duration
 	speed float64
@@ -68,8 +67,10 @@ type pace struct {
 	inPrint bool
 }
 
+var _ tui.Player = (*replay.Player)(nil)
+
 // play reads the recording through once first, so that a bad one is refused before any of it shows.
-func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJSON bool) (recording.Summary, error) {
+func play(cmd *cobra.Command, read replay.Samples, pace pace, screen *screenFlags, asJSON bool) (recording.Summary, error) {
 	options, err := screen.options()
 	if err != nil {
 		return recording.Summary{}, err
@@ -86,12 +87,11 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJS
 	if err != nil {
 		return summary, err
 	}
-	pace.skip += summary.Start
-	source := newPlayer(pace)
+	source := replay.NewPlayer(summary.Start+pace.skip, pace.speed)
 	screen.mask.masker.Consult(source)
 	if asJSON || !onTerminal(cmd.OutOrStdout()) {
 		if pace.inPrint {
-			read = source.paced(cmd.Context(), read)
+			read = source.Paced(cmd.Context(), read)
 		}
 		if asJSON {
 			return summary, streamRecorded(cmd, read, source.Monitor, screen.style())
@@ -102,7 +102,7 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJS
 	ctx, stop := context.WithCancel(cmd.Context())
 	fed := make(chan error, 1)
 	go func() {
-		err := source.feed(ctx, read)
+		err := source.Feed(ctx, read)
 		fed <- err
 		if err != nil {
 			stop()
@@ -114,7 +114,7 @@ func play(cmd *cobra.Command, read samples, pace pace, screen *screenFlags, asJS
 	return summary, errors.Join(err, <-fed)
 }
 
-func tellStory(cmd *cobra.Command, read samples, m *monitor.Monitor, style text.Style) error {
+func tellStory(cmd *cobra.Command, read replay.Samples, m *monitor.Monitor, style text.Style) error {
 	cmd.Println("REPLAY of a recording; the times are those at which it was made.")
 	story := output.Story{Out: cmd.OutOrStdout(), Style: style}
 	_, err := read(func(sample sample.Sample) error {
@@ -129,7 +129,7 @@ func tellStory(cmd *cobra.Command, read samples, m *monitor.Monitor, style text.
 	return err
 }
 
-func streamRecorded(cmd *cobra.Command, read samples, m *monitor.Monitor, style text.Style) error {
+func streamRecorded(cmd *cobra.Command, read replay.Samples, m *monitor.Monitor, style text.Style) error {
 	hasReports := false
 	_, err := read(func(sample sample.Sample) error {
 		m.Apply(sample)

@@ -11,8 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/whylag/whylag/internal/auth/secret"
 	"github.com/whylag/whylag/internal/output/exporter"
 	"github.com/whylag/whylag/internal/runbook"
+	"github.com/whylag/whylag/internal/session"
 )
 
 func newServeCommand() *cobra.Command {
@@ -56,16 +58,20 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer func() { _ = listener.Close() }() // The server may have closed it already.
-	state, err := s.openState(focus)
+	saved, err := runbook.OpenSaved(runbook.StateOptions{
+		Path:     secret.ExpandHome(s.state),
+		Identity: s.identity(focus),
+		Acts:     len(s.command) > 0 && !s.dryRun,
+	})
 	if err != nil {
 		return err
 	}
-	defer state.close()
-	s.memory = &state.saved.Memory
+	defer saved.Close()
+	s.memory = &saved.State.Memory
 
-	return s.watch(cmd, focus, func(ctx context.Context, l live) error {
-		state.announce(logger, s.settings.Autoscale.Cooldown)
-		actions.Store, actions.State = state.store(), state.saved
+	return s.watch(cmd, focus, func(ctx context.Context, l *session.Live) error {
+		saved.Announce(logger, s.settings.Autoscale.Cooldown)
+		actions.Store, actions.State = saved.Store(), saved.State
 		book := runbook.Start(actions)
 		defer book.Close()
 		metrics := exporter.New(exporter.Config{
@@ -76,12 +82,12 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 		book.Observe(first)
 		metrics.Publish(first)
 		ctx, stop := serveHTTP(ctx, listener, metrics.Handler(), logger)
-		health := healthLog{log: logger}
-		l.until(ctx, func() bool {
+		health := session.NewHealthLog(logger, s.access(cmd).Sources)
+		l.Until(ctx, func() bool {
 			overview := l.Overview()
 			book.Observe(overview) // It saves a recommendation before anyone can scrape it.
 			metrics.Publish(overview)
-			health.observe(overview)
+			health.Observe(overview)
 			return false
 		})
 		return stop()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -133,4 +134,13 @@ func (s *serveFlags) setHolds(flag string, choices []string, set func(*sample.Al
 		}
 	}
 	return nil
+}
+
+// identity tells apart the serves that must not share a default state file.
+func (s *serveFlags) identity(focus sample.Focus) []string {
+	identity := []string{s.cluster, strings.Join(slices.Sorted(slices.Values(s.bootstrap)), ","), s.flink, s.route.SSH.Destination, s.route.SOCKS5, strconv.FormatBool(s.dryRun)}
+	for _, subject := range focus.Watched {
+		identity = append(identity, subject.Group, subject.Job)
+	}
+	return identity
 }

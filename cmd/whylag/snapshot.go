@@ -2,16 +2,10 @@ package main
 
 import (
 	"errors"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/whylag/whylag/internal/heap"
 	"github.com/whylag/whylag/internal/output"
-	"github.com/whylag/whylag/internal/session/poller"
-	"github.com/whylag/whylag/model"
-	"github.com/whylag/whylag/model/report"
-	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/model/text"
 )
 
@@ -56,7 +50,7 @@ func (s *snapshotFlags) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer conn.Close()
-	snapshot, err := s.read(cmd, conn)
+	snapshot, err := conn.Snapshot(cmd.Context(), s.group, s.mask.over(text.Style{}))
 	if err != nil {
 		return err
 	}
@@ -81,41 +75,4 @@ func (s *snapshotFlags) print(cmd *cobra.Command, snapshot output.Snapshot) erro
 		cmd.PrintErrln("problem:", style.Text(problem))
 	}
 	return err
-}
-
-func (s *snapshotFlags) read(cmd *cobra.Command, conn *connection) (output.Snapshot, error) {
-	heap.KeepTight()
-	clock := poller.NewClock()
-	reader, err := conn.openKafka(clock)
-	if err != nil {
-		return output.Snapshot{}, err
-	}
-	defer reader.Close()
-
-	m := model.New()
-	apply := func(sample sample.Sample) {
-		sample.Wall, sample.Elapsed = time.Now(), clock()
-		m.Apply(sample)
-	}
-	subject, focus, scope := sample.Subject{Group: s.group}, sample.Focus{}, sample.KafkaScope{AllGroups: s.group == ""}
-	if s.group != "" {
-		focus.Watched, scope.Groups = []sample.Subject{subject}, []string{s.group}
-	}
-	// With one reading nothing is stale, however long a dead broker made it take.
-	apply(sample.Sample{Settings: &sample.Settings{Kafka: true, NoBackfill: true, Interval: time.Minute}, Focus: &focus})
-	reading := reader.Snapshot(cmd.Context(), scope)
-	reading.Tick = true
-	apply(reading)
-	if err := errors.Join(cmd.Context().Err(), noAnswer(m.Overview().Sources, s.mask.over(text.Style{}))); err != nil {
-		return output.Snapshot{}, err
-	}
-	if report := m.Report(subject); report != nil && report.Missing != nil {
-		return output.Snapshot{}, missingError(s.mask.over(text.Style{}).Text(report.Missing))
-	}
-	if scope.AllGroups { // Only now, or the tick would have summed up every group for nobody.
-		apply(sample.Sample{Focus: &sample.Focus{Fleet: true}})
-	}
-	groups, problems := m.Snapshot()
-	brokerFailed := scope.AllGroups && m.Overview().Sources.Kafka.State != report.SourceOK
-	return output.Snapshot{Time: time.Now(), Groups: groups, Problems: problems, BrokerFailed: brokerFailed}, nil
 }

@@ -9,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/whylag/whylag/internal/config"
 	"github.com/whylag/whylag/internal/output"
 	"github.com/whylag/whylag/internal/output/subjects"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/model/text"
@@ -18,14 +20,11 @@ import (
 
 const streamUsage = "in place of the screen, print what check --json would at every tick, one object a line"
 
-// typedOnly annotates a flag that no variable or key fills.
-const typedOnly = "typed-only"
-
 // typedJSON is the --json of a command that people watch. A json key that was meant for check must
 // not take their screen away.
 func typedJSON(flags *pflag.FlagSet, on *bool, usage string) {
 	flags.BoolVar(on, "json", false, usage)
-	flags.Lookup("json").Annotations = map[string][]string{typedOnly: {"true"}}
+	config.MarkTypedOnly(flags.Lookup("json"))
 }
 
 // streamBacklog is how many ticks may wait for a reader that is slow. Polling never waits for it.
@@ -35,9 +34,9 @@ const streamBacklog = 128
 func streamLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags) error {
 	ticks := make(chan *report.Overview, streamBacklog)
 	flags.onTick = func(overview *report.Overview) { sendLatest(ticks, overview) }
-	err := flags.watch(cmd, sample.Focus{Watched: []sample.Subject{flags.subject()}}, func(ctx context.Context, l live) error {
+	err := flags.watch(cmd, sample.Focus{Watched: []sample.Subject{flags.subject()}}, func(ctx context.Context, l *session.Live) error {
 		screen.mask.masker.Consult(l)
-		if err := l.connect(ctx, screen.style()); err != nil {
+		if err := l.AwaitStart(ctx, screen.style()); err != nil {
 			return err
 		}
 		for {

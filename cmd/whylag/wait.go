@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/whylag/whylag/internal/output"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
 )
@@ -49,19 +50,19 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 	if w.json {
 		progress.Out = io.Discard
 	}
-	return w.watch(cmd, sample.Focus{Watched: []sample.Subject{w.subject()}}, func(ctx context.Context, l live) error {
+	return w.watch(cmd, sample.Focus{Watched: []sample.Subject{w.subject()}}, func(ctx context.Context, l *session.Live) error {
 		limited, cancel := context.WithCancel(ctx)
 		defer cancel()
 		if within := w.settings.Target.Within; within > 0 {
 			timeUp := time.AfterFunc(time.Until(began.Add(within)), cancel)
 			defer timeUp.Stop()
 		}
-		if err := l.connect(ctx, w.style()); err != nil {
+		if err := l.AwaitStart(ctx, w.style()); err != nil {
 			return err
 		}
 		var report *report.Report
 		var err error
-		l.until(limited, func() bool {
+		l.Until(limited, func() bool {
 			report = l.Report()
 			err = progress.Show(report)
 			return report.Drain.Done || err != nil

@@ -20,7 +20,7 @@ func newRequest() Request {
 	flags.Bool("quiet", false, "")
 	flags.StringArray("run", nil, "a `program`")
 	flags.StringSlice("hold", nil, "as `alert=duration`")
-	return Request{Flags: flags, Names: []string{"name", "out", "top", "quiet", "run", "hold", "another"}, Admit: func(Offer) bool { return true }}
+	return Request{Flags: flags, Names: []string{"name", "out", "top", "quiet", "run", "hold", "another"}}
 }
 
 func fillFrom(r Request, content string) (Rules, error) {
@@ -32,7 +32,7 @@ func fillFrom(r Request, content string) (Rules, error) {
 	if err != nil {
 		return Rules{}, err
 	}
-	return rulesOf(f.shared, context, nil), r.fillFromKeys(context, f.shared)
+	return rulesOf(f.shared, context, nil), r.fillFromKeys(&gate{flags: r.Flags}, context, f.shared)
 }
 
 const sampleFile = `version: 1

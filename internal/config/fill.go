@@ -21,22 +21,17 @@ type Request struct {
 	// Flags are the running command's, parsed.
 	Flags *pflag.FlagSet
 	// Names are the flags, of any command, that a key or variable may fill.
-	Names []string
-	// Admit decides on each flag that has no value yet, and is offered one.
-	Admit func(Offer) bool
+	Names  []string
+	Policy Policy
 	// Excuse, if set, is told of a file or context that cannot be read, which is then left out.
 	Excuse func(error)
 }
 
-// Offer is a value for a flag, from a variable or a key.
-type Offer struct {
-	Flag string
-	// Above lists the flags that were set by something that beats this offer.
-	Above []string
-	// ByDefault marks a key of a file whose context the user has not named.
-	ByDefault bool
-	// InFile gives what the file says for another flag, even if that was beaten. It is nil for a variable.
-	InFile func(flag string) []string
+// Result is what Fill has found besides the flags' values.
+type Result struct {
+	Rules Rules
+	// Withheld are the keys that were not used, as they are for another address than the one given.
+	Withheld []string
 }
 
 // Rules are the parts of the file that no flag stands for.
@@ -51,19 +46,11 @@ func Variable(flag string) string {
 	return "WHYLAG_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-const originNote = "origin"
-
-// Origin is the variable, or the file and line, that filled a flag. It is empty for any other flag.
-func Origin(flag *pflag.Flag) string { return strings.Join(flag.Annotations[originNote], "") }
-
-// InFile says whether the file filled a flag.
-func InFile(flag *pflag.Flag) bool { return Origin(flag) != "" && Origin(flag) != Variable(flag.Name) }
-
 func getenv(flag string) string { return strings.TrimSpace(os.Getenv(Variable(flag))) }
 
 // Fill gives each flag that was not typed the value of its variable, or else of its key in the
 // context, or else of its key at the top of the file.
-func Fill(r Request) (Rules, error) {
+func Fill(r Request) (Result, error) {
 	r.Context = cmp.Or(r.Context, getenv("context"))
 	var context section
 	f, err := r.load()
@@ -72,16 +59,18 @@ func Fill(r Request) (Rules, error) {
 	}
 	if err != nil {
 		if r.Excuse == nil {
-			return Rules{}, err
+			return Result{}, err
 		}
 		r.Excuse(err)
 		f = new(file)
 	}
-	if err := r.fillFromVariables(); err != nil {
-		return Rules{}, err
+	g := &gate{Policy: r.Policy, flags: r.Flags}
+	if err := r.fillFromVariables(g); err != nil {
+		return Result{}, err
 	}
 	rules := rulesOf(f.shared, context, r.given())
-	return rules, r.fillFromKeys(context, f.shared)
+	err = r.fillFromKeys(g, context, f.shared)
+	return Result{Rules: rules, Withheld: g.withheld}, err
 }
 
 func (r Request) load() (_ *file, err error) {
@@ -113,11 +102,11 @@ func (r Request) given() (names []string) {
 	return names
 }
 
-func (r Request) fillFromVariables() error {
+func (r Request) fillFromVariables(g *gate) error {
 	typed := r.given()
 	for _, name := range r.Names {
 		flag, text := r.Flags.Lookup(name), getenv(name)
-		if flag == nil || flag.Changed || text == "" || !r.Admit(Offer{Flag: name, Above: typed}) {
+		if flag == nil || flag.Changed || text == "" || !g.admit(offer{flag: name, above: typed}) {
 			continue
 		}
 		texts := []string{text}
@@ -134,7 +123,7 @@ func (r Request) fillFromVariables() error {
 	return nil
 }
 
-func (r Request) fillFromKeys(context, shared section) error {
+func (r Request) fillFromKeys(g *gate, context, shared section) error {
 	keys := slices.Concat(context.flags, shared.flags)
 	first := func(name string) int { return slices.IndexFunc(keys, func(e entry) bool { return e.key == name }) }
 	inFile := func(name string) (texts []string) {
@@ -151,7 +140,7 @@ func (r Request) fillFromKeys(context, shared section) error {
 		// A blank key in a context hides the one at the top.
 		flag := r.Flags.Lookup(e.key)
 		if flag == nil || flag.Changed || first(e.key) < i || e.value.isBlank() ||
-			!r.Admit(Offer{Flag: e.key, Above: above, ByDefault: r.Context == "", InFile: inFile}) {
+			!g.admit(offer{flag: e.key, above: above, byDefault: r.Context == "", inFile: inFile}) {
 			continue
 		}
 		texts, err := e.texts(flag)

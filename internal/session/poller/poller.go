@@ -50,6 +50,8 @@ type Config struct {
 	Memory *sample.Memory
 	// Clock is the elapsed clock that the readers stamp with.
 	Clock func() time.Duration
+	// Observe, if set, is handed each Sample just before the Monitor. It must not block.
+	Observe func(sample.Sample)
 }
 
 // NewClock starts an elapsed clock. Whole milliseconds keep recordings small.
@@ -142,6 +144,9 @@ func (p *Poller) apply(sample sample.Sample) {
 	}
 	if p.Recorder != nil {
 		sample.RecordingFailure = p.record(sample)
+	}
+	if p.Observe != nil {
+		p.Observe(sample)
 	}
 	p.Monitor.Apply(sample)
 }

@@ -1,4 +1,4 @@
-package main
+package replay
 
 import (
 	"testing"
@@ -9,10 +9,7 @@ import (
 
 	"github.com/whylag/whylag/internal/recording"
 	"github.com/whylag/whylag/model/sample"
-	"github.com/whylag/whylag/tui"
 )
-
-var _ tui.Player = (*player)(nil)
 
 func TestThePlayerKeepsThePaceAskedFor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -23,8 +20,8 @@ func TestThePlayerKeepsThePaceAskedFor(t *testing.T) {
 			}
 			return summary, err
 		}
-		p := newPlayer(pace{skip: 20 * time.Second, speed: 2})
-		go func() { assert.NoError(t, p.feed(t.Context(), tenMinutes)) }()
+		p := NewPlayer(20*time.Second, 2)
+		go func() { assert.NoError(t, p.Feed(t.Context(), tenMinutes)) }()
 		after := func(wait time.Duration) time.Duration {
 			time.Sleep(wait)
 			synctest.Wait()
@@ -44,9 +41,10 @@ func TestThePlayerKeepsThePaceAskedFor(t *testing.T) {
 		p.Hold(false)
 		p.SetSpeed(0.5)
 		assert.Equal(t, 98*time.Second, after(10*time.Second))
-		assert.Equal(t, tui.Playback{Speed: 0.5}, p.Playback())
+		assert.Equal(t, 0.5, p.Speed())
+		assert.False(t, p.Ended())
 		p.SetSpeed(1e300)
 		assert.Equal(t, 10*time.Minute, after(time.Second))
-		assert.True(t, p.Playback().Ended)
+		assert.True(t, p.Ended())
 	})
 }

@@ -1,45 +1,48 @@
-package main
+package runbook
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
 	"log"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/whylag/whylag/internal/auth/secret"
-	"github.com/whylag/whylag/internal/runbook"
 	"github.com/whylag/whylag/internal/runbook/statefile"
-	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/model/text"
 )
 
-// serveState is the state file, and what it held at the start.
-type serveState struct {
-	path  string
-	file  *statefile.File // Nil if it cannot be used.
-	saved runbook.State
+// StateOptions say where a run keeps its State.
+type StateOptions struct {
+	// Path is the file that the user named. Without one, Identity chooses a file in the usual folder.
+	Path     string
+	Identity []string
+	// Acts says that this run starts a command, so that no other may watch over the same subjects.
+	Acts bool
+}
+
+// Saved is the state file, and what it held at the start.
+type Saved struct {
+	State State
+
+	path string
+	file *statefile.File // Nil if it cannot be used.
 	// trouble says why the last run's cooldowns cannot go on, and is empty if they can.
 	trouble string
 }
 
-// openState fails only where going on would have two serves act on the same subjects, or share a file.
-func (s *serveFlags) openState(focus sample.Focus) (*serveState, error) {
-	state := &serveState{path: secret.ExpandHome(s.state)}
+// OpenSaved fails only where going on would have two runs act on the same subjects, or share a file.
+func OpenSaved(options StateOptions) (*Saved, error) {
+	state := &Saved{path: options.Path}
 	var err error
 	if state.path == "" {
-		if state.path, err = statefile.DefaultPath(s.identity(focus)); err != nil {
+		if state.path, err = statefile.DefaultPath(options.Identity); err != nil {
 			state.trouble = fmt.Sprintf("there is no folder for a state file (%v), so nothing is kept across a restart; give one with --state", err)
 			return state, nil
 		}
 	}
 	state.file, err = statefile.Open(state.path)
-	acts := len(s.command) > 0 && !s.dryRun
 	switch {
-	case errors.Is(err, statefile.ErrInUse) && (acts || s.state != ""):
+	case errors.Is(err, statefile.ErrInUse) && (options.Acts || options.Path != ""):
 		return nil, fmt.Errorf("cannot use the state file %q: %w; stop that one, or give each its own --state", state.path, err)
 	case err != nil:
 		state.trouble = fmt.Sprintf("cannot use the state file %q (%v), so nothing is kept across a restart; give another with --state", state.path, err)
@@ -49,23 +52,14 @@ func (s *serveFlags) openState(focus sample.Focus) (*serveState, error) {
 	return state, nil
 }
 
-// identity tells apart the serves that must not share a default state file.
-func (s *serveFlags) identity(focus sample.Focus) []string {
-	identity := []string{s.cluster, strings.Join(slices.Sorted(slices.Values(s.bootstrap)), ","), s.flink, s.route.SSH.Destination, s.route.SOCKS5, strconv.FormatBool(s.dryRun)}
-	for _, subject := range focus.Watched {
-		identity = append(identity, subject.Group, subject.Job)
-	}
-	return identity
-}
-
-func (s *serveState) load() {
+func (s *Saved) load() {
 	content, err := s.file.Read()
 	if errors.Is(err, fs.ErrNotExist) {
 		s.trouble = fmt.Sprintf("the state file %q is missing, as it is at a first start", s.path)
 		return
 	}
 	if err == nil {
-		s.saved, err = runbook.ParseState(content)
+		s.State, err = ParseState(content)
 	}
 	if err != nil {
 		s.setAside(err)
@@ -74,22 +68,23 @@ func (s *serveState) load() {
 	// A file that cannot be written may lack the last run's last resize.
 	if err := s.file.Write(content); err != nil {
 		s.trouble = fmt.Sprintf("cannot write the state file %q (%v)", s.path, err)
-		s.saved.Memory.Time = time.Time{}
+		s.State.Memory.Time = time.Time{}
 	}
 }
 
-func (s *serveState) setAside(cause error) {
+func (s *Saved) setAside(cause error) {
 	aside, err := s.file.SetAside()
 	s.trouble = fmt.Sprintf("cannot use the state file %q (%v); it is now %q", s.path, cause, aside)
 	if err != nil {
 		s.trouble = fmt.Sprintf("cannot use the state file %q (%v), so nothing is kept across a restart; give another with --state", s.path, cause)
-		s.close()
+		s.Close()
 	}
 }
 
-func (s *serveState) announce(logger *log.Logger, cooldown time.Duration) {
+// Announce logs whether the last run's cooldowns go on.
+func (s *Saved) Announce(logger *log.Logger, cooldown time.Duration) {
 	wait := "no resize for a full cooldown of " + text.Style{}.Duration(cooldown)
-	switch age := time.Since(s.saved.Memory.Time); {
+	switch age := time.Since(s.State.Memory.Time); {
 	case s.trouble != "":
 		logger.Printf("%s: %s", s.trouble, wait)
 	case age < 0 || age >= cooldown:
@@ -99,14 +94,16 @@ func (s *serveState) announce(logger *log.Logger, cooldown time.Duration) {
 	}
 }
 
-func (s *serveState) store() runbook.Store {
+// Store is nil if nothing can be kept.
+func (s *Saved) Store() Store {
 	if s.file == nil {
 		return nil
 	}
 	return s.file
 }
 
-func (s *serveState) close() {
+// Close gives up the file.
+func (s *Saved) Close() {
 	if s.file != nil {
 		_ = s.file.Close() // The lock ends with the process in any case.
 		s.file = nil

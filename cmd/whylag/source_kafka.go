@@ -1,20 +1,20 @@
 package main
 
 import (
-	"fmt"
+	"context"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/whylag/whylag/flink"
 	"github.com/whylag/whylag/internal/auth/clientprops"
 	"github.com/whylag/whylag/internal/auth/secret"
 	"github.com/whylag/whylag/internal/config"
-	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/internal/net/route"
+	"github.com/whylag/whylag/internal/session"
 	"github.com/whylag/whylag/kafka"
+	"github.com/whylag/whylag/model/sample"
 )
 
 // kafkaFlags say which brokers and group to read, and by which route.
@@ -65,74 +65,43 @@ func (p propertiesFlag) settle(flags *pflag.FlagSet, _ config.Rules) error {
 	return err
 }
 
-// connection is how a command reaches its sources. Every reader is made from one, so that a
-// command logs in to a bastion once. Close it after the readers.
-type connection struct {
-	kafka kafka.Config
-	flink httpapi.Config
-
-	route   *route.Route
-	secrets *secret.Keeper
+// Addresses are the brokers that the file names. A bad file is reported when the flag settles.
+func (p propertiesFlag) Addresses() []string {
+	properties, _ := p.kafka.properties()
+	return properties.Bootstrap
 }
 
-// connect is for a command that reads only Kafka. It contacts neither Kafka nor Flink, but ssh and
-// the commands that give secrets may ask on the terminal: call it before the screen opens.
-func (k *kafkaFlags) connect(cmd *cobra.Command) (*connection, error) {
-	return k.connectWith(cmd, &flinkFlags{})
+// AddressesIn is the same for another file. A bad one is reported if it is used.
+func (propertiesFlag) AddressesIn(path string) []string {
+	properties, _ := clientprops.Load(path)
+	return properties.Bootstrap
 }
 
-// connect is the same for both sources.
-func (w *watchFlags) connect(cmd *cobra.Command) (*connection, error) {
-	return w.connectWith(cmd, &w.flinkFlags)
-}
+var _ config.AddressFile = propertiesFlag{}
 
-func (k *kafkaFlags) connectWith(cmd *cobra.Command, f *flinkFlags) (_ *connection, err error) {
-	properties, err := k.properties()
+func (k *kafkaFlags) prepare(context.Context, *secret.Keeper) (session.Opener, error) {
+	settings, err := k.properties()
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{kafka: properties, secrets: secret.NewKeeper(cmd.Context())}
-	defer func() {
-		if err != nil {
-			c.secrets.Close()
-		}
-	}()
-	if f.flink != "" {
-		if c.flink, err = f.flinkLogin.Config(cmd.Context(), flink.Service(), f.flink, c.secrets); err != nil {
-			return nil, err
-		}
-	}
-	options := k.route
-	if k.socks5Password != "" && options.SOCKS5 != "" {
-		if options.SOCKS5Password, err = secret.Read(cmd.Context(), k.socks5Password); err != nil {
-			return nil, fmt.Errorf("--socks5-password: %w", err)
-		}
-	}
-	if onTerminal(cmd.ErrOrStderr()) {
-		options.SSH.Terminal = cmd.ErrOrStderr()
-	}
-	if c.route, err = route.Open(cmd.Context(), options); err != nil {
-		return nil, err
-	}
-	c.kafka.Bootstrap, c.kafka.Dial, c.flink.Dial = k.bootstrap, c.route.Dial, c.route.Dial
-	return c, nil
+	settings.Bootstrap = k.bootstrap
+	return func(dial route.Dial, clock func() time.Duration, into *session.Readers) (_ func(), err error) {
+		settings.Dial, settings.Clock = dial, clock
+		into.Kafka, err = kafka.New(settings)
+		return into.Kafka.Close, err
+	}, nil
 }
 
-func (c *connection) Close() {
-	c.route.Close()
-	c.secrets.Close()
+// kafkaContact goes by the request for metadata, which comes before any other.
+func kafkaContact(s sample.Sample) (failure *sample.Failure, tried bool) {
+	if s.Topology == nil {
+		return nil, false
+	}
+	return s.Topology.Failure, true
 }
 
-// openKafka contacts nobody.
-func (c *connection) openKafka(clock func() time.Duration) (*kafka.Reader, error) {
-	timed := c.kafka
-	timed.Clock = clock
-	return kafka.New(timed)
-}
-
-// openFlink contacts nobody.
-func (c *connection) openFlink(clock func() time.Duration) (*flink.Reader, error) {
-	timed := c.flink
-	timed.Clock = clock
-	return flink.New(timed)
+// connect is for a command that reads only Kafka.
+func (k *kafkaFlags) connect(cmd *cobra.Command) (*session.Connection, error) {
+	only := sourceFlags{kafkaFlags: *k}
+	return session.Connect(cmd.Context(), only.access(cmd))
 }
