@@ -76,5 +76,6 @@ func (w *watch) resume(now clock.Moment, jump time.Duration) {
 	w.measurer, w.judge, w.sizer = was.measurer.AfterJump(now, jump), was.judge.AfterJump(jump), was.sizer.AfterJump()
 	w.changes = was.changes
 	w.changes.Shift(jump)
-	w.changes.Add(now.Elapsed, report.EventClock, text.New("the clock jumped by {}, or the machine slept; rates are measured afresh", text.Duration(jump.Abs())))
+	w.changes.Add(now.Elapsed, report.EventClock,
+		text.New("the clock jumped by {}, or the machine slept; rates are measured afresh", text.Duration(jump.Abs())))
 }

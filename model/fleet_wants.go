@@ -26,7 +26,8 @@ func (fl *fleet) addWants(m *Model, wants *sample.Wants, lookups *kafkastate.Sha
 		g := m.kafka.Groups[l.group]
 		if l.diagnosed || l.fellBehind && (g == nil || !g.Slow) {
 			wants.Kafka.Topics = append(wants.Kafka.Topics, l.topics...)
-		} else if (l.fellBehind || !m.settings.NoBackfill) && len(wants.Kafka.Topics) < maxNamedTopics && slices.ContainsFunc(l.topics, m.kafka.LacksConfig) {
+		} else if (l.fellBehind || !m.settings.NoBackfill) && len(wants.Kafka.Topics) < maxNamedTopics &&
+			slices.ContainsFunc(l.topics, m.kafka.LacksConfig) {
 			wants.Kafka.Topics = append(wants.Kafka.Topics, l.topics...)
 		}
 	}

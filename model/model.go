@@ -36,7 +36,8 @@ type Model struct {
 
 // New returns a Model that has seen nothing.
 func New() *Model {
-	return &Model{settings: sample.Settings{}.WithDefaults(), kafka: kafkastate.NewCluster(), flink: flinkstate.NewCluster(), losses: map[sample.Subject]*kafkastate.Losses{}}
+	return &Model{settings: sample.Settings{}.WithDefaults(), kafka: kafkastate.NewCluster(),
+		flink: flinkstate.NewCluster(), losses: map[sample.Subject]*kafkastate.Losses{}}
 }
 
 // Apply takes in a Sample. The Model keeps parts of it, so the caller must not change it afterwards.

@@ -31,7 +31,8 @@ func (m *Model) sinkReaders() []text.Text {
 		if readers == nil {
 			notes = append(notes, text.New("No group has been seen to read the sink topic {}.", text.Name(topic)))
 		} else {
-			notes = append(notes, text.New("The sink topic {} is read by {}; watch one with -g.", text.Name(topic), text.List(readers, text.MaxNames)))
+			notes = append(notes, text.New("The sink topic {} is read by {}; watch one with -g.",
+				text.Name(topic), text.List(readers, text.MaxNames)))
 		}
 	}
 	return notes

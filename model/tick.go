@@ -71,7 +71,8 @@ func (w *watch) tick(m *Model, to extent, b *buffers) outcome {
 }
 
 func (to extent) depth() measure.Depth {
-	return [...]measure.Depth{toTotals: measure.DepthTotals, toStatus: measure.DepthStatus, toFigures: measure.DepthStatus, toDiagnosis: measure.DepthHistory}[to]
+	return [...]measure.Depth{toTotals: measure.DepthTotals, toStatus: measure.DepthStatus,
+		toFigures: measure.DepthStatus, toDiagnosis: measure.DepthHistory}[to]
 }
 
 func adviceOf(found *diagnose.Findings, verdict report.Verdict) plan.Advice {

@@ -69,7 +69,8 @@ func newWatch(subject sample.Subject, now clock.Moment) *watch {
 }
 
 func newListedWatch(subject sample.Subject, now clock.Moment) *watch {
-	return &watch{subject: subject, started: now, readSince: now.Elapsed, listed: true, group: subject.Group, markerEnds: map[evidence.PartitionID]int64{}}
+	return &watch{subject: subject, started: now, readSince: now.Elapsed, listed: true,
+		group: subject.Group, markerEnds: map[evidence.PartitionID]int64{}}
 }
 
 // autoscaled takes the subject's own Settings. One that was asked for by name needs no entry there.

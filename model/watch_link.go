@@ -20,7 +20,8 @@ func (w *watch) link(m *Model) {
 		w.linkJob(m)
 	}
 	j := m.flink.Jobs[w.jobID]
-	if at := slices.IndexFunc(m.settings.Links, func(l sample.Subject) bool { return l.Job == w.jobName || l.Job == w.jobID }); at >= 0 && w.group == "" && m.settings.Kafka {
+	if at := slices.IndexFunc(m.settings.Links, func(l sample.Subject) bool { return l.Job == w.jobName || l.Job == w.jobID }); at >= 0 &&
+		w.group == "" && m.settings.Kafka {
 		w.group = m.settings.Links[at].Group
 	}
 	if w.group == "" && j != nil && j.Commits() && m.settings.Kafka {

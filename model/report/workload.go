@@ -70,5 +70,8 @@ func (w Workload) LeastFor(capacity float64) (parallelism int, enough bool) {
 	ceiling, _ := w.Ceiling()
 	best := w.CapacityAt(ceiling)
 	const rounding = 1e-9
-	return 1 + sort.Search(ceiling-1, func(i int) bool { return w.CapacityAt(i+1) >= min(capacity, best)*(1-rounding) }), best >= capacity*(1-rounding)
+	return 1 + sort.Search(ceiling-1, func(i int) bool {
+		return w.CapacityAt(i+1) >= min(capacity,
+			best)*(1-rounding)
+	}), best >= capacity*(1-rounding)
 }

@@ -43,5 +43,6 @@ type AlertRule struct {
 
 // Over fills in what r leaves unknown.
 func (r AlertRule) Over(base AlertRule) AlertRule {
-	return AlertRule{cmp.Or(r.Off, base.Off), cmp.Or(r.For, base.For), cmp.Or(r.Clear, base.Clear), cmp.Or(r.Share, base.Share), cmp.Or(r.Margin, base.Margin)}
+	return AlertRule{cmp.Or(r.Off, base.Off), cmp.Or(r.For, base.For), cmp.Or(r.Clear, base.Clear),
+		cmp.Or(r.Share, base.Share), cmp.Or(r.Margin, base.Margin)}
 }

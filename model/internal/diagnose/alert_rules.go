@@ -155,12 +155,14 @@ func expiryAlert(f *Findings, rule sample.AlertRule) condition {
 		return condition{}
 	}
 	// Under a short retention even a reader that keeps up is always within the margin.
-	return holdsIf(known && left < min(rule.Margin.Value, 4*f.Behind) && f.OverSLO(), "retention may delete unread records in {}", text.Duration(left))
+	return holdsIf(known && left < min(rule.Margin.Value, 4*f.Behind) &&
+		f.OverSLO(), "retention may delete unread records in {}", text.Duration(left))
 }
 
 func checkpointsAlert(f *Findings, _ sample.AlertRule) condition {
 	switch {
-	case f.Job == nil && f.Settings.Flink && !f.NoJobMatches && (f.Group == nil || f.Group.Members.Value == 0), f.Job != nil && !f.Checkpoints.Current:
+	case f.Job == nil && f.Settings.Flink && !f.NoJobMatches &&
+		(f.Group == nil || f.Group.Members.Value == 0), f.Job != nil && !f.Checkpoints.Current:
 		return condition{}
 	case f.Job == nil || !f.Checkpoints.Overdue:
 		return absent

@@ -38,7 +38,8 @@ func (j *Judge) RestoreAlerts(saved []sample.AlertMemory, now clock.Moment, down
 			continue
 		}
 		// The evidence comes from a file, so it is drawn as carefully as a name.
-		alert := report.Alert{Name: a.Name, State: report.AlertPending, Evidence: text.Name(a.Evidence), Began: a.Began, PeakLag: a.PeakLag, PeakBehind: a.PeakBehind}
+		alert := report.Alert{Name: a.Name, State: report.AlertPending, Evidence: text.Name(a.Evidence),
+			Began: a.Began, PeakLag: a.PeakLag, PeakBehind: a.PeakBehind}
 		if !a.Fired.IsZero() {
 			alert.State, alert.Fired = report.AlertFiring, opt.Some(a.Fired)
 		}

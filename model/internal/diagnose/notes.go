@@ -17,7 +17,8 @@ func (f *Findings) Notes() []text.Text {
 		notes = append(notes, text.New("Retention is estimated from the age of the log start, since DescribeConfigs is refused."))
 	}
 	if few := measure.Matching(f.Live, func(p *measure.Partition) bool { return p.Lagging && p.Lag.Value <= evidence.MarkerOffsets }); few != nil {
-		notes = append(notes, text.New("The last offsets of {} count as records: no transaction has been seen that would make them markers.", measure.PartitionNames(few)))
+		notes = append(notes, text.New("The last offsets of {} count as records: no transaction has been seen that would make them markers.",
+			measure.PartitionNames(few)))
 	}
 	if markers := measure.Matching(f.Live, func(p *measure.Partition) bool {
 		return p.Lag.Value > 0 && p.Lag.Value <= p.Markers && p.Input == opt.Some(0.0)
@@ -53,7 +54,8 @@ func (f *Findings) Notes() []text.Text {
 
 func topicNotes(t evidence.Topic, partitions []*measure.Partition) []text.Text {
 	if abandoned := measure.Matching(partitions, func(p *measure.Partition) bool { return p.State == report.PartitionAbandoned }); abandoned != nil {
-		return []text.Text{text.New("{} is abandoned: its lag of {} is left out of the totals.", text.Name(t.Name), text.Count(measure.SumFlow(abandoned).Lag))}
+		return []text.Text{text.New("{} is abandoned: its lag of {} is left out of the totals.",
+			text.Name(t.Name), text.Count(measure.SumFlow(abandoned).Lag))}
 	}
 	var notes []text.Text
 	if t.Compacted {
@@ -73,7 +75,8 @@ func (f *Findings) Problems() []text.Text {
 		}
 	}
 	if unchecked := f.RetentionUnknown(); unchecked != nil && f.OverSLO() {
-		problems = append(problems, text.New("The expiry alert is unchecked: the retention of {} needs the DescribeConfigs right.", text.Name(unchecked[0].Topic)))
+		problems = append(problems, text.New("The expiry alert is unchecked: the retention of {} needs the DescribeConfigs right.",
+			text.Name(unchecked[0].Topic)))
 	}
 	if f.latencyUnmeasured() {
 		problems = append(problems, text.New("The latency SLO cannot be checked: Flink gives no event-time lag."))

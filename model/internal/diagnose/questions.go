@@ -56,7 +56,8 @@ func askSource(f *Findings) answer {
 	case f.AnyBecameUnreadable() && !f.FlinkAlone:
 		return unknown(text.New("{} in the partitions that can be read", input))
 	case f.EndedSpike.Known:
-		return green(text.New("{}; a spike to {} ended at {}", input, text.Rate(f.EndedSpike.Value.Rate), text.Clock(f.Now.WallAt(f.EndedSpike.Value.To))))
+		return green(text.New("{}; a spike to {} ended at {}",
+			input, text.Rate(f.EndedSpike.Value.Rate), text.Clock(f.Now.WallAt(f.EndedSpike.Value.To))))
 	default:
 		return green(text.New("{}; {}", input, against))
 	}
@@ -135,7 +136,8 @@ func askSkew(f *Findings) answer {
 		return f.withoutLoads()
 	case f.LagUnreadable():
 		return unknown(text.New("lag cannot be read"))
-	case f.saturationUndecided(), !f.PendingFrozen && (!f.Rates.Input.Known || !f.BehindKnown || (f.Behind >= f.Tolerance()/2 && f.Trend == measure.TrendUnknown)):
+	case f.saturationUndecided(), !f.PendingFrozen &&
+		(!f.Rates.Input.Known || !f.BehindKnown || (f.Behind >= f.Tolerance()/2 && f.Trend == measure.TrendUnknown)):
 		return notYet("measuring each reader's pace")
 	case len(f.Live) == 0:
 		return green(text.New("no subtask stands out; partitions not measured"))

@@ -44,7 +44,8 @@ func (f *Findings) dealtUnevenly() bool {
 }
 
 func sourceSpike(f *Findings) *finding {
-	if !f.Spike || !f.NotKeepingUp() || f.MetricsAwaited || (f.Bottleneck != nil && f.Bottleneck.Dumping) || (f.limitUnseen() && f.throughputTooRough()) {
+	if !f.Spike || !f.NotKeepingUp() || f.MetricsAwaited || (f.Bottleneck != nil && f.Bottleneck.Dumping) ||
+		(f.limitUnseen() && f.throughputTooRough()) {
 		return nil
 	}
 	found := &finding{summary: text.New("Input is {}.", aboveNormal(f.Facts))}
@@ -79,7 +80,8 @@ func memoryBound(f *Findings) *finding {
 	return &finding{
 		summary: text.New("TaskManager {} spends {} of its time collecting garbage.", text.Host(w.ID), text.Share(w.GC.Value)),
 		scaling: report.ScalingWasted, advice: text.New("More subtasks in the same heap only fill it faster."),
-		actions: []text.Text{text.New("Give the TaskManagers more heap."), text.New("Keep less on the heap: set a state TTL, or move state to RocksDB.")},
+		actions: []text.Text{text.New("Give the TaskManagers more heap."),
+			text.New("Keep less on the heap: set a state TTL, or move state to RocksDB.")},
 	}
 }
 
@@ -88,7 +90,8 @@ func cpuBound(f *Findings) *finding {
 	if !f.limitedEvenly() || !b.Starved() || measure.InGCTrouble(b.Process) {
 		return nil
 	}
-	found := &finding{summary: text.New("{} computes, and its subtasks get only {} of a core each.", text.Name(b.Stage.Name), text.Share(b.CoresEach.Value))}
+	found := &finding{summary: text.New("{} computes, and its subtasks get only {} of a core each.",
+		text.Name(b.Stage.Name), text.Share(b.CoresEach.Value))}
 	if measure.OutOfCPU(b.Process) {
 		found.summary = text.New("{} computes, and its TaskManager uses {}.", text.Name(b.Stage.Name), coresText(b.Process))
 	}
@@ -131,7 +134,8 @@ func slowSink(f *Findings) *finding {
 	}
 	b := f.Bottleneck
 	found := &finding{
-		summary: text.New("{} is {} busy writing, and holds the job to {}.", text.Name(b.Stage.SinkName), text.Share(b.Busiest.Busy.Value), text.Rate(b.Stage.Records.Value)),
+		summary: text.New("{} is {} busy writing, and holds the job to {}.",
+			text.Name(b.Stage.SinkName), text.Share(b.Busiest.Busy.Value), text.Rate(b.Stage.Records.Value)),
 		actions: []text.Text{
 			text.New("Look at the system that {} writes to, and scale that{}.", text.Name(b.Stage.SinkName), timeGoes(b)),
 			text.New("Write in larger batches, or asynchronously."),
@@ -188,7 +192,8 @@ func (f *Findings) tasksHaveSpareTime() bool {
 }
 
 func networkBound(f *Findings) *finding {
-	if !f.NotKeepingUp() || f.Trend != measure.TrendGrowing || !f.tasksHaveSpareTime() || f.checkpointStall().Known || f.Skewed != nil || f.NoLagOfItsOwn() {
+	if !f.NotKeepingUp() || f.Trend != measure.TrendGrowing || !f.tasksHaveSpareTime() ||
+		f.checkpointStall().Known || f.Skewed != nil || f.NoLagOfItsOwn() {
 		return nil
 	}
 	if 2*f.Lag.HeldBack.Value > f.Lag.Records.Value {
@@ -220,11 +225,13 @@ func undersized(f *Findings) *finding {
 		actions: []text.Text{text.New("Add consumers, and check that throughput rises in step.")},
 	}
 	if b := f.Bottleneck; computing {
-		found.summary = text.New("Input is normal at {}, and {} can compute only {}.", text.Rate(f.Rates.Input.Value), text.Name(b.Stage.Name), text.Rate(f.Rates.Processing.Value))
+		found.summary = text.New("Input is normal at {}, and {} can compute only {}.",
+			text.Rate(f.Rates.Input.Value), text.Name(b.Stage.Name), text.Rate(f.Rates.Processing.Value))
 		found.actions = []text.Text{text.New("Raise the parallelism of {}.", text.Name(b.Stage.Name)), profile(b)}
 	}
 	if b := f.Bottleneck; outgrown {
-		found.summary = text.New("Input has crept up to {}, past the {} that {} manages.", text.Rate(f.Rates.Input.Value), text.Rate(f.Rates.Processing.Value), text.Name(b.Stage.Name))
+		found.summary = text.New("Input has crept up to {}, past the {} that {} manages.",
+			text.Rate(f.Rates.Input.Value), text.Rate(f.Rates.Processing.Value), text.Name(b.Stage.Name))
 		found.actions = []text.Text{text.New("Raise the parallelism of {}, or use async I/O.", text.Name(b.Stage.Name))}
 	}
 	found.scaling, found.advice = f.ScalingByBottleneck()

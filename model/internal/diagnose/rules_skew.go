@@ -58,7 +58,8 @@ func hotPartition(f *Findings) *finding {
 	}
 	found := &finding{
 		summary: text.New("{} gets {} the input of the median partition, and falls behind.", hot.Name(), text.Ratio(ratio)),
-		actions: []text.Text{text.New("Find the key that fills {}.", hot.Name()), text.New("Rate-limit it at the producer, or salt or change the key.")},
+		actions: []text.Text{text.New("Find the key that fills {}.", hot.Name()),
+			text.New("Rate-limit it at the producer, or salt or change the key.")},
 	}
 	// A reader that falls behind works flat out, so its rate is its capacity.
 	reader := f.OwnersOf([]*measure.Partition{hot})[0].Processing.Value
@@ -69,7 +70,8 @@ func hotPartition(f *Findings) *finding {
 	found.advice = text.New("It alone gets {}, and one reader does {}.", text.Rate(hot.Input.Value), text.Rate(reader))
 	if hot.Input.Value < reader {
 		found.scaling = report.ScalingLikely
-		found.advice = text.New("A reader of its own would likely keep up: it gets {}, and one does {}.", text.Rate(hot.Input.Value), text.Rate(reader))
+		found.advice = text.New("A reader of its own would likely keep up: it gets {}, and one does {}.",
+			text.Rate(hot.Input.Value), text.Rate(reader))
 	}
 	return found
 }
@@ -84,7 +86,8 @@ func hotKey(f *Findings) *finding {
 		return nil
 	}
 	return &finding{
-		summary: text.New("{} is {} busy with {} the records of its siblings.", subtaskName(b), text.Share(b.Busiest.Busy.Value), text.Ratio(b.RecordsRatio())),
+		summary: text.New("{} is {} busy with {} the records of its siblings.",
+			subtaskName(b), text.Share(b.Busiest.Busy.Value), text.Ratio(b.RecordsRatio())),
 		scaling: report.ScalingWasted, advice: text.New("One key always goes to one subtask."),
 		actions: []text.Text{text.New("Route the hot key apart, or filter it if it is junk."), text.New("Salt the key and aggregate in two phases.")},
 	}
@@ -123,13 +126,15 @@ func slowMember(f *Findings) *finding {
 	}
 	// The others keep up, so they can do at least what they do now.
 	usual := stats.Median(others)
-	if slices.ContainsFunc(owners, func(o *measure.Owner) bool { return o.Processing.Value > 0.85*usual }) || f.Stuck || f.Fits(report.CauseSlowBroker) {
+	if slices.ContainsFunc(owners, func(o *measure.Owner) bool { return o.Processing.Value > 0.85*usual }) ||
+		f.Stuck || f.Fits(report.CauseSlowBroker) {
 		return nil
 	}
 	slow := slices.MinFunc(owners, func(a, b *measure.Owner) int { return cmp.Compare(a.Processing.Value, b.Processing.Value) })
 	found.summary = text.New("Member {} does {} where the others do {}.", slow.Name(), text.Rate(slow.Processing.Value), text.Rate(usual))
 	if len(owners) > 1 {
-		found.summary = text.New("{} members are slow: {} does {} where the others do {}.", text.Exact(len(owners)), slow.Name(), text.Rate(slow.Processing.Value), text.Rate(usual))
+		found.summary = text.New("{} members are slow: {} does {} where the others do {}.",
+			text.Exact(len(owners)), slow.Name(), text.Rate(slow.Processing.Value), text.Rate(usual))
 	}
 	found.actions = mend(slow.Host)
 	return found

@@ -29,7 +29,8 @@ func restarting(f *Findings) *finding {
 	}
 	if len(f.Job.Exceptions) > 0 {
 		found.advice = text.New("The last failure was {}.", text.Name(f.Job.Exceptions[0].Class))
-		found.actions = append(found.actions, text.New("Read the job's latest exception, {}, in Flink's web UI.", text.Name(f.Job.Exceptions[0].Class)))
+		found.actions = append(found.actions, text.New("Read the job's latest exception, {}, in Flink's web UI.",
+			text.Name(f.Job.Exceptions[0].Class)))
 	}
 	return found
 }
@@ -52,7 +53,8 @@ func rebalancing(f *Findings) *finding {
 	switch {
 	case g.RebalancingSince.Known && f.Now.Since(g.RebalancingSince.Value) > measure.DownLimit:
 		found.summary = text.New("The group has been rebalancing for {}.", text.Duration(f.Now.Since(g.RebalancingSince.Value)))
-	case rebalances >= 3 && f.Now.Since(last) < measure.ChurnLately && (hurts || (f.LastCause == report.CauseRebalancing && f.Behind >= f.Tolerance())):
+	case rebalances >= 3 && f.Now.Since(last) < measure.ChurnLately &&
+		(hurts || (f.LastCause == report.CauseRebalancing && f.Behind >= f.Tolerance())):
 		found.summary = text.New("The group has rebalanced {} times in {}.", text.Exact(rebalances), text.Duration(measure.ChurnWindow))
 	default:
 		return nil
@@ -88,7 +90,8 @@ func noConsumer(f *Findings) *finding {
 		found.advice = text.New("A consumer must run before their number matters.")
 		found.actions = []text.Text{start}
 	case len(unread) > 0 && f.Group != nil && (f.Group.LastCommit.Known || f.Job == nil && f.Group.Members == opt.Some(0)):
-		found.summary = text.New("Input goes on, and nothing has been committed for {}.", text.Duration(f.Now.Since(f.Group.LastCommit.Or(f.Now.Elapsed-f.Watched))))
+		found.summary = text.New("Input goes on, and nothing has been committed for {}.",
+			text.Duration(f.Now.Since(f.Group.LastCommit.Or(f.Now.Elapsed-f.Watched))))
 		found.advice = text.New("The reader has stopped, or it is a Flink job whose checkpoints fail.")
 		found.actions = []text.Text{text.New("Pass --flink if this is a Flink job."), start}
 	case len(unread) > 0:
@@ -145,7 +148,8 @@ func stuckPartition(f *Findings) *finding {
 		},
 	}
 	if len(stuck) > 1 {
-		found.summary = text.New("{} stand still while the others move; {} is at offset {}.", measure.PartitionNames(stuck), worst.Name(), text.Exact(worst.Position.Value))
+		found.summary = text.New("{} stand still while the others move; {} is at offset {}.",
+			measure.PartitionNames(stuck), worst.Name(), text.Exact(worst.Position.Value))
 	}
 	return found
 }

@@ -1,6 +1,9 @@
 package diagnose
 
 import (
+	"os"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -103,4 +106,19 @@ func TestEachRuleRunsOnceInATick(t *testing.T) {
 	for _, r := range found.rules {
 		assert.Equal(t, 1, runs[r.cause], r.cause)
 	}
+}
+
+func TestTheManualListsTheCausesInTheOrderOfTheRules(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/diagnosis.md")
+	require.NoError(t, err)
+	_, table, _ := strings.Cut(string(manual), "\n## Causes\n")
+	table, _, _ = strings.Cut(table, "| `healthy`")
+	var listed, ruled []report.Cause
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\|").FindAllStringSubmatch(table, -1) {
+		listed = append(listed, report.Cause(row[1]))
+	}
+	for _, r := range causeRules() {
+		ruled = append(ruled, r.cause)
+	}
+	assert.Equal(t, ruled, listed)
 }

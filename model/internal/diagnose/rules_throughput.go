@@ -39,7 +39,8 @@ func (f *Findings) throughputTooRough() bool {
 
 // limitUnseen says that the consumers fall behind together, and that only Kafka's figures are to be had.
 func (f *Findings) limitUnseen() bool {
-	if !f.NotKeepingUp() || f.Trend != measure.TrendGrowing || f.LoadKnown || f.MetricsAwaited || f.NoLagOfItsOwn() || f.Rates.Processing.Value == 0 || f.PaceAssumed {
+	if !f.NotKeepingUp() || f.Trend != measure.TrendGrowing || f.LoadKnown || f.MetricsAwaited ||
+		f.NoLagOfItsOwn() || f.Rates.Processing.Value == 0 || f.PaceAssumed {
 		return false
 	}
 	behind := f.Skewed
@@ -72,7 +73,8 @@ func (f *Findings) slowdown() text.Text {
 	case f.Now.Wall.Sub(began) <= f.Watched:
 		return text.New("The consumers have slowed since {}: they do {} of an input of {}.", text.Clock(began), processing, input)
 	default:
-		return text.New("The consumers have slowed since about {}, unless they started then: they do {} of an input of {}.", text.Clock(began), processing, input)
+		return text.New("The consumers have slowed since about {}, unless they started then: they do {} of an input of {}.",
+			text.Clock(began), processing, input)
 	}
 }
 

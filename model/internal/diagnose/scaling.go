@@ -14,7 +14,8 @@ import (
 // ScalingByBottleneck says whether more readers or subtasks would help. The answer follows the
 // bottleneck, whatever set the lag off.
 func (f *Findings) ScalingByBottleneck() (report.Scaling, text.Text) {
-	for _, limit := range []report.Cause{report.CauseHotPartition, report.CauseHotKey, report.CauseSlowMember, report.CauseMemoryBound, report.CauseSlowSink, report.CauseSlowDependency, report.CauseNetworkBound} {
+	for _, limit := range []report.Cause{report.CauseHotPartition, report.CauseHotKey, report.CauseSlowMember, report.CauseMemoryBound,
+		report.CauseSlowSink, report.CauseSlowDependency, report.CauseNetworkBound} {
 		if found := f.Of(limit); found != nil {
 			return found.scaling, found.advice
 		}
@@ -31,7 +32,8 @@ func (f *Findings) ScalingByBottleneck() (report.Scaling, text.Text) {
 		return f.scalingIntoSink()
 	}
 	if b != nil && b.Uneven() && !f.dealtUnevenly() {
-		return report.ScalingUnknown, text.New("One subtask of {} has more work than the rest, and more subtasks may not spread it.", text.Name(b.Stage.Name))
+		return report.ScalingUnknown, text.New("One subtask of {} has more work than the rest, and more subtasks may not spread it.",
+			text.Name(b.Stage.Name))
 	}
 	readers, _ := f.Readers()
 	partitions := f.PartitionsInUse()
@@ -55,9 +57,11 @@ func (f *Findings) ScalingByBottleneck() (report.Scaling, text.Text) {
 	case b.Starved():
 		return report.ScalingHelps, text.New("Keeping up takes {} the CPU.", text.Ratio(f.shortfall()))
 	case b.Activity == threads.Computing:
-		return report.ScalingHelps, text.New("{} would stop the growth; {} is computing, and has CPU to spare.", f.enough(b.Stage.Parallelism, "subtasks"), text.Name(b.Stage.Name))
+		return report.ScalingHelps, text.New("{} would stop the growth; {} is computing, and has CPU to spare.",
+			f.enough(b.Stage.Parallelism, "subtasks"), text.Name(b.Stage.Name))
 	case b.Activity == threads.Waiting && b.Place == threads.MidJob:
-		return report.ScalingLikely, text.New("{} would likely stop the growth, if what {} calls has room.", f.enough(b.Stage.Parallelism, "subtasks"), text.Name(b.Stage.Name))
+		return report.ScalingLikely, text.New("{} would likely stop the growth, if what {} calls has room.",
+			f.enough(b.Stage.Parallelism, "subtasks"), text.Name(b.Stage.Name))
 	default:
 		return report.ScalingUnknown, text.New("{} is the limit, and what it spends its time on cannot be seen.", text.Name(b.Stage.Name))
 	}

@@ -17,7 +17,8 @@ func (j *Job) describeCheckpoints(e *evidence.Evidence, entry sample.JobEntry) e
 	if read == nil {
 		return evidence.Checkpoints{}
 	}
-	c := evidence.Checkpoints{Read: true, Checkpoints: report.Checkpoints{Disabled: read.Disabled, Interval: j.CheckpointInterval(), Failed: opt.Some(read.Failed)}}
+	c := evidence.Checkpoints{Read: true, Checkpoints: report.Checkpoints{Disabled: read.Disabled,
+		Interval: j.CheckpointInterval(), Failed: opt.Some(read.Failed)}}
 	var waiting time.Duration
 	if last := read.LastCompleted; last != nil {
 		waiting = e.Now.Since(j.clock.ElapsedAt(last.TriggerMillis + last.DurationMillis))

@@ -109,7 +109,8 @@ func (j *Job) applyShape(read sample.JobReading) {
 		up = up && v.Running+v.Finished >= max(v.Parallelism, 1)
 		if was, ok := j.vertex(v.ID); ok && was.Parallelism != v.Parallelism && min(was.Parallelism, v.Parallelism) > 0 {
 			j.rescaledAt = opt.Some(read.At)
-			j.changes.Add(read.At, report.EventRescale, text.New("parallelism went from {} to {}", text.Exact(was.Parallelism), text.Exact(v.Parallelism)))
+			j.changes.Add(read.At, report.EventRescale,
+				text.New("parallelism went from {} to {}", text.Exact(was.Parallelism), text.Exact(v.Parallelism)))
 		}
 	}
 	switch {
@@ -204,7 +205,8 @@ func (j *Job) justRescaled(at time.Duration) bool {
 func (j *Job) applyPositions(owner subtaskID, read sample.SubtaskReading, at time.Duration) {
 	for _, source := range read.Sources {
 		for _, p := range source.Partitions {
-			track := maputil.Entry(j.Positions, evidence.PartitionID{Topic: p.Topic, Partition: p.Partition}, func() *evidence.Position { return &evidence.Position{} })
+			track := maputil.Entry(j.Positions, evidence.PartitionID{Topic: p.Topic, Partition: p.Partition},
+				func() *evidence.Position { return &evidence.Position{} })
 			sameTask := track.Stage == owner.vertex && track.Task == owner.index
 			if track.Sampled == at && !sameTask && track.Offset.Known && track.Offset.Value <= p.Current.Value {
 				continue // Two sources read this partition. The one further behind counts.
@@ -236,7 +238,8 @@ func (j *Job) allTasksDown() bool {
 
 // measured says that the job's metrics are current.
 func (j *Job) measured(now clock.Moment, interval time.Duration) bool {
-	return j.Sampled.Known && now.Since(j.Sampled.Value) <= j.recentFor(interval) && j.Current(now, interval) && !sample.JobEnded(j.state) && !j.allTasksDown()
+	return j.Sampled.Known && now.Since(j.Sampled.Value) <= j.recentFor(interval) &&
+		j.Current(now, interval) && !sample.JobEnded(j.state) && !j.allTasksDown()
 }
 
 // TopicSpellings lists the topics that the job reads, as Flink spells them.

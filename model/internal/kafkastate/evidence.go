@@ -127,8 +127,10 @@ func (d *description) describeTopic(t *topic, logs []*partitionLog) {
 	})
 	first, compacted := len(d.Partitions), t.compacted()
 	for _, l := range logs {
-		d.Partitions = append(d.Partitions, evidence.Partition{Partition: report.Partition{Topic: t.name, Partition: l.layout.Partition}, Compacted: compacted})
-		p := partition{Partition: &d.Partitions[len(d.Partitions)-1], id: evidence.PartitionID{Topic: t.name, Partition: l.layout.Partition}, topic: t, log: l}
+		d.Partitions = append(d.Partitions, evidence.Partition{Partition: report.Partition{Topic: t.name, Partition: l.layout.Partition},
+			Compacted: compacted})
+		p := partition{Partition: &d.Partitions[len(d.Partitions)-1],
+			id: evidence.PartitionID{Topic: t.name, Partition: l.layout.Partition}, topic: t, log: l}
 		d.readPartition(&p)
 		d.describeLog(&p)
 	}

@@ -145,7 +145,8 @@ func (t *topic) problems(partitions []evidence.Partition) []text.Text {
 		problems = append(problems, text.New("Unknown, and left out of the totals: {}.", evidence.ListPartitions(unknown)))
 	}
 	if noPosition != nil {
-		problems = append(problems, text.New("No position in {}: up to {} records are readable, and left out of the totals.", evidence.ListPartitions(noPosition), text.Count(readable)))
+		problems = append(problems, text.New("No position in {}: up to {} records are readable, and left out of the totals.",
+			evidence.ListPartitions(noPosition), text.Count(readable)))
 	}
 	return problems
 }
@@ -174,7 +175,8 @@ func (k *Cluster) NoteForbidden(groups []string) text.Text {
 	case 1:
 		k.forbidden = needsDescribe(names[0])
 	default:
-		k.forbidden = text.New("{} groups need the Describe right, and their lag is unknown: {}.", text.Exact(len(names)), text.List(names, text.MaxNames))
+		k.forbidden = text.New("{} groups need the Describe right, and their lag is unknown: {}.",
+			text.Exact(len(names)), text.List(names, text.MaxNames))
 	}
 	return k.forbidden
 }

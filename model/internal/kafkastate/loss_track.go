@@ -128,7 +128,8 @@ func (t *lossTrack) judge(m move, start int64, overtaken bool, p *partition) (sk
 
 // jumpUnchecked says that a move may be a loss, which the next reading of the log start will show.
 func (t *lossTrack) jumpUnchecked() bool {
-	return t != nil && t.usual() > 0 && slices.ContainsFunc(t.unchecked, func(m move) bool { return m.step() > unseenJump*t.usual()+evidence.MarkerOffsets })
+	return t != nil && t.usual() > 0 && slices.ContainsFunc(t.unchecked,
+		func(m move) bool { return m.step() > unseenJump*t.usual()+evidence.MarkerOffsets })
 }
 
 func (t *lossTrack) usual() int64 { return max(t.read[0], t.read[1]) }

@@ -211,7 +211,8 @@ func (d *description) abandoned(t *topic, partitions []evidence.Partition) bool 
 	}
 	for i := range partitions {
 		p := &partitions[i]
-		if p.Owner != "" || (p.State != report.PartitionLive && p.State != report.PartitionNoPosition) || t.hasInput(t.find(p.Partition.Partition), d.Now) {
+		if p.Owner != "" || (p.State != report.PartitionLive && p.State != report.PartitionNoPosition) ||
+			t.hasInput(t.find(p.Partition.Partition), d.Now) {
 			return false
 		}
 	}

@@ -137,7 +137,8 @@ func (p *partition) measureBetweenCommits(owner *committer, latest, now time.Dur
 	if r.lateBy(to.At) > 0 {
 		seenLate = SlowInterval / 4 // Any more could as well be lag, and then the group will soon be read at every poll.
 	}
-	if !p.Processing.Known && p.TrueLag.Known && p.Input.Known && float64(p.TrueLag.Value) <= evidence.MarkerOffsets+p.Input.Value*seenLate.Seconds() {
+	if !p.Processing.Known && p.TrueLag.Known && p.Input.Known &&
+		float64(p.TrueLag.Value) <= evidence.MarkerOffsets+p.Input.Value*seenLate.Seconds() {
 		p.Processing = p.Input
 		p.setGrowth(opt.Some(0.0))
 	}

@@ -36,7 +36,8 @@ type span struct {
 }
 
 func (h *history) add(f *Facts) {
-	s := span{from: f.Now.Elapsed - max(f.Settings.Interval, series.MinRateSpan), to: f.Now.Elapsed, overTolerance: f.Behind >= f.Tolerance(), behind: f.Behind}
+	s := span{from: f.Now.Elapsed - max(f.Settings.Interval, series.MinRateSpan), to: f.Now.Elapsed,
+		overTolerance: f.Behind >= f.Tolerance(), behind: f.Behind}
 	if n := len(h.spans); n > 0 && s.to-h.spans[n-1].to <= 3*f.Settings.Interval {
 		s.from = h.spans[n-1].to
 	} else if n > 0 {

@@ -120,7 +120,8 @@ func (m *Measurer) compareWithNormal(f *Facts, history []levels.Segment) {
 		spike, ok := levels.LastSpike(history, normal, SpikeRatio*normal)
 		// It matters while a good part of the backlog could be its doing.
 		// A burst of seconds, as when a producer was held up, is worth naming only if it broke the SLO.
-		if ok && (spike.To-spike.From >= onsetPrecision || f.OverSLO()) && spike.Excess >= float64(f.Lag.Records.Value)/2 && f.Now.Since(spike.To) < f.Behind+6*time.Hour {
+		if ok && (spike.To-spike.From >= onsetPrecision || f.OverSLO()) && spike.Excess >= float64(f.Lag.Records.Value)/2 &&
+			f.Now.Since(spike.To) < f.Behind+6*time.Hour {
 			f.EndedSpike = opt.Some(spike)
 			f.bisect(spike.From)
 			f.bisect(spike.To)
@@ -158,12 +159,14 @@ func (f *Facts) spikeInOneTopic(watchedFrom time.Duration) *Facts {
 		if !slices.ContainsFunc(partitions, func(p *Partition) bool { return p.Lagging }) {
 			continue
 		}
-		alone := &Facts{Evidence: evidence.Evidence{Now: f.Now, Settings: f.Settings, Topics: []evidence.Topic{t}}, All: all, inputFacts: inputFacts{Rebuilt: f.Rebuilt}}
+		alone := &Facts{Evidence: evidence.Evidence{Now: f.Now, Settings: f.Settings, Topics: []evidence.Topic{t}},
+			All: all, inputFacts: inputFacts{Rebuilt: f.Rebuilt}}
 		alone.Rates.Input = SumFlow(partitions).Input
 		if f.Past.Whole {
 			alone.findNormal(alone.rebuiltSegments(watchedFrom), 0)
 		}
-		if input, normal := alone.Rates.Input.Value, alone.Rates.Normal; normal.Known && Differs(input, normal.Value) && input >= SpikeRatio*normal.Value {
+		if input, normal := alone.Rates.Input.Value, alone.Rates.Normal; normal.Known &&
+			Differs(input, normal.Value) && input >= SpikeRatio*normal.Value {
 			return alone
 		}
 	}

@@ -32,7 +32,8 @@ func (f *Facts) totalAt(millis int64) (int64, bool) {
 // pastKnown says that some topic holds records, and that the past of each has been looked up. One
 // that cannot be read is not in the input either.
 func (f *Facts) pastKnown() bool {
-	return slices.ContainsFunc(f.Topics, holdsPast) && !slices.ContainsFunc(f.Topics, func(t evidence.Topic) bool { return t.Readable && t.Totals == nil })
+	return slices.ContainsFunc(f.Topics, holdsPast) &&
+		!slices.ContainsFunc(f.Topics, func(t evidence.Topic) bool { return t.Readable && t.Totals == nil })
 }
 
 func holdsPast(t evidence.Topic) bool { return t.Reach.Known }

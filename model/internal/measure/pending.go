@@ -83,7 +83,8 @@ func (f *Facts) totalFromFlink() {
 	case f.BehindKnown && f.Behind < f.Tolerance():
 		f.Drain = report.Drain{State: report.DrainCaughtUp, ETA: opt.Some(time.Duration(0))}
 	case f.Trend == TrendShrinking && allGain:
-		f.Drain = report.Drain{State: report.DrainClosing, ETA: opt.Some(worstETA), Earliest: opt.Some(worstETA * 3 / 4), Latest: opt.Some(worstETA * 3 / 2), Rough: true}
+		f.Drain = report.Drain{State: report.DrainClosing, ETA: opt.Some(worstETA),
+			Earliest: opt.Some(worstETA * 3 / 4), Latest: opt.Some(worstETA * 3 / 2), Rough: true}
 	case f.Trend != TrendUnknown:
 		f.Drain = report.Drain{State: report.DrainNever}
 	}

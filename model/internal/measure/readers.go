@@ -68,7 +68,8 @@ func (f *Facts) ofOtherSource(position *evidence.Position) bool {
 // PartitionsOfLimit leaves out those of the other sources where one source is the limit.
 func (f *Facts) PartitionsOfLimit() []*Partition {
 	return Matching(f.Live, func(p *Partition) bool {
-		return f.Bottleneck == nil || !f.ofOtherSource(f.Positions[evidence.PartitionID{Topic: sample.MetricSpelling(p.Topic), Partition: p.ID().Partition}])
+		return f.Bottleneck == nil || !f.ofOtherSource(f.Positions[evidence.PartitionID{Topic: sample.MetricSpelling(p.Topic),
+			Partition: p.ID().Partition}])
 	})
 }
 

@@ -71,9 +71,11 @@ func chooseParallelism(p *report.Plan) {
 		p.Notes = append(p.Notes, w.Caveat)
 	}
 	if ceiling, _ := w.Ceiling(); !enough && ceiling == w.CoreCeiling {
-		p.Notes = append(p.Notes, text.New("The target takes {} the CPU in use now: add TaskManagers for the rest.", text.Ratio(neededCapacity(p)/w.Capacity.Value)))
+		p.Notes = append(p.Notes, text.New("The target takes {} the CPU in use now: add TaskManagers for the rest.",
+			text.Ratio(neededCapacity(p)/w.Capacity.Value)))
 	}
 	if free, ok := w.FreeSlots.Get(); ok && parallelism-w.Parallelism > free {
-		p.Notes = append(p.Notes, text.New("It takes {} more slots and {} are free: add TaskManagers first.", text.Exact(parallelism-w.Parallelism), text.Exact(free)))
+		p.Notes = append(p.Notes, text.New("It takes {} more slots and {} are free: add TaskManagers first.",
+			text.Exact(parallelism-w.Parallelism), text.Exact(free)))
 	}
 }

@@ -109,7 +109,8 @@ func (s *Sizer) unsure(f *measure.Facts) (report.Sizing, bool) {
 	sizing := report.Sizing{Current: opt.Some(width)}
 	switch {
 	case stopped(f) && !f.LagUnreadable():
-		sizing = report.Sizing{Current: opt.Some(0), Reason: text.New("Nothing is reading, and that may be on purpose: starting it is left to a person.")}
+		sizing = report.Sizing{Current: opt.Some(0),
+			Reason: text.New("Nothing is reading, and that may be on purpose: starting it is left to a person.")}
 	case width == 0 || partitions == 0 || f.LagUnreadable():
 		sizing.Current.Known = width > 0 && !f.LagUnreadable()
 		sizing.Reason = text.New("The readers or their lag cannot be seen.")
@@ -132,7 +133,8 @@ func (s *Sizer) unsure(f *measure.Facts) (report.Sizing, bool) {
 		sizing.Recommended = opt.Some(meant)
 		sizing.Reason = text.New("There were {} a moment ago, and a rolling deploy adds members for a while.", text.Exact(meant))
 	default:
-		sizing.Reason = text.New("There were {} and now there are {}. There is no number until that has lasted for a cooldown.", text.Exact(meant), text.Exact(width))
+		sizing.Reason = text.New("There were {} and now there are {}. There is no number until that has lasted for a cooldown.",
+			text.Exact(meant), text.Exact(width))
 	}
 	s.wanted = 0
 	return sizing, true
