@@ -96,6 +96,9 @@ func TestPasswordComesOutAsForTheToolThatTheFileWasMadeFor(t *testing.T) {
 		plainJAAS + "password=\"a\\\n  #b\";":            "a#b",
 		plainJAAS + `password="${env:TEST_PASSWORD}";`:   "${env:TEST_PASSWORD}",
 		kcat + `a\n\u12ä"#`:                              `a\n\u12ä"#`,
+		kcat + "voilà\u00a0":                             "voilà",
+		kcat + "\xe4":                                    "ä",
+		"\ufeff" + kcat + "ä😀":                           "ä😀",
 		kcat + "a\\\nclient.id=x":                        `a\`,
 		"config.providers=env\nconfig.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigProvider\n" +
 			plainJAAS + `password="${env:TEST_PASSWORD}";`: "from-env",

@@ -1,7 +1,6 @@
 package clientprops
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"slices"
@@ -23,44 +22,20 @@ var errNotProperties = errors.New("not a Java properties file; write one key=val
 // The two dialects differ. Java reads ISO 8859-1 and takes a backslash as an escape, while librdkafka
 // takes each byte as it stands. A password must come out as it does for the tool that the file was made for.
 func decode(content []byte) (map[string]string, error) {
-	marked := slices.ContainsFunc([]string{"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}, func(mark string) bool { return bytes.HasPrefix(content, []byte(mark)) })
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	if err != nil || bytes.ContainsRune(content, 0) || otherFormat.Match(content) {
+	return decodeLines(content, func(line string) string { return line })
+}
+
+// decodeUTF8 is decode for a config provider's file, which Kafka reads as UTF-8.
+func decodeUTF8(content []byte) (map[string]string, error) { return decodeLines(content, asUTF8) }
+
+func decodeLines(content []byte, recode func(line string) string) (map[string]string, error) {
+	text, _, err := transform.String(unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()), string(content))
+	if err != nil || strings.ContainsRune(text, 0) || otherFormat.MatchString(text) {
 		return nil, errNotProperties
 	}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), "\n")
-	librdkafka := isLibrdkafka(lines)
-
-	var text strings.Builder
-	continued := false
-	for _, line := range lines {
-		// A space after a closing backslash cannot be seen, and is never meant.
-		line = strings.Trim(line, " \t\f\u00a0")
-		key := keyOf(line)
-		literal := !continued && !strings.HasSuffix(key, ".pem") && (librdkafka || isLibrdkafkaKey(key))
-		if !continued && key == commandKey {
-			literal = !strings.HasSuffix(line, `\`)
-		}
-		if !utf8.ValidString(line) || !literal && !marked {
-			line, _ = charmap.ISO8859_1.NewDecoder().String(line)
-		}
-		if literal {
-			line = strings.ReplaceAll(line, `\`, `\\`)
-		} else {
-			line = escapes.ReplaceAllStringFunc(line, joinSurrogates)
-		}
-		isComment := !continued && strings.IndexAny(line, "#!") == 0
-		continued = !isComment && (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
-		if continued {
-			text.WriteString(line[:len(line)-1])
-		} else if !isComment {
-			text.WriteString(line + "\n")
-		}
-	}
-
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	values := map[string]string{}
-	for line := range strings.Lines(text.String()) {
+	for line := range strings.Lines(inJavaSyntax(text, recode)) {
 		if strings.IndexAny(line, "=:") == 0 {
 			continue // Java takes it as an empty key, such as the underline of a heading.
 		}
@@ -74,6 +49,64 @@ func decode(content []byte) (map[string]string, error) {
 	}
 	return values, nil
 }
+
+// inJavaSyntax rewrites a file of either dialect with one entry on each line, and no comments.
+func inJavaSyntax(text string, recode func(line string) string) string {
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
+	for i, line := range lines {
+		// A space after a closing backslash cannot be seen, and is never meant.
+		lines[i] = outerSpaces.ReplaceAllString(line, "$1")
+	}
+	librdkafka := isLibrdkafka(lines)
+
+	var entries strings.Builder
+	continued := false
+	for _, line := range lines {
+		if !continued && strings.IndexAny(line, "#!") == 0 {
+			continue
+		}
+		if !continued && isLiteral(line, librdkafka) {
+			line = strings.ReplaceAll(asUTF8(line), `\`, `\\`)
+		} else {
+			line = escapes.ReplaceAllStringFunc(recode(line), joinSurrogates)
+		}
+		backslashes := len(line) - len(strings.TrimRight(line, `\`))
+		continued = backslashes%2 == 1
+		if continued {
+			entries.WriteString(line[:len(line)-1])
+		} else {
+			entries.WriteString(line + "\n")
+		}
+	}
+	return entries.String()
+}
+
+// isLiteral says whether an entry is read as librdkafka reads it.
+func isLiteral(line string, librdkafka bool) bool {
+	key := keyOf(line)
+	if key == commandKey {
+		return !strings.HasSuffix(line, `\`)
+	}
+	return !strings.HasSuffix(key, ".pem") && (librdkafka || isLibrdkafkaKey(key))
+}
+
+// asUTF8 joins the letters that ISO 8859-1 has split, in a line whose bytes are UTF-8.
+func asUTF8(line string) string {
+	written, err := charmap.ISO8859_1.NewEncoder().String(line)
+	if err != nil || !utf8.ValidString(written) {
+		return line
+	}
+	return written
+}
+
+const (
+	// space includes the no-break space of text pasted from a web page, which ISO 8859-1 reads as two letters.
+	space = `(?:[ \t\f]|\x{c2}?\x{a0})`
+	// splitLetter is the end of a letter such as à, whose last byte ISO 8859-1 reads as a no-break space.
+	splitLetter = `[\x{80}-\x{9f}\x{a1}-\x{bf}\x{c3}-\x{df}]\x{a0}`
+)
+
+var outerSpaces = regexp.MustCompile(`^` + space + `+|(` + splitLetter + `)?` + space + `*$`)
 
 // otherFormat is the start of JSON, XML, PEM or a JAAS file, each of which Java would read as junk keys.
 var otherFormat = regexp.MustCompile(`^\s*(\{|<|-----BEGIN|\w+\s*\{)`)

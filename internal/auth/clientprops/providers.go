@@ -57,7 +57,7 @@ func (s settings) provide(provider, path, name string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		values, err := decode(append([]byte("\ufeff"), content...)) // Unlike the main file, Kafka reads this one as UTF-8.
+		values, err := decodeUTF8(content)
 		if value, set := values[strings.ToLower(name)]; set && err == nil {
 			return value, nil
 		}
