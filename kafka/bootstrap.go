@@ -42,7 +42,7 @@ func parseBootstrap(entries []string, protocol string) ([]string, error) {
 
 func parseAddress(entry, protocol string) (string, error) {
 	// Kafka's own tools accept a listener's prefix. One that asks for security must get it.
-	if scheme, rest, found := strings.Cut(entry, "://"); found {
+	if scheme, address, found := strings.Cut(entry, "://"); found {
 		switch name := strings.ToUpper(scheme); name {
 		case "PLAINTEXT", protocol, strings.TrimPrefix(protocol, "SASL_"):
 		case "SSL", "SASL_SSL", "SASL_PLAINTEXT":
@@ -50,7 +50,7 @@ func parseAddress(entry, protocol string) (string, error) {
 		default:
 			return "", fmt.Errorf("write host:port, without %s://", scheme)
 		}
-		entry = rest
+		entry = address
 	}
 	if strings.ContainsFunc(entry, func(r rune) bool { return unicode.IsSpace(r) || r == ';' }) {
 		return "", errors.New("separate addresses with commas")

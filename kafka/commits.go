@@ -47,11 +47,13 @@ func (p *pass) readCommits(ctx context.Context, groups []string) {
 // topics, except now and then. Asked for all commits, a broker leaves those out without a word to the
 // client, and logs a denial for each.
 func (p *pass) withoutHiddenTopics(groups []string) wire.Only {
-	only, hidden := wire.Only{}, &sample.Failure{Kind: sample.FailureForbidden}
+	only := wire.Only{}
+	hidden := &sample.Failure{Kind: sample.FailureForbidden}
 	var suspects []string
 	for _, group := range groups {
 		if visible, hides := p.catalog.VisibleTopics(group); hides {
-			only[group], suspects = visible, append(suspects, group)
+			only[group] = visible
+			suspects = append(suspects, group)
 			p.refusals.hiddenCommits.Learn(group, hidden)
 		} else {
 			p.refusals.hiddenCommits.Learn(group, nil)
@@ -110,7 +112,7 @@ func (p *pass) relocate(ctx context.Context, lost []catalog.Place) {
 		switch {
 		case place.Coordinator.Known && place.Coordinator != lost[i].Coordinator:
 			moved = append(moved, place)
-		case p.namedGroup(place.Group): // A search is too dear for a whole fleet.
+		case p.namedGroup(place.Group): // A search is too costly for a whole fleet.
 			missing = append(missing, place)
 		}
 	}

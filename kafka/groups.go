@@ -23,7 +23,8 @@ func (p *pass) listGroups(ctx context.Context) {
 	for i, result := range results {
 		listings[i] = result.Value
 		if result.Failure != nil {
-			listings[i].At, listings[i].Failure = p.clock(), result.Failure
+			listings[i].At = p.clock()
+			listings[i].Failure = result.Failure
 		}
 		listings[i].Broker = brokers[i].ID
 		p.sample.GroupLists = append(p.sample.GroupLists, listings[i].GroupList)
@@ -46,7 +47,8 @@ func byCoordinator(places []catalog.Place) (addresses []string, batches [][]stri
 		if !seen {
 			i = len(addresses)
 			index[coordinator] = i
-			addresses, batches = append(addresses, coordinator.Address), append(batches, nil)
+			addresses = append(addresses, coordinator.Address)
+			batches = append(batches, nil)
 		}
 		batches[i] = append(batches[i], place.Group)
 	}

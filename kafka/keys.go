@@ -17,7 +17,7 @@ import (
 // group and opens no fetch session. A broker sends batches whole, so the last may pass MaxBytes.
 //
 // Partitions that cannot be read are listed in the result. If none can, the error is a
-// [model.KeyError].
+// [keysample.Error].
 func (r *Reader) SampleKeys(ctx context.Context, query keysample.Query) (keysample.Result, error) {
 	if len(query.Topics) == 0 || query.Top < 0 || query.MaxBytes < 0 {
 		return keysample.Result{}, errors.New("a key query needs a topic, and limits that are not negative")

@@ -67,21 +67,21 @@ func (s *keySampler) download(ctx context.Context) keysample.Result {
 	left := input
 	for _, t := range active {
 		share := float64(t.input()) / float64(left)
-		d.readBack(ctx, t, t.bytes+int64(share*float64(d.room())))
+		d.readBack(ctx, t, t.bytes+int64(share*float64(d.bytesLeft())))
 		left -= t.input()
 	}
 	return d.result(tails, input)
 }
 
-// room is the bytes that may still be asked for, less a margin for a reply's own fields.
-func (d *download) room() int64 {
+// bytesLeft is the bytes that may still be asked for, less a margin for a reply's own fields.
+func (d *download) bytesLeft() int64 {
 	const envelope = 512
 	return d.maxBytes - d.bytes.Load() - envelope
 }
 
-// mayFetch keeps room for a batch like the largest so far, since one comes whole or not at all.
+// mayFetch reserves enough bytes for a batch like the largest so far, since one comes whole or not at all.
 func (d *download) mayFetch(t *tail) bool {
-	return t.failure == nil && (d.bytes.Load() == 0 || d.room() > d.largestBatch) &&
+	return t.failure == nil && (d.bytes.Load() == 0 || d.bytesLeft() > d.largestBatch) &&
 		d.inflated/mostInflation < d.maxBytes && time.Now().Before(d.deadline)
 }
 
@@ -101,24 +101,27 @@ func (d *download) readBack(ctx context.Context, t *tail, allowance int64) {
 }
 
 func (d *download) fetchSize(t *tail, allowance int64) int64 {
-	return max(min(max(fetchGrowth*t.bytes, smallestFetch), largestFetch, inflatedFetch/d.worstRatio, allowance-t.bytes, d.room()), 1)
+	return max(min(max(fetchGrowth*t.bytes, smallestFetch), largestFetch, inflatedFetch/d.worstRatio, allowance-t.bytes, d.bytesLeft()), 1)
 }
 
 // fetch counts the records from offset up to until, and returns the offset to go on from. The
 // first fetch of a stretch also counts the recent records that come before offset in its batch.
 func (d *download) fetch(ctx context.Context, t *tail, offset, until, maxBytes int64) int64 {
-	before, place := d.bytes.Load(), t.TopicPartition
+	before := d.bytes.Load()
+	place := t.TopicPartition
 	result := lane.First(ctx, d.lane, lane.Kind{Name: "records"}, []string{t.leader},
 		func(ctx context.Context, conn *wire.Conn, _ int) (wire.Fetched, *wire.Fault) {
 			return conn.Fetch(ctx, place, offset, int32(maxBytes), &d.bytes)
 		})
-	bytes, got := max(d.bytes.Load()-before, 1), result.Value
+	bytes := max(d.bytes.Load()-before, 1)
+	got := result.Value
 	t.bytes += bytes
 	t.failure = result.Failure
 	if t.failure != nil {
 		return until
 	}
-	from, next := offset, got.Next
+	from := offset
+	next := got.Next
 	if next <= offset { // Compaction has left nothing from here on.
 		next = until
 	} else if offset < t.unreadBelow {
@@ -147,7 +150,9 @@ func (d *download) result(tails []*tail, input int64) keysample.Result {
 		}
 	}
 	sample := d.tally.Result(weights)
-	sample.Time, sample.Bytes, sample.Partitions = time.Now(), d.bytes.Load(), len(weights)
+	sample.Time = time.Now()
+	sample.Bytes = d.bytes.Load()
+	sample.Partitions = len(weights)
 	var covered int64
 	for _, t := range tails {
 		switch {

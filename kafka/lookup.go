@@ -70,7 +70,8 @@ func (p *pass) routeLookups(lookups []sample.Lookup) (addresses []string, batche
 		batch := slices.Index(addresses, leader.Address)
 		if batch < 0 {
 			batch = len(addresses)
-			addresses, batches = append(addresses, leader.Address), append(batches, nil)
+			addresses = append(addresses, leader.Address)
+			batches = append(batches, nil)
 		}
 		batches[batch] = append(batches[batch], lookup)
 	}

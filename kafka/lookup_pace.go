@@ -11,8 +11,9 @@ import (
 // are in the page cache that takes next to no time, and only the poller's budget applies.
 const (
 	// A request is quick if it takes no more than these beyond the way to the broker and back.
-	quickLookup, quickPartition = 100 * time.Millisecond, 500 * time.Microsecond
-	// longestRoundTrip is the most that is put down to distance. A broker that never answers sooner is slow.
+	quickLookup    = 100 * time.Millisecond
+	quickPartition = 500 * time.Microsecond
+	// longestRoundTrip is the most time that is attributed to the network. A broker that never answers sooner is slow.
 	longestRoundTrip = 500 * time.Millisecond
 
 	// The time by which requests are not quick may add up to slowAllowance, which rides out a garbage
@@ -24,7 +25,7 @@ const (
 // lookupPace keeps look-ups away from brokers that are slow to answer them. It is safe for concurrent use.
 type lookupPace struct {
 	mu sync.Mutex
-	// repaidAt is when, by address, a broker has rested long enough to make up for its slow look-ups.
+	// repaidAt is when, by address, a broker has been left alone long enough to make up for its slow look-ups.
 	repaidAt map[string]time.Duration
 }
 

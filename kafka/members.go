@@ -37,8 +37,8 @@ func (p *pass) readMembers(ctx context.Context, groups []string, topicName func(
 			p.failMembers(&sample.Failure{Kind: sample.FailureUnsupported, Detail: "members of this type of group cannot be read"}, place.Group)
 		}
 	}
-	p.describe(ctx, lane.Kind{Name: "classic members", Rest: surveyRest}, classic, (*wire.Conn).ClassicMembers)
-	p.describe(ctx, lane.Kind{Name: "consumer members", Rest: surveyRest}, consumer,
+	p.describe(ctx, lane.Kind{Name: "classic members", Backoff: surveyBackoff}, classic, (*wire.Conn).ClassicMembers)
+	p.describe(ctx, lane.Kind{Name: "consumer members", Backoff: surveyBackoff}, consumer,
 		func(conn *wire.Conn, ctx context.Context, groups []string) ([]sample.Membership, *wire.Fault) {
 			return conn.ConsumerMembers(ctx, groups, topicName)
 		})

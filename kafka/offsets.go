@@ -13,14 +13,14 @@ import (
 	"github.com/whylag/whylag/model/sample"
 )
 
-// surveyRest is how long a broker is at first spared an optional call of every Survey.
-const surveyRest = 15 * time.Second
+// surveyBackoff is the first pause after a broker fails an optional call of a Survey.
+const surveyBackoff = 15 * time.Second
 
 // readOffsets reads one place in the logs with one request to each leader, sorted by broker.
 func (p *pass) readOffsets(ctx context.Context, place sample.OffsetKind, plan catalog.Plan) []sample.LogOffsets {
 	kind := lane.Kind{Name: string(place)}
 	if place != sample.OffsetEnd && place != sample.OffsetStart {
-		kind.Rest = surveyRest
+		kind.Backoff = surveyBackoff
 	}
 	var readings []sample.LogOffsets
 	for _, route := range plan.Leaderless {
@@ -94,7 +94,8 @@ func (p *pass) askLeaders(ctx context.Context, kind lane.Kind, place sample.Offs
 func (p *pass) unaskedOffsets(place sample.OffsetKind, route catalog.Route, why func(topic string) *sample.Failure) sample.LogOffsets {
 	reading := sample.LogOffsets{At: p.clock(), Kind: place, Broker: route.Broker.ID}
 	for _, topic := range route.Topics {
-		partitions, failure := make([]sample.PartitionOffset, len(topic.Partitions)), why(topic.Topic)
+		partitions := make([]sample.PartitionOffset, len(topic.Partitions))
+		failure := why(topic.Topic)
 		for i, partition := range topic.Partitions {
 			partitions[i] = sample.PartitionOffset{Partition: partition, Failure: failure}
 		}

@@ -82,7 +82,8 @@ func (r *Reader) probe(ctx context.Context, probe *Probe) []sample.Broker {
 	defer conn.Close()
 	metadata, fault := conn.Metadata(ctx, nil, false)
 	if fault != nil {
-		probe.Failure, probe.Failed = fault.Failure, Step(fault.Step)
+		probe.Failure = fault.Failure
+		probe.Failed = Step(fault.Step)
 	}
 	seen := conn.Handshake()
 	probe.TLSVersion = seen.Version

@@ -2,7 +2,7 @@
 //
 // A Reader has three lanes, each with connections of its own, so that they can run at the same
 // time: Poll for the offsets that change each second, Survey for what changes slowly, and LookUp
-// for the past. None returns an error. Whatever could not be read carries a model.Failure in its
+// for the past. None returns an error. Whatever could not be read carries a sample.Failure in its
 // place, and costs nothing else. A call that is cancelled, by its context or by Close, returns an
 // empty Sample. What a broker refuses is asked for less and less often, and carries the same Failure
 // in between.
@@ -40,7 +40,7 @@ type Reader struct {
 
 	// cutOff says that nobody answered the last request for metadata.
 	cutOff atomic.Bool
-	// metadataTurn takes such requests round the brokers, so that one with a stale view does no
+	// metadataTurn rotates such requests among the brokers, so that one with a stale view does no
 	// lasting harm.
 	metadataTurn atomic.Uint32
 

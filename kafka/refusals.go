@@ -9,7 +9,10 @@ import (
 )
 
 // A group or topic that was refused is asked for again after a pause that doubles.
-const firstRefusalPause, longestRefusalPause = 5 * time.Second, time.Minute
+const (
+	firstRefusalPause   = 5 * time.Second
+	longestRefusalPause = time.Minute
+)
 
 // refusals has a Ledger for each kind of request. They are kept apart even where Kafka asks for the
 // same right, since a proxy or another authorizer may allow one and refuse the next.
@@ -24,7 +27,7 @@ func newRefusals(clock func() time.Duration) refusals {
 	ledger := func() *refusal.Ledger { return refusal.NewLedger(clock, firstRefusalPause, longestRefusalPause) }
 	return refusals{
 		commits: ledger(), members: ledger(), layouts: ledger(), hiddenCommits: ledger(),
-		configs: refusal.NewLedger(clock, storageRest, storageRest),
+		configs: refusal.NewLedger(clock, storageBackoff, storageBackoff),
 		offsets: map[sample.OffsetKind]*refusal.Ledger{
 			sample.OffsetEnd: ledger(), sample.OffsetStart: ledger(), sample.OffsetLastStable: ledger(),
 			sample.OffsetLocalStart: ledger(), sample.OffsetPendingUpload: ledger(),

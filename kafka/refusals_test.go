@@ -76,7 +76,7 @@ func TestFiftyForbiddenGroupsAreAskedForOneASecond(t *testing.T) {
 	denial.Remove()
 	poll, survey = c.watch(reader, fleet, 6*time.Second)
 	for i, commits := range poll.Commits {
-		assert.Nil(t, commits.Failure, "one that is allowed brings on the rest")
+		assert.Nil(t, commits.Failure, "one that is allowed brings on the others")
 		assert.Nil(t, survey.Members[i].Failure)
 	}
 }
@@ -120,7 +120,7 @@ func TestEachRefusedRequestBacksOffAndRecovers(t *testing.T) {
 	}
 }
 
-func TestARefusedConfigRestsWhileItsTopicComesAndGoes(t *testing.T) {
+func TestARefusedConfigBacksOffWhileItsTopicComesAndGoes(t *testing.T) {
 	c := newCluster(t)
 	c.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeConfigs, kmsg.DescribeLogDirs}, Err: kerr.ClusterAuthorizationFailed, Count: -1})
 	configs, sizes, reader := c.countNames(kmsg.DescribeConfigs), c.countNames(kmsg.DescribeLogDirs), c.reader()

@@ -56,7 +56,7 @@ func (p *pass) search(ctx context.Context, missing []catalog.Place) {
 type searchEvidence struct {
 	found       *sample.Commits
 	coordinator int32
-	// verdict is from a broker that is in a position to know.
+	// verdict is a definite answer: the group is forbidden, is being loaded or does not exist.
 	verdict *sample.Failure
 	// unanswered is the failure of a broker that may be the coordinator.
 	unanswered *sample.Failure
@@ -72,7 +72,8 @@ func (e *searchEvidence) noteAnswer(place catalog.Place, broker sample.Broker, c
 	failure := commits.Failure
 	switch {
 	case failure == nil && (len(commits.Topics) > 0 || place.Coordinator == opt.Some(broker)):
-		e.found, e.coordinator = &commits, broker.ID
+		e.found = &commits
+		e.coordinator = broker.ID
 	case failure == nil: // This is how Kafka answers for a group that it has never heard of.
 		e.verdict = cmp.Or(e.verdict, wire.NoSuchGroup())
 	case failure.Kind != sample.FailureMoved || failure.Detail == wire.DetailLoading:

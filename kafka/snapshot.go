@@ -16,7 +16,8 @@ import (
 // group read a topic with no commits. TLS and a login add their own.
 func (r *Reader) Snapshot(ctx context.Context, scope sample.KafkaScope) sample.Sample {
 	p := pass{Reader: r, lane: r.pollLane, scope: scope}
-	beside, third := pass{Reader: r, lane: r.surveyLane}, pass{Reader: r, lane: r.lookupLane}
+	beside := pass{Reader: r, lane: r.surveyLane}
+	third := pass{Reader: r, lane: r.lookupLane}
 	if !p.reach(ctx) {
 		return p.result(ctx)
 	}
@@ -50,7 +51,8 @@ func (r *Reader) Snapshot(ctx context.Context, scope sample.KafkaScope) sample.S
 // readGroups reads the commits and then the layouts of their topics, while another pass reads the members.
 func (p *pass) readGroups(ctx context.Context, beside *pass, groups []string) {
 	places := p.catalog.Places(groups)
-	laidOut, described := make(chan struct{}), make(chan struct{})
+	laidOut := make(chan struct{})
+	described := make(chan struct{})
 	hasConsumers := slices.ContainsFunc(places, func(place catalog.Place) bool { return place.Protocol == wire.ProtocolConsumer })
 	topicName := func(id string) string {
 		if hasConsumers {

@@ -15,8 +15,8 @@ import (
 const (
 	// storageInterval is long because a broker walks all its logs to give the size of any.
 	storageInterval = time.Minute
-	// storageRest is the pause after a refusal. Each one is a line in the broker's audit log.
-	storageRest = 5 * time.Minute
+	// storageBackoff is the pause after a refusal. Each one is a line in the broker's audit log.
+	storageBackoff = 5 * time.Minute
 )
 
 // storageSchedule paces the reading of topic settings and log sizes.
@@ -30,8 +30,8 @@ type topicIdentity struct{ name, id string }
 
 // topicStorage is what is remembered of asking for a topic's settings.
 type topicStorage struct {
-	restUntil time.Duration // After the broker has said that it does not support the request.
-	untiered  bool          // Its settings were read, and rule Kafka's own tiered storage out.
+	backoffUntil time.Duration // After the broker has said that it does not support the request.
+	untiered     bool          // Its settings were read, and rule Kafka's own tiered storage out.
 }
 
 func (t topicStorage) after(config sample.TopicConfig, now time.Duration) topicStorage {
@@ -39,7 +39,7 @@ func (t topicStorage) after(config sample.TopicConfig, now time.Duration) topicS
 	case config.Failure == nil:
 		t.untiered = !config.RemoteStorage || config.VendorTiering
 	case config.Failure.Kind == sample.FailureUnsupported:
-		t.restUntil = now + storageRest
+		t.backoffUntil = now + storageBackoff
 	}
 	return t
 }
@@ -85,7 +85,7 @@ func (p *pass) readStorage(ctx context.Context, topics []string, plan catalog.Pl
 		storage, seen := p.storage.topics[topic]
 		due = due || !seen
 		current[topic] = storage
-		if now >= storage.restUntil {
+		if now >= storage.backoffUntil {
 			asked = append(asked, topic)
 		}
 	}
@@ -120,11 +120,11 @@ func (p *pass) readConfigs(ctx context.Context, topics []topicIdentity) {
 	slices.SortFunc(p.sample.Configs, func(a, b sample.TopicConfig) int { return cmp.Compare(a.Topic, b.Topic) })
 }
 
-// askConfigs always asks the same broker while it answers, so that a rest after a refusal holds.
+// askConfigs always asks the same broker while it answers, so that the backoff after a refusal applies.
 func (p *pass) askConfigs(ctx context.Context, names []string) {
 	advertised := addressesOf(p.catalog.Brokers())
 	preferred := append(p.lane.Responsive(advertised), advertised...)
-	result := lane.First(ctx, p.lane, lane.Kind{Name: "configs", Rest: storageRest}, preferred[:1],
+	result := lane.First(ctx, p.lane, lane.Kind{Name: "configs", Backoff: storageBackoff}, preferred[:1],
 		func(ctx context.Context, conn *wire.Conn, _ int) ([]sample.TopicConfig, *wire.Fault) {
 			return conn.Configs(ctx, names)
 		})
@@ -140,7 +140,7 @@ func (p *pass) askConfigs(ctx context.Context, names []string) {
 }
 
 func (p *pass) readSizes(ctx context.Context, plan catalog.Plan) {
-	results := lane.All(ctx, p.lane, lane.Kind{Name: "sizes", Rest: storageRest}, leadersOf(plan),
+	results := lane.All(ctx, p.lane, lane.Kind{Name: "sizes", Backoff: storageBackoff}, leadersOf(plan),
 		func(ctx context.Context, conn *wire.Conn, i int) (sample.LogSizes, *wire.Fault) {
 			return conn.Sizes(ctx, plan.Led[i].Topics)
 		})

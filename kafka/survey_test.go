@@ -138,8 +138,8 @@ func TestOptionalCallLosesOnlyItsOwnReading(t *testing.T) {
 		key   kmsg.Key
 		spoil func(*cluster, kmsg.Key)
 		want  optionalFailures
-		// rest is a time, past the usual pace, at which the call must still not be repeated.
-		rest time.Duration
+		// backoff is a time, past the usual pace, at which the call must still not be repeated.
+		backoff time.Duration
 	}{
 		"members dropped": {kmsg.DescribeGroups, drop, optionalFailures{members: sample.FailureUnreachable}, 5 * time.Second},
 		"configs dropped": {kmsg.DescribeConfigs, drop, optionalFailures{configs: sample.FailureUnreachable}, time.Minute},
@@ -159,7 +159,7 @@ func TestOptionalCallLosesOnlyItsOwnReading(t *testing.T) {
 			assert.Equal(t, test.want, optionalFailures{kindOf(survey.Members[0].Failure), kindOf(survey.Configs[0].Failure), kindOf(survey.Sizes[0].Failure)})
 			assert.Equal(t, seededEnds, logOffsets(survey, sample.OffsetLastStable, "orders"))
 
-			c.skip(test.rest)
+			c.skip(test.backoff)
 			assert.NotContains(t, c.sentDuring(func() { survey = reader.Survey(t.Context(), watchBilling) }), test.key)
 			assert.Equal(t, seededEnds, logOffsets(survey, sample.OffsetLastStable, "orders"))
 

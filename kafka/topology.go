@@ -90,7 +90,7 @@ func (p *pass) askAnyone(ctx context.Context, send lane.Send[wire.Metadata]) lan
 	return lane.First(ctx, p.lane, kind, everyone, send)
 }
 
-// mergeTopologies joins two replies about different topics, since a Sample has room for one.
+// mergeTopologies joins two replies about different topics, since a Sample holds only one.
 func mergeTopologies(earlier *sample.Topology, later sample.Topology) *sample.Topology {
 	if earlier != nil {
 		later.All = later.All || earlier.All

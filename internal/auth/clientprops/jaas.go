@@ -39,8 +39,8 @@ func (j *jaasScanner) take(pattern *regexp.Regexp) string {
 
 func (j *jaasScanner) accept(mark string) bool {
 	j.skip()
-	rest, found := strings.CutPrefix(string(*j), mark)
-	*j = jaasScanner(rest)
+	after, found := strings.CutPrefix(string(*j), mark)
+	*j = jaasScanner(after)
 	return found
 }
 

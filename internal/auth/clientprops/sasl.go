@@ -55,7 +55,8 @@ func (s settings) sasl() (kafka.SASL, error) {
 	case "GSSAPI":
 		login.Kerberos, err = s.kerberos(options)
 	case "AWS_MSK_IAM": // MSK's IAM port takes the same signature as a bearer token.
-		login.Mechanism, login.Tokens = "OAUTHBEARER", awsTokens(options)
+		login.Mechanism = "OAUTHBEARER"
+		login.Tokens = awsTokens(options)
 	case "OAUTHBEARER":
 		login.Tokens, err = s.tokens(options, entry.extensions)
 	default:

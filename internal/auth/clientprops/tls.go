@@ -104,7 +104,8 @@ func (s settings) limitCiphers(config *tls.Config) error {
 		return errors.New(key + " names no suite that whylag has; write standard names, such as TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384")
 	}
 	// Go offers every suite of TLS 1.3 whatever the list, so the broker's choice is checked.
-	allowed, next := config.CipherSuites, config.VerifyConnection
+	allowed := config.CipherSuites
+	next := config.VerifyConnection
 	config.VerifyConnection = func(state tls.ConnectionState) error {
 		if !slices.Contains(allowed, state.CipherSuite) {
 			return fmt.Errorf("tls: the broker chose a suite outside %s", key)

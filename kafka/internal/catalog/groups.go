@@ -89,7 +89,7 @@ func (c *Catalog) Groups(scope sample.KafkaScope) []string {
 	names := slices.Clone(scope.Groups)
 	if scope.AllGroups {
 		for name, known := range c.groups {
-			if _, resting := slices.BinarySearch(scope.Skipped, name); known.coordinator.Known && !resting {
+			if _, skipped := slices.BinarySearch(scope.Skipped, name); known.coordinator.Known && !skipped {
 				names = append(names, name)
 			}
 		}
@@ -108,7 +108,8 @@ func (c *Catalog) Places(groups []string) []Place {
 		if known == nil {
 			continue
 		}
-		places[i].Protocol, places[i].Absence = known.protocol, known.absence
+		places[i].Protocol = known.protocol
+		places[i].Absence = known.absence
 		if broker, alive := c.broker(known.coordinator.Value); alive && known.coordinator.Known {
 			places[i].Coordinator = opt.Some(broker)
 		}

@@ -17,8 +17,10 @@ func (c *Catalog) LearnCommits(readings []sample.Commits) {
 			continue
 		}
 		known := c.group(commits.Group)
-		known.soughtAt, known.absence = opt.Opt[time.Duration]{}, nil
-		known.committed, known.showsNoCommit = known.committed[:0], len(commits.Topics) == 0
+		known.soughtAt = opt.Opt[time.Duration]{}
+		known.absence = nil
+		known.committed = known.committed[:0]
+		known.showsNoCommit = len(commits.Topics) == 0
 		for _, offsets := range commits.Topics {
 			known.committed = append(known.committed, offsets.Topic)
 			last := offsets.Partitions[len(offsets.Partitions)-1].Partition

@@ -50,7 +50,8 @@ func (c *Catalog) LearnLayouts(metadata wire.Metadata) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.brokers == nil || metadata.At >= c.brokersAt {
-		c.brokers, c.brokersAt = slices.Clone(metadata.Brokers), metadata.At
+		c.brokers = slices.Clone(metadata.Brokers)
+		c.brokersAt = metadata.At
 	}
 	for _, layout := range metadata.Topics {
 		known := c.topics[layout.Name]
@@ -84,7 +85,8 @@ func (t *topic) learn(layout sample.TopicLayout, metadata wire.Metadata) {
 	if t.isLaidOutAs(layout.Partitions) {
 		return
 	}
-	t.size, t.shares = 0, nil
+	t.size = 0
+	t.shares = nil
 	index := map[holder]int{}
 	for _, partition := range layout.Partitions {
 		t.size = max(t.size, partition.Partition+1)
@@ -94,7 +96,8 @@ func (t *topic) learn(layout sample.TopicLayout, metadata wire.Metadata) {
 		}
 		i, seen := index[owner]
 		if !seen {
-			i, index[owner] = len(t.shares), len(t.shares)
+			i = len(t.shares)
+			index[owner] = i
 			t.shares = append(t.shares, share{holder: owner})
 		}
 		t.shares[i].partitions = append(t.shares[i].partitions, partition.Partition)

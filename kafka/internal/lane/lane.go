@@ -1,5 +1,5 @@
 // Package lane sends requests to many brokers side by side, and keeps a sick one from holding up
-// the rest.
+// the others.
 //
 // A Lane has its own connection to each address, so slow work in one lane never delays another.
 // A broker that fails to answer in time is marked silent. Calls to it then fail at once, while
@@ -20,15 +20,15 @@ import (
 // Lane is a set of connections and what is known of their health. It is safe for concurrent use.
 type Lane struct {
 	options wire.Options
-	// guide is the fast lane, which is the first to see a broker fall silent or come back. It is
+	// fast is the first lane to see a broker fall silent or come back. It is
 	// nil in the fast lane itself.
-	guide *Lane
+	fast *Lane
 
-	ctx     context.Context // Calls outlive those who asked, so they run under this.
-	cancel  context.CancelFunc
-	flights sync.WaitGroup
+	ctx    context.Context // Calls outlive those who asked, so they run under this.
+	cancel context.CancelFunc
+	calls  sync.WaitGroup
 
-	mu    sync.Mutex // Taken before the guide's.
+	mu    sync.Mutex // Taken before the fast lane's.
 	peers map[string]*peer
 }
 
@@ -42,7 +42,7 @@ func NewFast(options wire.Options) *Lane {
 // to be silent, here or in the fast lane.
 func NewPatient(fast *Lane) *Lane {
 	lane := NewFast(fast.options)
-	lane.guide = fast
+	lane.fast = fast
 	return lane
 }
 
@@ -51,7 +51,7 @@ func (l *Lane) Close() {
 	l.mu.Lock()
 	l.cancel()
 	l.mu.Unlock()
-	l.flights.Wait()
+	l.calls.Wait()
 	l.Retain(nil)
 }
 
@@ -77,7 +77,7 @@ func (l *Lane) Retain(addresses []string) {
 func (l *Lane) Connect(addresses []string) {
 	connect := func(ctx context.Context, conn *wire.Conn) *wire.Fault { return conn.Connect(ctx) }
 	for _, address := range addresses {
-		l.launch(address, Kind{Name: "connect"}, connect, make(chan *flight, 1))
+		l.tryStart(address, Kind{Name: "connect"}, connect, make(chan *pendingCall, 1))
 	}
 }
 
@@ -90,27 +90,27 @@ func (l *Lane) Responsive(addresses []string) []string {
 	})
 }
 
-// healthOf takes the guide's word where it has seen a change since this lane's last call. That
-// the guide merely goes on being answered proves nothing about the heavier calls made here.
+// healthOf uses the fast lane's view if that has changed since this lane's last call. An unchanged
+// view does not count: a broker may answer the fast lane and still hang on the heavier calls made here.
 func (l *Lane) healthOf(address string) health {
 	var own health
 	if peer := l.peers[address]; peer != nil {
 		own = peer.health
 	}
-	if l.guide == nil {
+	if l.fast == nil {
 		return own
 	}
-	l.guide.mu.Lock()
-	defer l.guide.mu.Unlock()
-	if guided := l.guide.healthOf(address); guided.changed.After(own.checked) {
-		return guided
+	l.fast.mu.Lock()
+	defer l.fast.mu.Unlock()
+	if other := l.fast.healthOf(address); other.changed.After(own.checked) {
+		return other
 	}
 	return own
 }
 
-// launch starts a call and returns its flight, which reports on landed when it ends. For a call
+// tryStart starts a call and returns it. The call is sent on done when it ends. For a call
 // that is not to be waited for it returns the reason instead.
-func (l *Lane) launch(address string, kind Kind, send sendFunc, landed chan<- *flight) (*flight, *sample.Failure) {
+func (l *Lane) tryStart(address string, kind Kind, send sendFunc, done chan<- *pendingCall) (*pendingCall, *sample.Failure) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.Closed() {
@@ -121,24 +121,24 @@ func (l *Lane) launch(address string, kind Kind, send sendFunc, landed chan<- *f
 		target = newPeer(address, l.options)
 		l.peers[address] = target
 	}
-	if rest := target.rests[kind]; l.options.Clock() < rest.until {
-		return nil, rest.failure
+	if backoff := target.backoffs[kind]; l.options.Clock() < backoff.until {
+		return nil, backoff.failure
 	}
 	health := l.healthOf(address)
 	if health.state == silent && target.inFlight == 0 {
-		l.fly(target, kind, send, make(chan *flight, 1))
+		l.start(target, kind, send, make(chan *pendingCall, 1))
 	}
 	if health.state == silent || time.Now().Before(health.retryAt) {
 		return nil, health.failure
 	}
-	return l.fly(target, kind, send, landed), nil
+	return l.start(target, kind, send, done), nil
 }
 
-func (l *Lane) fly(target *peer, kind Kind, send sendFunc, landed chan<- *flight) *flight {
+func (l *Lane) start(target *peer, kind Kind, send sendFunc, done chan<- *pendingCall) *pendingCall {
 	ctx, cancel := context.WithCancel(l.ctx)
-	call := &flight{peer: target, started: time.Now(), cancel: cancel, usual: target.usual[kind], connected: target.conn.IsOpen()}
+	call := &pendingCall{peer: target, started: time.Now(), cancel: cancel, usual: target.usual[kind], connected: target.conn.IsOpen()}
 	target.inFlight++
-	l.flights.Go(func() {
+	l.calls.Go(func() {
 		defer cancel()
 		fault := send(ctx, target.conn)
 
@@ -151,14 +151,14 @@ func (l *Lane) fly(target *peer, kind Kind, send sendFunc, landed chan<- *flight
 		} else {
 			call.failure = target.record(kind, fault, time.Since(call.started), l.options)
 		}
-		landed <- call
+		done <- call
 	})
 	return call
 }
 
-// abandon marks a flight's broker silent and returns the Failure. It is nil if the flight has
-// landed meanwhile.
-func (l *Lane) abandon(call *flight) *sample.Failure {
+// abandon marks a call's broker silent and returns the Failure. It is nil if the call has
+// ended meanwhile.
+func (l *Lane) abandon(call *pendingCall) *sample.Failure {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if call.ended {

@@ -7,22 +7,25 @@ import (
 	"github.com/whylag/whylag/model/sample"
 )
 
-// longestRestFactor bounds the doubling of a Kind's Rest.
-const longestRestFactor = 8
+// longestBackoffFactor bounds the doubling of a Kind's Backoff.
+const longestBackoffFactor = 8
 
-// forbiddenRest is the first rest from a call that is not optional, and that the login has no right to make.
-const forbiddenRest = 5 * time.Second
+// forbiddenBackoff is the first backoff from a call that is not optional, and that the login has no right to make.
+const forbiddenBackoff = 5 * time.Second
 
 // An address that has turned connections away for backOffAfter is tried only every retryPause. A
 // longer pause would keep the figures stale for more than three polls after its return.
-const backOffAfter, retryPause = 3 * time.Second, 1500 * time.Millisecond
+const (
+	backOffAfter = 3 * time.Second
+	retryPause   = 1500 * time.Millisecond
+)
 
 // Kind is a kind of call. Reply times and refusals are remembered per broker and Kind.
 type Kind struct {
 	Name string
-	// Rest, if set, makes the call optional. A broker that refuses it, hangs on it or drops the
-	// connection is not thought sick, but is spared the call for this long, and longer each time.
-	Rest time.Duration
+	// Backoff, if set, makes the call optional. A broker that refuses it, hangs on it or drops the
+	// connection is not thought sick, but is not sent the call for this long, and longer each time.
+	Backoff time.Duration
 }
 
 type state int
@@ -51,8 +54,8 @@ func (h *health) set(state state, failure *sample.Failure) {
 	h.retryAt = time.Time{}
 }
 
-// rest is a pause in making a call. Its times are by the reader's clock.
-type rest struct {
+// backoff is a pause in making a call. Its times are by the reader's clock.
+type backoff struct {
 	length, until time.Duration
 	failure       *sample.Failure
 }
@@ -64,15 +67,15 @@ type peer struct {
 	inFlight int
 	health   health
 	usual    map[Kind]time.Duration // The longest recent reply time.
-	rests    map[Kind]rest
+	backoffs map[Kind]backoff
 }
 
 func newPeer(address string, options wire.Options) *peer {
 	return &peer{
-		address: address,
-		conn:    wire.NewConn(address, options),
-		usual:   map[Kind]time.Duration{},
-		rests:   map[Kind]rest{},
+		address:  address,
+		conn:     wire.NewConn(address, options),
+		usual:    map[Kind]time.Duration{},
+		backoffs: map[Kind]backoff{},
 	}
 }
 
@@ -81,16 +84,16 @@ func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options 
 	if fault == nil {
 		p.health.set(responsive, nil)
 		p.usual[kind] = max(took, p.usual[kind]/2)
-		delete(p.rests, kind)
+		delete(p.backoffs, kind)
 		return nil
 	}
 	switch {
-	case kind.Rest > 0 && fault.Stage != wire.Connecting:
-		p.spare(kind, kind.Rest, fault.Failure, options.Clock())
+	case kind.Backoff > 0 && fault.Stage != wire.Connecting:
+		p.backOff(kind, kind.Backoff, fault.Failure, options.Clock())
 	case fault.Stage == wire.Refused:
 		p.health.set(responsive, nil)
 		if fault.Failure.Kind == sample.FailureForbidden {
-			p.spare(kind, forbiddenRest, fault.Failure, options.Clock())
+			p.backOff(kind, forbiddenBackoff, fault.Failure, options.Clock())
 		}
 	case took < shortestWait(options.Timeout):
 		p.health.set(failing, fault.Failure)
@@ -103,8 +106,8 @@ func (p *peer) record(kind Kind, fault *wire.Fault, took time.Duration, options 
 	return fault.Failure
 }
 
-// spare begins a rest that is twice as long as the last, and at least the first.
-func (p *peer) spare(kind Kind, first time.Duration, failure *sample.Failure, now time.Duration) {
-	length := min(max(2*p.rests[kind].length, first), longestRestFactor*first)
-	p.rests[kind] = rest{length: length, until: now + length, failure: failure}
+// backOff pauses a kind of call for twice as long as the last time, and at least for first.
+func (p *peer) backOff(kind Kind, first time.Duration, failure *sample.Failure, now time.Duration) {
+	length := min(max(2*p.backoffs[kind].length, first), longestBackoffFactor*first)
+	p.backoffs[kind] = backoff{length: length, until: now + length, failure: failure}
 }

@@ -42,9 +42,9 @@ func First[T any](ctx context.Context, l *Lane, kind Kind, addresses []string, s
 // round is a set of calls made side by side.
 type round[T any] struct {
 	lane    *Lane
-	waiting map[*flight]int // To the index of the address.
-	landed  chan *flight
-	values  []T // Each is written by its flight, and read only once that has landed.
+	waiting map[*pendingCall]int // To the index of the address.
+	done    chan *pendingCall
+	values  []T // Each is written by its call, and read only once that has ended.
 	results []Result[T]
 
 	winner     opt.Opt[int] // The first to answer.
@@ -54,8 +54,8 @@ type round[T any] struct {
 func begin[T any](ctx context.Context, l *Lane, kind Kind, addresses []string, send Send[T]) *round[T] {
 	r := &round[T]{
 		lane:    l,
-		waiting: make(map[*flight]int, len(addresses)),
-		landed:  make(chan *flight, len(addresses)),
+		waiting: make(map[*pendingCall]int, len(addresses)),
+		done:    make(chan *pendingCall, len(addresses)),
 		values:  make([]T, len(addresses)),
 		results: make([]Result[T], len(addresses)),
 	}
@@ -64,10 +64,10 @@ func begin[T any](ctx context.Context, l *Lane, kind Kind, addresses []string, s
 			r.results[i].Failure = &sample.Failure{Kind: sample.FailureTimeout, Detail: "no time was left to ask"}
 			continue
 		}
-		call, failure := l.launch(address, kind, func(ctx context.Context, conn *wire.Conn) (fault *wire.Fault) {
+		call, failure := l.tryStart(address, kind, func(ctx context.Context, conn *wire.Conn) (fault *wire.Fault) {
 			r.values[i], fault = send(ctx, conn, i)
 			return fault
-		}, r.landed)
+		}, r.done)
 		if call != nil {
 			r.waiting[call] = i
 		}
@@ -76,7 +76,7 @@ func begin[T any](ctx context.Context, l *Lane, kind Kind, addresses []string, s
 	return r
 }
 
-// wait returns once a flight has landed, a soft deadline has come or the context has ended.
+// wait returns once a call has ended, a soft deadline has come or the context has ended.
 func (r *round[T]) wait(ctx context.Context) {
 	var overdue <-chan time.Time
 	next, deadline := r.nextDue()
@@ -84,7 +84,7 @@ func (r *round[T]) wait(ctx context.Context) {
 		overdue = time.After(time.Until(deadline))
 	}
 	select {
-	case call := <-r.landed:
+	case call := <-r.done:
 		r.collect(call)
 	case <-overdue:
 		deadline, _ = r.softDeadline(next)
@@ -107,27 +107,28 @@ func (r *round[T]) interrupt(cause error) {
 		}
 	}
 	for len(r.waiting) > 0 {
-		r.collect(<-r.landed)
+		r.collect(<-r.done)
 	}
 }
 
-func (r *round[T]) nextDue() (next *flight, earliest time.Time) {
+func (r *round[T]) nextDue() (next *pendingCall, earliest time.Time) {
 	for call := range r.waiting {
 		if deadline, ok := r.softDeadline(call); ok && (next == nil || deadline.Before(earliest)) {
-			next, earliest = call, deadline
+			next = call
+			earliest = deadline
 		}
 	}
 	return next, earliest
 }
 
-func (r *round[T]) softDeadline(call *flight) (time.Time, bool) {
-	if r.lane.guide != nil {
+func (r *round[T]) softDeadline(call *pendingCall) (time.Time, bool) {
+	if r.lane.fast != nil {
 		return time.Time{}, false
 	}
 	return call.softDeadline(r.lane.options.Timeout, r.winnerTook)
 }
 
-func (r *round[T]) abandon(call *flight) {
+func (r *round[T]) abandon(call *pendingCall) {
 	failure := r.lane.abandon(call)
 	if failure == nil {
 		r.collect(call)
@@ -137,7 +138,7 @@ func (r *round[T]) abandon(call *flight) {
 	delete(r.waiting, call)
 }
 
-func (r *round[T]) collect(call *flight) {
+func (r *round[T]) collect(call *pendingCall) {
 	i, awaited := r.waiting[call]
 	if !awaited {
 		return
@@ -149,6 +150,7 @@ func (r *round[T]) collect(call *flight) {
 	}
 	r.results[i].Value = r.values[i]
 	if !r.winner.Known {
-		r.winner, r.winnerTook = opt.Some(i), time.Since(call.started)
+		r.winner = opt.Some(i)
+		r.winnerTook = time.Since(call.started)
 	}
 }

@@ -16,7 +16,9 @@ const (
 	// undatedLife is how often a value with no known expiry is renewed.
 	undatedLife = 5 * time.Minute
 
-	firstPause, longestPause = time.Second, 15 * time.Second // Between failed fetches.
+	// The pause between failed fetches doubles from the first to the longest.
+	firstPause   = time.Second
+	longestPause = 15 * time.Second
 )
 
 // fetchFunc gets a value and its expiry, which is zero if unknown.
@@ -39,7 +41,7 @@ type entry[T any] struct {
 	held    bool
 	expires time.Time
 	due     time.Time     // Of the next fetch.
-	landed  chan struct{} // Nil unless a fetch is under way.
+	fetched chan struct{} // Nil unless a fetch is under way.
 	err     error
 	pause   time.Duration
 }
@@ -64,18 +66,18 @@ func (s *store[T]) get(ctx context.Context, key string, fetch fetchFunc[T]) (T, 
 		e = &entry[T]{}
 		s.entries[key] = e
 	}
-	if e.landed == nil && !wallNow().Before(e.due) && s.ctx.Err() == nil {
-		e.landed = make(chan struct{})
+	if e.fetched == nil && !wallNow().Before(e.due) && s.ctx.Err() == nil {
+		e.fetched = make(chan struct{})
 		s.fetches.Go(func() { s.renew(e, fetch) })
 	}
-	if landed := e.landed; landed != nil {
+	if fetched := e.fetched; fetched != nil {
 		var enough <-chan time.Time
 		if e.usable() {
 			enough = time.After(renewalWait)
 		}
 		s.mu.Unlock()
 		select {
-		case <-landed:
+		case <-fetched:
 		case <-enough:
 		case <-ctx.Done():
 		}
@@ -102,10 +104,12 @@ func (s *store[T]) renew(e *entry[T], fetch fetchFunc[T]) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	close(e.landed)
+	close(e.fetched)
 	if err != nil {
 		e.pause = min(max(2*e.pause, firstPause), longestPause)
-		e.landed, e.err, e.due = nil, err, now.Add(e.pause)
+		e.fetched = nil
+		e.err = err
+		e.due = now.Add(e.pause)
 		return
 	}
 	*e = entry[T]{value: value, held: true, expires: expires, due: now.Add(undatedLife)}
@@ -119,7 +123,8 @@ func (s *store[T]) drop(key string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if e := s.entries[key]; e != nil && e.held {
-		e.held, e.due = false, time.Time{}
+		e.held = false
+		e.due = time.Time{}
 	}
 }
 

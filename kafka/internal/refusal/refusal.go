@@ -50,7 +50,7 @@ func NewLedger(clock func() time.Duration, firstPause, longestPause time.Duratio
 }
 
 // Hold says which of the names to leave out of a request, and counts the others as tried. An urgent
-// name waits for its pause, but not for its turn among the rest.
+// name waits for its pause, but not for its turn among the others.
 func (l *Ledger) Hold(names []string, urgent func(name string) bool) Held {
 	now := l.clock()
 	l.mu.Lock()
@@ -91,7 +91,8 @@ func (l *Ledger) Hold(names []string, urgent func(name string) bool) Held {
 
 func (l *Ledger) retry(e *entry, now time.Duration) {
 	e.pause = min(2*e.pause, l.longestPause)
-	e.until, e.grants = now+e.pause, l.grants
+	e.until = now + e.pause
+	e.grants = l.grants
 }
 
 // Learn takes in the answer about a name that was asked for. Rights are often granted by prefix, so

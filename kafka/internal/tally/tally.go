@@ -142,6 +142,7 @@ func (t *Tally) Result(weights map[wire.TopicPartition]float64) keysample.Result
 		return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(a.Key.Start, b.Key.Start), cmp.Compare(a.Key.Digest, b.Key.Digest))
 	})
 	result := t.totals
-	result.Distinct, result.Keys = len(keys), slices.Clone(keys[:min(len(keys), result.Query.Top)])
+	result.Distinct = len(keys)
+	result.Keys = slices.Clone(keys[:min(len(keys), result.Query.Top)])
 	return result
 }

@@ -63,7 +63,8 @@ func (c *Conn) commitsOneByOne(ctx context.Context, groups []string, only Only) 
 			return nil, fault
 		}
 		commits[i] = answer.body
-		commits[i].At, commits[i].Group = answer.at, group
+		commits[i].At = answer.at
+		commits[i].Group = group
 	}
 	return commits, nil
 }
@@ -74,7 +75,8 @@ func readSingleCommits(d *decoder) sample.Commits {
 }
 
 func readBatchedCommits(d *decoder, groups []string) []sample.Commits {
-	commits, missing := make([]sample.Commits, len(groups)), leftOut()
+	commits := make([]sample.Commits, len(groups))
+	missing := leftOut()
 	for i, group := range groups {
 		commits[i] = sample.Commits{Group: group, Failure: missing}
 	}
@@ -82,7 +84,8 @@ func readBatchedCommits(d *decoder, groups []string) []sample.Commits {
 	for range d.count(5) {
 		i, wasAsked := slices.BinarySearch(groups, string(d.bytes()))
 		if read := readGroupCommits(d); wasAsked {
-			commits[i].Failure, commits[i].Topics = read.Failure, read.Topics
+			commits[i].Failure = read.Failure
+			commits[i].Topics = read.Topics
 		}
 	}
 	d.endStruct()
@@ -111,7 +114,8 @@ func readPartitionCommits(d *decoder) []sample.PartitionOffset {
 	count := d.count(16)
 	partitions := make([]sample.PartitionOffset, 0, count)
 	for range count {
-		partition, offset := d.int32(), d.int64()
+		partition := d.int32()
+		offset := d.int64()
 		d.skipSince(5, 4) // The leader's epoch.
 		d.bytes()         // The consumer's own metadata.
 		if code := sarama.KError(d.int16()); code != sarama.ErrNoError {

@@ -60,7 +60,8 @@ func (c *Conn) Configs(ctx context.Context, topics []string) ([]sample.TopicConf
 	configs := make([]sample.TopicConfig, len(topics))
 	for i, topic := range topics {
 		configs[i] = topicConfig(answered[topic])
-		configs[i].At, configs[i].Topic = answer.at, topic
+		configs[i].At = answer.at
+		configs[i].Topic = topic
 	}
 	return configs, nil
 }
@@ -85,8 +86,10 @@ func topicConfig(resource *sarama.ResourceResponse) sample.TopicConfig {
 		CleanupPolicy: values[cleanupPolicy], TimestampType: values[timestampType], RemoteStorage: values[remoteStorage] == "true",
 	}
 	vendorTiering := func(localMillis, localBytes string) {
-		config.RemoteStorage, config.VendorTiering = true, true
-		config.LocalRetentionMillis, config.LocalRetentionBytes = number(localMillis), number(localBytes)
+		config.RemoteStorage = true
+		config.VendorTiering = true
+		config.LocalRetentionMillis = number(localMillis)
+		config.LocalRetentionBytes = number(localBytes)
 	}
 	switch mode := values[redpandaStorageMode]; {
 	case values[confluentTiering] == "true":

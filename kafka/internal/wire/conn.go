@@ -44,7 +44,7 @@ type Conn struct {
 	isOpen    atomic.Bool
 	lastReply atomic.Pointer[time.Time]
 
-	turn      chan struct{} // Guards the rest. Unlike a mutex, it can be waited for with a deadline.
+	turn      chan struct{} // Guards the fields below. Unlike a mutex, it can be waited for with a deadline.
 	session   *session
 	handshake Handshake
 }
@@ -133,7 +133,7 @@ func (c *Conn) attempt(ctx context.Context, send func(*session) error) *Fault {
 		// Nothing was sent, so the connection is still good.
 		return c.fault(Refused, sample.FailureUnsupported, detailUnsupported)
 	}
-	// The rest of the reply may still come.
+	// The remainder of the reply may still come.
 	c.disconnect()
 	fault := c.transportFault(Waiting, err)
 	if fault.Failure.Kind == sample.FailureUnreachable && c.options.Login == nil && !c.options.Memory.hasAnswered(c.address) {

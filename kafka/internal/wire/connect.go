@@ -154,7 +154,7 @@ func (c *Conn) startFault(s *session, err error) *Fault {
 	return c.failedAt(StepKafka, detailClosed+" without a word; the port may lead nowhere")
 }
 
-// doubtsCertificate says whether a hang-up is to be put down to the client certificate. One that has
+// doubtsCertificate says whether a hang-up should be blamed on the client certificate. One that has
 // worked before is not blamed for a dying broker, unless it has expired since.
 func (c *Conn) doubtsCertificate() bool {
 	expired := c.handshake.Client != nil && time.Now().After(c.handshake.Client.NotAfter)

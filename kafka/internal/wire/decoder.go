@@ -10,7 +10,7 @@ var errMalformed = errors.New("the answer was malformed")
 // decoder reads the fields of a reply in place. After the first that does not fit, all read as zero
 // and err says so. What bytes returns is valid only as long as the reply is.
 type decoder struct {
-	rest    []byte
+	unread  []byte
 	version int16
 	// flexible replies have lengths as varints, and tagged fields after each struct.
 	flexible bool
@@ -24,15 +24,15 @@ func (d *decoder) err() error {
 	return nil
 }
 
-func (d *decoder) fail() { d.rest, d.broken = nil, true }
+func (d *decoder) fail() { d.unread, d.broken = nil, true }
 
 func (d *decoder) take(n int) []byte {
-	if n < 0 || n > len(d.rest) {
+	if n < 0 || n > len(d.unread) {
 		d.fail()
 		return nil
 	}
-	taken := d.rest[:n]
-	d.rest = d.rest[n:]
+	taken := d.unread[:n]
+	d.unread = d.unread[n:]
 	return taken
 }
 
@@ -59,12 +59,12 @@ func (d *decoder) int64() int64 {
 
 // varint reads a length, count or tag.
 func (d *decoder) varint() int {
-	value, size := binary.Uvarint(d.rest)
+	value, size := binary.Uvarint(d.unread)
 	if size <= 0 || value >= 1<<31 {
 		d.fail()
 		return 0
 	}
-	d.rest = d.rest[size:]
+	d.unread = d.unread[size:]
 	return int(value)
 }
 
@@ -77,7 +77,7 @@ func (d *decoder) bytes() []byte {
 }
 
 // count reads the length of an array whose elements take at least so many bytes each. A reply
-// cannot claim more of them than it has room for, so the count is safe to allocate by. Null is empty.
+// cannot claim more of them than its bytes can hold, so the count is safe to allocate by. Null is empty.
 func (d *decoder) count(leastBytes int) int {
 	var n int
 	if d.flexible {
@@ -85,7 +85,7 @@ func (d *decoder) count(leastBytes int) int {
 	} else {
 		n = int(d.int32())
 	}
-	if n > len(d.rest)/leastBytes {
+	if n > len(d.unread)/leastBytes {
 		d.fail()
 		return 0
 	}

@@ -71,14 +71,14 @@ func decoded[T any](t *testing.T, response kmsg.Response, read func(*decoder) T)
 	t.Helper()
 	body := response.AppendTo(nil)
 	for cut := range len(body) {
-		d := decoder{rest: body[:cut], version: response.GetVersion(), flexible: response.IsFlexible()}
+		d := decoder{unread: body[:cut], version: response.GetVersion(), flexible: response.IsFlexible()}
 		read(&d)
 		require.Error(t, d.err(), "version %d, cut at %d", d.version, cut)
 	}
-	d := decoder{rest: body, version: response.GetVersion(), flexible: response.IsFlexible()}
+	d := decoder{unread: body, version: response.GetVersion(), flexible: response.IsFlexible()}
 	value := read(&d)
 	require.NoError(t, d.err(), "version %d", d.version)
-	require.Empty(t, d.rest, "version %d", d.version)
+	require.Empty(t, d.unread, "version %d", d.version)
 	clear(body) // The buffer is used again.
 	return value
 }
@@ -127,8 +127,8 @@ func TestMetadataOfEveryVersion(t *testing.T) {
 	}
 }
 
-func TestACountThatTheReplyHasNoRoomForIsRefused(t *testing.T) {
-	d := decoder{rest: []byte("\x7f\xff\xff\xff and little else")}
+func TestACountThatTheReplyIsTooShortForIsRefused(t *testing.T) {
+	d := decoder{unread: []byte("\x7f\xff\xff\xff and little else")}
 	assert.Zero(t, d.count(1))
 	assert.Error(t, d.err())
 }
@@ -142,7 +142,7 @@ func FuzzReplies(f *testing.F) {
 	assignment := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{{Topic: "orders", Partitions: []int32{4, 2}}}}
 	f.Add(assignment.AppendTo(nil), int16(0), false)
 	f.Fuzz(func(t *testing.T, body []byte, version int16, flexible bool) {
-		fresh := func() *decoder { return &decoder{rest: body, version: version, flexible: flexible} }
+		fresh := func() *decoder { return &decoder{unread: body, version: version, flexible: flexible} }
 		topics := askedQuery().readOffsets(fresh()).Topics
 		for _, commits := range append(readBatchedCommits(fresh(), askedGroups), readSingleCommits(fresh())) {
 			topics = append(topics, commits.Topics...)

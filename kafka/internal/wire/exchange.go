@@ -24,9 +24,11 @@ func timed[Response any](ctx context.Context, c *Conn, wanted api, send func(*se
 		if err != nil {
 			return err
 		}
-		sent, began := c.options.Clock(), time.Now()
+		sent := c.options.Clock()
+		began := time.Now()
 		answer.body, err = send(s, version)
-		answer.at, answer.offered = c.options.Clock(), s.versions[wanted.key]
+		answer.at = c.options.Clock()
+		answer.offered = s.versions[wanted.key]
 		answer.took = answer.at - sent
 		if err == nil && time.Since(began) > c.options.Timeout {
 			// The process was suspended, and the reply lay in the socket: it is not true for now.
@@ -65,7 +67,7 @@ func stream[Response any](ctx context.Context, c *Conn, wanted api, request kmsg
 		if *buffer, err = roundTrip(s.socket, request, firstCorrelation+int32(s.streamed), largestReply, *buffer); err != nil {
 			return body, err
 		}
-		d := decoder{rest: *buffer, version: version, flexible: request.IsFlexible()}
+		d := decoder{unread: *buffer, version: version, flexible: request.IsFlexible()}
 		d.endStruct() // Of the header.
 		body = read(&d)
 		return body, d.err()

@@ -133,7 +133,8 @@ func (f *Fetched) addMessages(set *sarama.MessageSet) {
 }
 
 func (f *Fetched) cover(first, last int64) {
-	f.First, f.Next = min(f.First, first), max(f.Next, last+1)
+	f.First = min(f.First, first)
+	f.Next = max(f.Next, last+1)
 	f.Batches++
 }
 

@@ -29,7 +29,7 @@ func (lengthError) Error() string { return errNotKafka.Error() }
 func (lengthError) Unwrap() error { return errNotKafka }
 
 // roundTrip makes one request outside sarama, which must have none in flight. It returns what follows
-// the reply's correlation id, in the buffer if that has room.
+// the reply's correlation id, in the buffer if that is large enough.
 func roundTrip(conn net.Conn, request kmsg.Request, correlation int32, limit int32, buffer []byte) ([]byte, error) {
 	buffer = kmsg.NewRequestFormatter(kmsg.FormatterClientID(clientID)).AppendRequest(buffer[:0], request, correlation)
 	if _, err := conn.Write(buffer); err != nil {

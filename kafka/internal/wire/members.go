@@ -55,12 +55,13 @@ func classicMembership(group *sarama.GroupDescription) sample.Membership {
 // classicAssignment decodes bytes that a client wrote and no broker checked, so they may be junk.
 // Every version begins with the partitions, and what follows them is the assignor's own.
 func classicAssignment(written []byte) []sample.Assignment {
-	d := decoder{rest: written}
+	d := decoder{unread: written}
 	d.int16() // The version.
 	topics := d.count(6)
 	assigned := make([]sample.Assignment, 0, topics)
 	for range topics {
-		topic, partitions := string(d.bytes()), make([]int32, d.count(4))
+		topic := string(d.bytes())
+		partitions := make([]int32, d.count(4))
 		for i := range partitions {
 			partitions[i] = d.int32()
 		}
@@ -133,7 +134,8 @@ func arrange(at time.Duration, groups []string, described map[string]sample.Memb
 		if !ok {
 			membership.Failure = leftOut()
 		}
-		membership.At, membership.Group = at, group
+		membership.At = at
+		membership.Group = group
 		slices.SortFunc(membership.Members, func(a, b sample.Member) int { return cmp.Compare(a.ID, b.ID) })
 		for j, member := range membership.Members {
 			membership.Members[j].Assigned = sortedOnce(member.Assigned, func(a, b sample.Assignment) int { return cmp.Compare(a.Topic, b.Topic) })

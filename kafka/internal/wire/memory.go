@@ -7,7 +7,10 @@ import (
 
 // A refused login is tried again after a pause that doubles. Each try is a line in the broker's log,
 // and may count towards locking the account.
-const firstLoginPause, longestLoginPause = time.Second, 30 * time.Second
+const (
+	firstLoginPause   = time.Second
+	longestLoginPause = 30 * time.Second
+)
 
 // Memory is what all the connections of a Reader have learnt about each address.
 type Memory struct {

@@ -53,7 +53,8 @@ func (c *Conn) Metadata(ctx context.Context, topics []string, all bool) (Metadat
 	case len(answer.body.Brokers) == 0:
 		return Metadata{}, c.fault(Refused, sample.FailureMoved, "the broker is still starting")
 	}
-	answer.body.At, answer.body.All = answer.at, all
+	answer.body.At = answer.at
+	answer.body.All = all
 	return answer.body, nil
 }
 
@@ -61,7 +62,9 @@ func readMetadata(d *decoder) Metadata {
 	m := Metadata{Orphans: map[TopicPartition]int32{}}
 	d.int32() // The throttle time.
 	for range d.count(11) {
-		id, host, port := d.int32(), d.bytes(), d.int32()
+		id := d.int32()
+		host := d.bytes()
+		port := d.int32()
 		m.Brokers = append(m.Brokers, sample.Broker{ID: id, Address: net.JoinHostPort(string(host), strconv.Itoa(int(port)))})
 		d.bytes() // The rack.
 		d.endStruct()

@@ -28,7 +28,8 @@ const (
 // LogOffsets reads one place in the logs of sorted partitions that this broker leads. The result
 // keeps their order, and leaves Broker for the caller to fill in.
 func (c *Conn) LogOffsets(ctx context.Context, kind sample.OffsetKind, topics []sample.Assignment) (sample.LogOffsets, *Fault) {
-	wanted, place := api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}, sarama.OffsetNewest
+	wanted := api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}
+	place := sarama.OffsetNewest
 	query := newOffsetQuery(topics, func(int) int64 { return place })
 	switch kind {
 	case sample.OffsetEnd:
@@ -57,7 +58,8 @@ func (c *Conn) LogOffsets(ctx context.Context, kind sample.OffsetKind, topics []
 
 func (q *offsetQuery) readOffsets(d *decoder) sample.LogOffsets {
 	offsets := sample.LogOffsets{Topics: make([]sample.TopicOffsets, len(q.topics))}
-	all, missing := make([]sample.PartitionOffset, 0, q.size), leftOut()
+	all := make([]sample.PartitionOffset, 0, q.size)
+	missing := leftOut()
 	for i, topic := range q.topics {
 		for _, partition := range topic.Partitions {
 			all = append(all, sample.PartitionOffset{Partition: partition, Failure: missing})
@@ -67,9 +69,11 @@ func (q *offsetQuery) readOffsets(d *decoder) sample.LogOffsets {
 	offsets.Throttled = q.read(d, func(number int, answer listed) {
 		switch entry := &all[number]; {
 		case answer.code != sarama.ErrNoError:
-			entry.Offset, entry.Failure = 0, codeFailure(answer.code)
+			entry.Offset = 0
+			entry.Failure = codeFailure(answer.code)
 		case answer.offset+q.shift >= 0:
-			entry.Offset, entry.Failure = answer.offset+q.shift, nil
+			entry.Offset = answer.offset + q.shift
+			entry.Failure = nil
 		}
 	})
 	return offsets
@@ -79,7 +83,8 @@ func (q *offsetQuery) readOffsets(d *decoder) sample.LogOffsets {
 // It also says how long the broker was waited for once connected, even where it gave no answer.
 func (c *Conn) LookUp(ctx context.Context, lookups []sample.Lookup) ([]sample.LookupReply, time.Duration, *Fault) {
 	var topics []sample.Assignment
-	replies, missing := make([]sample.LookupReply, len(lookups)), leftOut()
+	replies := make([]sample.LookupReply, len(lookups))
+	missing := leftOut()
 	for i, lookup := range lookups {
 		if i == 0 || lookup.Topic != lookups[i-1].Topic {
 			topics = append(topics, sample.Assignment{Topic: lookup.Topic})
@@ -93,7 +98,8 @@ func (c *Conn) LookUp(ctx context.Context, lookups []sample.Lookup) ([]sample.Lo
 		return query.read(d, func(number int, answer listed) {
 			replies[number] = sample.LookupReply{Lookup: lookups[number], Failure: codeFailure(answer.code)}
 			if answer.code == sarama.ErrNoError && answer.offset >= 0 {
-				replies[number].Offset, replies[number].Stamp = opt.Some(answer.offset), unlessNegative(answer.stamp)
+				replies[number].Offset = opt.Some(answer.offset)
+				replies[number].Stamp = unlessNegative(answer.stamp)
 			}
 		})
 	})

@@ -47,7 +47,7 @@ func (s *session) start(ctx context.Context, options Options) error {
 		return failure
 	})
 	if _, plain := errors.AsType[plainError](failure); plain {
-		return failure // It says more than that time ran out.
+		return failure // It is more specific than the timeout.
 	} else if err != nil {
 		return err
 	}

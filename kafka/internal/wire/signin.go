@@ -92,7 +92,8 @@ func (s *session) signIn(ctx context.Context, as login.Login) error {
 			return errRefused
 		}
 	}
-	s.loggingIn, s.renewAt = false, time.Time{}
+	s.loggingIn = false
+	s.renewAt = time.Time{}
 	if millis := min(reply.SessionLifetimeMillis, (24 * time.Hour).Milliseconds()); millis > 0 {
 		s.renewAt = began.Add(time.Duration(millis) * time.Millisecond * 85 / 100)
 	}

@@ -28,7 +28,8 @@ func (h *Handshake) secure(ctx context.Context, conn net.Conn, address string, g
 	}
 	config.InsecureSkipVerify = true // VerifyConnection does it instead.
 	config.VerifyConnection = func(state tls.ConnectionState) error {
-		h.Version, h.Server = state.Version, state.PeerCertificates[0]
+		h.Version = state.Version
+		h.Server = state.PeerCertificates[0]
 		if !given.InsecureSkipVerify {
 			if err := verify(state.PeerCertificates, given.RootCAs, config.ServerName); err != nil {
 				return err

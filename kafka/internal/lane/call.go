@@ -12,14 +12,14 @@ const (
 	// usualFactor is how many times its usual reply time a broker is given.
 	usualFactor = 4
 	// siblingFactor is how many times another broker's reply time is given to one whose own is
-	// not known. It leaves room for the round trips of connecting and logging in.
+	// not known. It allows for the round trips of connecting and logging in.
 	siblingFactor = 8
 )
 
 type sendFunc func(context.Context, *wire.Conn) *wire.Fault
 
-// flight is one call under way.
-type flight struct {
+// pendingCall is one call under way.
+type pendingCall struct {
 	peer      *peer
 	started   time.Time
 	cancel    context.CancelFunc
@@ -27,7 +27,7 @@ type flight struct {
 	connected bool
 
 	ended   bool            // Guarded by the lane's lock.
-	failure *sample.Failure // Set before the flight lands.
+	failure *sample.Failure // Set before the call is sent on its done channel.
 }
 
 // shortestWait is given to even the fastest broker, to ride out its garbage collections.
@@ -35,7 +35,7 @@ func shortestWait(timeout time.Duration) time.Duration { return timeout / 5 }
 
 // softDeadline is when the fast lane stops waiting. The sibling is the time of the first answer
 // in the same round, or 0. With nothing to compare to there is no soft deadline, only the timeout.
-func (f *flight) softDeadline(timeout, sibling time.Duration) (time.Time, bool) {
+func (f *pendingCall) softDeadline(timeout, sibling time.Duration) (time.Time, bool) {
 	var limit time.Duration
 	switch {
 	case f.usual > 0 && f.connected:

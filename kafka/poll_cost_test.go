@@ -55,9 +55,9 @@ func TestRequestsOfAMinuteOfWatchingOneGroup(t *testing.T) {
 	}, tallyOf(slow))
 }
 
-// parrot answers a request that it has seen before from memory, so that the fake brokers, which are
+// cachingConn answers a request that it has seen before from memory, so that the fake brokers, which are
 // in this process, allocate nothing.
-type parrot struct {
+type cachingConn struct {
 	net.Conn
 	mu      sync.Mutex
 	replies map[string][]byte // By the request, less its correlation id.
@@ -65,7 +65,7 @@ type parrot struct {
 	unread  bytes.Reader
 }
 
-func (p *parrot) Write(request []byte) (int, error) {
+func (p *cachingConn) Write(request []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.key = append(append(p.key[:0], request[:8]...), request[12:]...)
@@ -89,16 +89,16 @@ func (p *parrot) Write(request []byte) (int, error) {
 	return len(request), nil
 }
 
-func (p *parrot) Read(buffer []byte) (int, error) {
+func (p *cachingConn) Read(buffer []byte) (int, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.unread.Read(buffer)
 }
 
-func throughParrots(config *kafka.Config) {
+func withCachedReplies(config *kafka.Config) {
 	config.Dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
-		return &parrot{Conn: conn, replies: map[string][]byte{}}, err
+		return &cachingConn{Conn: conn, replies: map[string][]byte{}}, err
 	}
 }
 
@@ -124,7 +124,7 @@ func TestWhatAWarmPollAllocates(t *testing.T) {
 		c.commit(fmt.Sprintf("group-%03d", i%groups), fmt.Sprint("topic-", i), make([]int64, partitions/topics)...)
 		names = append(names, fmt.Sprintf("group-%03d", i))
 	}
-	reader, fleet := c.reader(throughParrots), sample.KafkaScope{AllGroups: true}
+	reader, fleet := c.reader(withCachedReplies), sample.KafkaScope{AllGroups: true}
 	require.Len(t, reader.Poll(t.Context(), fleet).Commits, groups)
 
 	poll, pollObjects := allocated(func() { reader.Poll(t.Context(), fleet) })
