@@ -33,7 +33,7 @@ func (c *Conn) Commits(ctx context.Context, groups []string, only Only) ([]sampl
 			}
 		}
 	}
-	answer, fault := stream(ctx, c, api{kmsg.OffsetFetch, batchedGroupsVersion, batchedGroupsVersion}, request,
+	answer, fault := exchangeRaw(ctx, c, api{kmsg.OffsetFetch, batchedGroupsVersion, batchedGroupsVersion}, request,
 		func(d *decoder) []sample.Commits { return readBatchedCommits(d, groups) })
 	switch {
 	case fault != nil && fault.Stage == Refused:
@@ -58,7 +58,7 @@ func (c *Conn) commitsOneByOne(ctx context.Context, groups []string, only Only) 
 				request.Topics[j] = kmsg.OffsetFetchRequestTopic{Topic: topic.Topic, Partitions: topic.Partitions}
 			}
 		}
-		answer, fault := stream(ctx, c, wanted, request, readSingleCommits)
+		answer, fault := exchangeRaw(ctx, c, wanted, request, readSingleCommits)
 		if fault != nil {
 			return nil, fault
 		}
@@ -74,6 +74,15 @@ func readSingleCommits(d *decoder) sample.Commits {
 	return readGroupCommits(d)
 }
 
+// readBatchedCommits is written by hand because both libraries miss the budget of a Poll in
+// TestWhatAWarmPollAllocates: 150 B and 0.5 objects for each partition. The first three columns are
+// from BenchmarkOffsetFetch, and the lead is from the poll row of lab bench, which must stay at 5×.
+// Under the race detector, as that test is run, kmsg takes 210 B.
+//
+//	         Time   Bytes   Allocations   Lead over kadm in bytes   For each partition
+//	this       1×      1×            1×                      6.7×   106 B, 0.3 objects
+//	kmsg     1.2×    1.9×          4.8×                      6.1×   154 B, 0.4 objects
+//	sarama   3.0×    3.3×           10×                      5.5×   213 B, 1.8 objects
 func readBatchedCommits(d *decoder, groups []string) []sample.Commits {
 	commits := make([]sample.Commits, len(groups))
 	missing := leftOut()

@@ -2,8 +2,9 @@
 // the replies into model values. It is the only package that knows sarama.
 //
 // Each request goes at the highest version that both sides have, so no version is ever configured.
-// Metadata, OffsetFetch and ListOffsets, whose replies grow with the partitions, are read here from
-// the bytes. The rest are left to sarama, on the same socket.
+// Metadata, OffsetFetch and ListOffsets, whose replies grow with the partitions, are decoded here, and
+// each of those decoders says what the libraries would cost. Other requests are left to sarama, on
+// the same socket, except for the greeting and the login, which use kmsg.
 package wire
 
 import (

@@ -52,10 +52,9 @@ func exchange[Request, Response any](
 	})
 }
 
-// stream makes a request whose reply grows with the partitions. Where sarama would build a map for
-// each topic and a struct for each partition, read goes from the bytes straight to its result. It must
-// keep none of those bytes.
-func stream[Response any](ctx context.Context, c *Conn, wanted api, request kmsg.Request, read func(*decoder) Response) (reply[Response], *Fault) {
+// exchangeRaw makes a request outside sarama, whose decoders are unexported and can be reached only
+// through a Broker's own calls. read is handed the reply's body, in a buffer that is used again.
+func exchangeRaw[Response any](ctx context.Context, c *Conn, wanted api, request kmsg.Request, read func(*decoder) Response) (reply[Response], *Fault) {
 	return timed(ctx, c, wanted, func(s *session, version int16) (body Response, err error) {
 		if err := s.clearDeadline(); err != nil {
 			return body, err
@@ -63,8 +62,9 @@ func stream[Response any](ctx context.Context, c *Conn, wanted api, request kmsg
 		buffer := c.options.Memory.borrowBuffer()
 		defer c.options.Memory.returnBuffer(buffer)
 		request.SetVersion(version)
-		s.streamed++
-		if *buffer, err = roundTrip(s.socket, request, firstCorrelation+int32(s.streamed), largestReply, *buffer); err != nil {
+		s.rawRequests++
+		*buffer, err = roundTrip(s.socket, request, firstCorrelation+int32(s.rawRequests), largestReply, *buffer)
+		if err != nil {
 			return body, err
 		}
 		d := decoder{unread: *buffer, version: version, flexible: request.IsFlexible()}

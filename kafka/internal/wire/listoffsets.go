@@ -14,6 +14,16 @@ import (
 
 // offsetQuery is a ListOffsets request that is written straight from a route. Its partitions are
 // numbered through, from topic to topic.
+//
+// It is written and read by hand because both libraries miss the poll row of lab bench, where the
+// lead must stay at 5×, and a Poll's 150 B for each partition in TestWhatAWarmPollAllocates. With
+// kmsg for the reply alone, the lead is 5.5× and a Poll takes 185 B. The first three columns are
+// from BenchmarkListOffsets.
+//
+//	         Time   Bytes   Allocations   Lead over kadm in bytes   For each partition
+//	this       1×      1×            1×                      6.7×   106 B, 0.3 objects
+//	kmsg     1.4×    3.8×          120×                      4.6×   232 B, 0.6 objects
+//	sarama    10×    8.5×         1600×                      3.4×   886 B, 6.4 objects
 type offsetQuery struct {
 	kmsg.ListOffsetsRequest
 	topics []sample.Assignment // Sorted, as are their partitions.

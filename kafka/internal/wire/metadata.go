@@ -44,7 +44,7 @@ func (c *Conn) Metadata(ctx context.Context, topics []string, all bool) (Metadat
 			request.Topics[i].Topic = &topics[i]
 		}
 	}
-	answer, fault := stream(ctx, c, api{kmsg.Metadata, firstHarmlessMetadataVersion, metadataVersion}, request, readMetadata)
+	answer, fault := exchangeRaw(ctx, c, api{kmsg.Metadata, firstHarmlessMetadataVersion, metadataVersion}, request, readMetadata)
 	switch {
 	case fault != nil && fault.Stage == Refused:
 		return Metadata{}, c.fault(Refused, sample.FailureUnsupported, "the broker is older than Kafka 0.11")
@@ -58,6 +58,14 @@ func (c *Conn) Metadata(ctx context.Context, topics []string, all bool) (Metadat
 	return answer.body, nil
 }
 
+// readMetadata is written by hand because both libraries miss the budget of a Survey in
+// TestWhatAWarmPollAllocates: 200 B and 1 object for each partition. The first three columns are
+// from BenchmarkMetadata, and the lead is from the poll row of lab bench, which must stay at 5×.
+//
+//	         Time   Bytes   Allocations   Lead over kadm in bytes   For each partition
+//	this       1×      1×            1×                      6.7×   142 B, 0.5 objects
+//	kmsg     1.6×    3.4×          7.6×                      5.4×   287 B, 2.7 objects
+//	sarama   1.8×    4.5×           11×                      5.2×   338 B, 4.0 objects
 func readMetadata(d *decoder) Metadata {
 	m := Metadata{Orphans: map[TopicPartition]int32{}}
 	d.int32() // The throttle time.

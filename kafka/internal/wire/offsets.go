@@ -45,7 +45,7 @@ func (c *Conn) LogOffsets(ctx context.Context, kind sample.OffsetKind, topics []
 		place = lastUploadedPlace
 		query.shift = 1 // Where nothing has been uploaded, the answer is -1.
 	}
-	answer, fault := stream(ctx, c, wanted, query, query.readOffsets)
+	answer, fault := exchangeRaw(ctx, c, wanted, query, query.readOffsets)
 	if fault != nil {
 		return sample.LogOffsets{}, fault
 	}
@@ -94,7 +94,7 @@ func (c *Conn) LookUp(ctx context.Context, lookups []sample.Lookup) ([]sample.Lo
 		replies[i] = sample.LookupReply{Lookup: lookup, Failure: missing}
 	}
 	query := newOffsetQuery(topics, func(number int) int64 { return lookups[number].Millis })
-	reply, fault := stream(ctx, c, api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}, query, func(d *decoder) time.Duration {
+	reply, fault := exchangeRaw(ctx, c, api{kmsg.ListOffsets, isolationVersion, listOffsetsVersion}, query, func(d *decoder) time.Duration {
 		return query.read(d, func(number int, answer listed) {
 			replies[number] = sample.LookupReply{Lookup: lookups[number], Failure: codeFailure(answer.code)}
 			if answer.code == sarama.ErrNoError && answer.offset >= 0 {

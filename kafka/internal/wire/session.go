@@ -27,11 +27,11 @@ type session struct {
 	socket  *socket
 	broker  *sarama.Broker
 
-	versions  versions
-	streamed  uint16    // Counts the requests made outside sarama, for their correlation ids.
-	served    bool      // It has answered a request.
-	loggingIn bool      // Credentials have been sent, and not yet accepted.
-	renewAt   time.Time // Zero if the login lasts.
+	versions    versions
+	rawRequests uint16    // Counts the requests made outside sarama, for their correlation ids.
+	served      bool      // It has answered a request.
+	loggingIn   bool      // Credentials have been sent, and not yet accepted.
+	renewAt     time.Time // Zero if the login lasts.
 	// mechanismRefused says that the port does not take this kind of login.
 	mechanismRefused bool
 }
