@@ -47,7 +47,7 @@ func New(config httpapi.Config) (*Reader, error) {
 	return &Reader{
 		client:     client,
 		clock:      job.Clock{Now: client.Now, Sleep: sleep},
-		pollBudget: timeoutsPerPoll*client.Timeout() + 2*job.LandingTime,
+		pollBudget: timeoutsPerPoll*client.Timeout() + 2*job.RefreshWait,
 	}, nil
 }
 
@@ -60,14 +60,14 @@ func (r *Reader) Close() { r.client.Close() }
 //
 // A call that the server keeps refusing is made less and less often, and repeats its Failure meanwhile.
 //
-// A Poll that meets a refresh of the metric cache waits about half a second for it to land.
+// A Poll that meets a refresh of the metric cache waits about half a second for its values.
 func (r *Reader) Poll(ctx context.Context, jobIDs []string) sample.Sample {
 	ctx, cancel := context.WithTimeout(ctx, r.pollBudget)
 	defer cancel()
 
 	ids := slices.Compact(slices.Sorted(slices.Values(jobIDs)))
 	r.watchOnly(ids)
-	ids = r.whoseTurn(ids)
+	ids = r.dueJobs(ids)
 
 	var s sample.Sample
 	if len(ids) > 0 {

@@ -132,7 +132,9 @@ func (a *app) flash(words string) { a.screen.Flash, a.flashed = words, time.Now(
 
 // focus turns to a subject, or to the list.
 func (a *app) focus(subject opt.Opt[sample.Subject]) {
-	a.subject, a.monitor, a.waitingSince = subject, monitor{}, time.Now()
+	a.subject = subject
+	a.monitor = monitor{}
+	a.waitingSince = time.Now()
 	a.hotKeys.Query = keysample.Query{} // Another subject's records have other fields.
 	if subject.Known {
 		a.source.Focus(sample.Focus{Watched: []sample.Subject{subject.Value}})

@@ -53,7 +53,8 @@ func (a *app) openHotKeys() {
 		h.Query.Partition = opt.Some(chosen.Partition)
 		a.sampleKeys()
 	default:
-		h.partition, h.Query.Topics = worst.Partition, []string{worst.Topic}
+		h.partition = worst.Partition
+		h.Query.Topics = []string{worst.Topic}
 		h.Query.Partition = opt.Opt[int32]{Value: worst.Partition, Known: worst.Lag.Or(0) > 0 && r.Verdict.Cause != report.CauseHotKey}
 		a.sampleKeys()
 	}
@@ -96,7 +97,8 @@ func (a *app) editField() {
 
 func (a *app) applyField() {
 	h := &a.hotKeys
-	h.Query.Field, h.Draft = h.Draft.Value, opt.Opt[string]{}
+	h.Query.Field = h.Draft.Value
+	h.Draft = opt.Opt[string]{}
 	a.sampleKeys()
 }
 

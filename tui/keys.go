@@ -64,7 +64,7 @@ func just(action func(*app)) func(*app, int) { return func(a *app, _ int) { acti
 // bindings is the key table. The first row that fits takes a key, and a narrow footer drops hints
 // from the end, but for the last two.
 func bindings() []binding {
-	return slices.Concat(movingKeys(), paneKeys(), timeKeys(), hotKeyKeys(), roomKeys(), leavingKeys())
+	return slices.Concat(movingKeys(), paneKeys(), timeKeys(), hotKeyKeys(), presentingKeys(), leavingKeys())
 }
 
 func movingKeys() []binding {
@@ -158,7 +158,7 @@ func hotKeyKeys() []binding {
 	}
 }
 
-func roomKeys() []binding {
+func presentingKeys() []binding {
 	const overview = inPanes | inPresenter | inList
 	return []binding{
 		{keys: []string{"P"}, in: inSubject, do: just((*app).togglePresenter),

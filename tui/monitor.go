@@ -26,15 +26,16 @@ type stop struct {
 	at   view.Position
 }
 
-func (m *monitor) show(report *report.Report) {
-	m.latest = report
-	if !m.paused || m.following && report != nil {
-		m.shown = report
+func (m *monitor) show(r *report.Report) {
+	m.latest = r
+	if !m.paused || m.following && r != nil {
+		m.shown = r
 	}
 }
 
 func (m *monitor) togglePause() {
-	m.paused, m.following = !m.paused && m.shown != nil, false
+	m.paused = !m.paused && m.shown != nil
+	m.following = false
 	m.show(m.latest)
 }
 

@@ -78,13 +78,14 @@ func (a *app) changeSpeed(direction int) {
 }
 
 // followRecording turns to the list, or away from it, as the screen that made a recording did.
-func (a *app) followRecording(report *report.Report, overview *report.Overview) {
+func (a *app) followRecording(r *report.Report, overview *report.Overview) {
 	switch {
 	case a.player == nil || a.monitor.paused:
-	case report != nil:
-		a.subject = opt.Some(report.Subject)
+	case r != nil:
+		a.subject = opt.Some(r.Subject)
 	case a.subject.Known && overview != nil && len(overview.Subjects) > 0:
-		a.subject, a.monitor = opt.Opt[sample.Subject]{}, monitor{}
+		a.subject = opt.Opt[sample.Subject]{}
+		a.monitor = monitor{}
 		a.hotKeys.close()
 	}
 }

@@ -21,11 +21,11 @@ import (
 	"github.com/whylag/whylag/model/text"
 	"github.com/whylag/whylag/tui/internal/display"
 	"github.com/whylag/whylag/tui/internal/guard"
-	"github.com/whylag/whylag/tui/internal/hush"
 	"github.com/whylag/whylag/tui/internal/ink"
+	"github.com/whylag/whylag/tui/internal/noquery"
 )
 
-func init() { hush.Restore() }
+func init() { noquery.Restore() }
 
 // Source is where the screen gets what it draws. None of its methods may block.
 type Source interface {
@@ -74,7 +74,7 @@ type Options struct {
 	Label string
 	// Location is the zone of the times shown; nil means UTC.
 	Location *time.Location
-	// Mask is as in [model.Style]. A key turns it on and off, and with Redact it starts on.
+	// Mask is as in [text.Style]. A key turns it on and off, and with Redact it starts on.
 	Mask   func(kind text.SpanKind, name string) string
 	Redact bool
 }

@@ -9,19 +9,19 @@ import (
 )
 
 const (
-	// settleTime is how long the groups on show must stay the same to be told of, so that paging
+	// settleTime is how long the groups on show must stay the same before the source is told, so that paging
 	// through the list asks the brokers for nothing.
 	settleTime = 500 * time.Millisecond
-	// longestUntold bounds that wait, for a list whose rows never stop changing places.
-	longestUntold = 3 * time.Second
+	// longestDelay bounds that wait, for a list whose rows never stop changing places.
+	longestDelay = 3 * time.Second
 )
 
 // visible is the groups on show in the list. In a large fleet the source reads those most often.
 type visible struct {
 	// shown and told are sorted.
 	shown, told []string
-	// changed is when shown last changed, and strayed when it ceased to be what was told.
-	changed, strayed time.Time
+	// changed is when shown last changed, and differsSince when it first differed from told.
+	changed, differsSince time.Time
 }
 
 func (v *visible) show(rows []report.Summary) {
@@ -38,7 +38,7 @@ func (v *visible) show(rows []report.Summary) {
 	}
 	v.changed = time.Now()
 	if slices.Equal(v.shown, v.told) {
-		v.strayed = v.changed
+		v.differsSince = v.changed
 	}
 	v.shown = groups
 }
@@ -48,7 +48,7 @@ func (v *visible) tell(source Source) (settling bool) {
 	if slices.Equal(v.shown, v.told) {
 		return false
 	}
-	if time.Since(v.changed) < settleTime && time.Since(v.strayed) < longestUntold {
+	if time.Since(v.changed) < settleTime && time.Since(v.differsSince) < longestDelay {
 		return true
 	}
 	v.told = v.shown

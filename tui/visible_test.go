@@ -53,7 +53,7 @@ func TestPagingIsToldOfOnlyNowAndThen(t *testing.T) {
 		var told []sample.Focus
 		for range 30 {
 			a.hit(tea.KeyPgDown)
-			told = append(told, source.after(a, longestUntold/30)...)
+			told = append(told, source.after(a, longestDelay/30)...)
 		}
 		if assert.Len(t, told, 1) {
 			assert.Len(t, told[0].Visible, a.picture.Page)

@@ -58,7 +58,7 @@ func (c *checkFlags) run(cmd *cobra.Command) error {
 	if c.replay != "" {
 		get = c.recordedReport
 	}
-	report, err := get(cmd)
+	r, err := get(cmd)
 	if err != nil {
 		return err
 	}
@@ -66,10 +66,10 @@ func (c *checkFlags) run(cmd *cobra.Command) error {
 	if c.json {
 		write = output.ReportJSON
 	}
-	if err := write(cmd.OutOrStdout(), report, c.style()); err != nil {
+	if err := write(cmd.OutOrStdout(), r, c.style()); err != nil {
 		return err
 	}
-	return exitFor(report.Status)
+	return exitFor(r.Status)
 }
 
 func (c *checkFlags) liveReport(cmd *cobra.Command) (*report.Report, error) {
@@ -95,33 +95,33 @@ func (c *checkFlags) liveReport(cmd *cobra.Command) (*report.Report, error) {
 	return watched.Report(), nil
 }
 
-func (c *checkFlags) recordedReport(cmd *cobra.Command) (report *report.Report, err error) {
+func (c *checkFlags) recordedReport(cmd *cobra.Command) (r *report.Report, err error) {
 	if err := refuseAllBut(cmd, "--replay, which uses the recorded subject and settings", "replay", "json"); err != nil {
 		return nil, err
 	}
 	replayed := monitor.New()
-	summary, err := recording.ReadFile(c.replay, func(sample sample.Sample) error {
-		if latest := replayed.Apply(sample); latest != nil {
-			report = worstOf(latest, replayed.Overview().Reports)
+	summary, err := recording.ReadFile(c.replay, func(s sample.Sample) error {
+		if latest := replayed.Apply(s); latest != nil {
+			r = worstOf(latest, replayed.Overview().Reports)
 		}
 		return cmd.Context().Err()
 	})
 	if err != nil {
 		return nil, err
 	}
-	if report == nil {
+	if r == nil {
 		return nil, fmt.Errorf("%q has no verdict: no group or job was watched in it", c.replay)
 	}
 	warnIfCutShort(cmd, c.replay, summary)
-	return report, nil
+	return r, nil
 }
 
 // worstOf keeps one subject that is well from passing a recording in which serve watched several.
 func worstOf(worst *report.Report, reports []*report.Report) *report.Report {
 	order := []report.Status{report.StatusOK, report.StatusUnknown, report.StatusWarn, report.StatusCritical}
-	for _, report := range reports {
-		if slices.Index(order, report.Status) > slices.Index(order, worst.Status) {
-			worst = report
+	for _, r := range reports {
+		if slices.Index(order, r.Status) > slices.Index(order, worst.Status) {
+			worst = r
 		}
 	}
 	return worst

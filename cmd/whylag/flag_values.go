@@ -116,8 +116,8 @@ func (s sizeFlag) Set(text string) error {
 		suffix string
 		bytes  float64
 	}{{"k", 1e3}, {"m", 1e6}, {"g", 1e9}, {"ki", 1 << 10}, {"mi", 1 << 20}, {"gi", 1 << 30}} {
-		if rest, found := strings.CutSuffix(digits, unit.suffix); found {
-			digits, scale = rest, unit.bytes
+		if number, found := strings.CutSuffix(digits, unit.suffix); found {
+			digits, scale = number, unit.bytes
 			break
 		}
 	}

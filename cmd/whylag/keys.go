@@ -123,7 +123,8 @@ func (k *keysFlags) aimAtGroup(cmd *cobra.Command, conn *session.Connection) err
 	case !found:
 		return fmt.Errorf("group %q has no commits or assignments: give --topic in place of -g", style.Name(k.group))
 	case worst.Lag.Or(0) > 0 && !k.allPartitions:
-		k.query.Topics, k.query.Partition = []string{worst.Topic}, opt.Some(worst.Partition)
+		k.query.Topics = []string{worst.Topic}
+		k.query.Partition = opt.Some(worst.Partition)
 		cmd.PrintErrf("%s lags most, by %d; --all-partitions samples the group's topics.\n", style.Text(k.query.Place()), worst.Lag.Value)
 	default:
 		k.query.Topics = nil

@@ -39,7 +39,8 @@ func runLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags, asJSON 
 	focus := sample.Focus{Watched: []sample.Subject{subject}}
 	options.Subject = opt.Some(subject)
 	if subject == (sample.Subject{}) && flags.flink == "" {
-		focus, options.Subject = fleet, opt.Opt[sample.Subject]{}
+		focus = fleet
+		options.Subject = opt.Opt[sample.Subject]{}
 	}
 	return flags.watch(cmd, focus, func(ctx context.Context, l *session.Live) error {
 		screen.mask.masker.Consult(l)

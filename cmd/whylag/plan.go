@@ -17,7 +17,7 @@ import (
 type planFlags struct {
 	checkFlags
 	whatIf []int
-	// The rest describe a job that is not connected to.
+	// The others describe a job that is not connected to.
 	backlog, input, processing, capacity, peak opt.Opt[float64]
 	parallelism, partitions, maxParallelism    int64
 	freeSlots                                  opt.Opt[float64]
@@ -86,14 +86,14 @@ func (p *planFlags) run(cmd *cobra.Command) error {
 }
 
 func (p *planFlags) livePlan(cmd *cobra.Command) (output.Plan, error) {
-	report, err := p.liveReport(cmd)
+	r, err := p.liveReport(cmd)
 	if err != nil {
 		return output.Plan{}, err
 	}
-	if report.Plan == nil {
-		return output.Plan{}, fmt.Errorf("no plan can be made without lag and input: %s", p.style().Text(report.Verdict.Summary))
+	if r.Plan == nil {
+		return output.Plan{}, fmt.Errorf("no plan can be made without lag and input: %s", p.style().Text(r.Verdict.Summary))
 	}
-	return output.Plan{Report: report}, nil
+	return output.Plan{Report: r}, nil
 }
 
 func (p *planFlags) offlinePlan(cmd *cobra.Command) (output.Plan, error) {

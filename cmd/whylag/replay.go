@@ -78,9 +78,9 @@ func play(cmd *cobra.Command, read replay.Samples, pace pace, screen *screenFlag
 	if pace.speed < 0.01 {
 		return recording.Summary{}, errors.New("--speed must be 0.01 or more")
 	}
-	summary, err := read(func(sample sample.Sample) error {
-		if sample.Focus != nil && len(sample.Focus.Watched) > 0 && !options.Subject.Known {
-			options.Subject = opt.Some(sample.Focus.Watched[0])
+	summary, err := read(func(s sample.Sample) error {
+		if s.Focus != nil && len(s.Focus.Watched) > 0 && !options.Subject.Known {
+			options.Subject = opt.Some(s.Focus.Watched[0])
 		}
 		return cmd.Context().Err()
 	})
@@ -117,8 +117,8 @@ func play(cmd *cobra.Command, read replay.Samples, pace pace, screen *screenFlag
 func tellStory(cmd *cobra.Command, read replay.Samples, m *monitor.Monitor, style text.Style) error {
 	cmd.Println("REPLAY of a recording; the times are those at which it was made.")
 	story := output.Story{Out: cmd.OutOrStdout(), Style: style}
-	_, err := read(func(sample sample.Sample) error {
-		if report := m.Apply(sample); report != nil {
+	_, err := read(func(s sample.Sample) error {
+		if report := m.Apply(s); report != nil {
 			return story.Tell(report)
 		}
 		return cmd.Context().Err()
@@ -131,9 +131,9 @@ func tellStory(cmd *cobra.Command, read replay.Samples, m *monitor.Monitor, styl
 
 func streamRecorded(cmd *cobra.Command, read replay.Samples, m *monitor.Monitor, style text.Style) error {
 	hasReports := false
-	_, err := read(func(sample sample.Sample) error {
-		m.Apply(sample)
-		if !sample.Tick {
+	_, err := read(func(s sample.Sample) error {
+		m.Apply(s)
+		if !s.Tick {
 			return cmd.Context().Err()
 		}
 		hasReports = hasReports || len(m.Overview().Reports) > 0

@@ -36,9 +36,9 @@ cause with its evidence, a timeline and follow-ups. It covers only the time that
 			}
 			var incident postmortem.Incident
 			replayed := monitor.New()
-			summary, err := recording.ReadFile(args[0], func(sample sample.Sample) error {
-				replayed.Apply(sample)
-				if sample.Tick {
+			summary, err := recording.ReadFile(args[0], func(s sample.Sample) error {
+				replayed.Apply(s)
+				if s.Tick {
 					incident.Add(reportOn(subject, replayed.Overview().Reports, incident.Last()))
 				}
 				return cmd.Context().Err()

@@ -71,7 +71,8 @@ func (s *serveFlags) run(cmd *cobra.Command) error {
 
 	return s.watch(cmd, focus, func(ctx context.Context, l *session.Live) error {
 		saved.Announce(logger, s.settings.Autoscale.Cooldown)
-		actions.Store, actions.State = saved.Store(), saved.State
+		actions.Store = saved.Store()
+		actions.State = saved.State
 		book := runbook.Start(actions)
 		defer book.Close()
 		metrics := exporter.New(exporter.Config{

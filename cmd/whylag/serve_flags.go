@@ -44,7 +44,8 @@ func (s *serveFlags) register(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&s.alertClear, "alert-clear", nil, "how long a condition is gone before it resolves, as `alert=duration` or a bare duration")
 
 	a := &s.settings.Autoscale
-	a.DownAfter, a.Cooldown = time.Hour, 5*time.Minute
+	a.DownAfter = time.Hour
+	a.Cooldown = 5 * time.Minute
 	flags.Var(lengthFlag{durationFlag{&a.UpAbove}}, "scale-up-above", "time behind from which more parallelism may be recommended (default: the SLO)")
 	flags.Var(lengthFlag{durationFlag{&a.DownBelow}}, "scale-down-below", "time behind under which less parallelism may be recommended (default: a tenth of --scale-up-above)")
 	flags.Var(lengthFlag{durationFlag{&a.DownAfter}}, "scale-down-after", "how long time behind must stay under --scale-down-below")
@@ -116,9 +117,9 @@ func (s *serveFlags) setHolds(flag string, choices []string, set func(*sample.Al
 	slices.SortStableFunc(choices, func(a, b string) int { return strings.Count(a, "=") - strings.Count(b, "=") })
 	for _, choice := range choices {
 		names, length := all, choice
-		if name, rest, named := strings.Cut(choice, "="); named {
+		if name, duration, named := strings.Cut(choice, "="); named {
 			names = []sample.AlertName{sample.AlertName(strings.ToLower(strings.TrimSpace(name)))}
-			length = rest
+			length = duration
 			if !slices.Contains(all, names[0]) {
 				return fmt.Errorf("%s: no alert is named %q; they are %v", flag, name, all)
 			}

@@ -56,7 +56,7 @@ func streamLive(cmd *cobra.Command, flags *watchFlags, screen *screenFlags) erro
 	return unlessReaderLeft(err)
 }
 
-// sendLatest makes room in a full queue by dropping its oldest. It must be the only sender.
+// sendLatest drops the oldest entry of a full queue. It must be the only sender.
 func sendLatest(queue chan *report.Overview, overview *report.Overview) {
 	if len(queue) == cap(queue) {
 		select {
@@ -69,8 +69,8 @@ func sendLatest(queue chan *report.Overview, overview *report.Overview) {
 
 // writeTick writes a line for each subject that has a Report.
 func writeTick(out io.Writer, overview *report.Overview, style text.Style) error {
-	for _, report := range subjects.Distinct(overview.Reports) {
-		if err := output.ReportLine(out, report, style); err != nil {
+	for _, r := range subjects.Distinct(overview.Reports) {
+		if err := output.ReportLine(out, r, style); err != nil {
 			return err
 		}
 	}

@@ -60,26 +60,26 @@ func (w *waitFlags) run(cmd *cobra.Command) error {
 		if err := l.AwaitStart(ctx, w.style()); err != nil {
 			return err
 		}
-		var report *report.Report
+		var r *report.Report
 		var err error
 		l.Until(limited, func() bool {
-			report = l.Report()
-			err = progress.Show(report)
-			return report.Drain.Done || err != nil
+			r = l.Report()
+			err = progress.Show(r)
+			return r.Drain.Done || err != nil
 		})
 		if err != nil {
 			return err
 		}
 		result, exit := output.WaitTimedOut, error(exitStatus(exitCritical))
-		if report.Drain.Done {
+		if r.Drain.Done {
 			result, exit = output.WaitDrained, nil
 		} else if ctx.Err() != nil {
 			result = output.WaitInterrupted
 			exit = errors.New("interrupted before the backlog was drained")
 		}
 		if w.json {
-			return cmp.Or(output.WaitJSON(cmd.OutOrStdout(), report, result, time.Since(began), w.style()), exit)
+			return cmp.Or(output.WaitJSON(cmd.OutOrStdout(), r, result, time.Since(began), w.style()), exit)
 		}
-		return cmp.Or(progress.End(report, time.Since(began)), exit)
+		return cmp.Or(progress.End(r, time.Since(began)), exit)
 	})
 }

@@ -60,7 +60,8 @@ func readStamps(ctx context.Context, reader *kafka.Reader, poll sample.Sample) s
 		for _, reply := range lookUp(ctx, reader, s.ends, time.Now().Add(lead)) {
 			s.add(reply.Topic, reply.Failure)
 			if stamp, ok := reply.Stamp.Get(); ok && time.Until(time.UnixMilli(stamp)) > max(s.ahead, lead/2) {
-				s.ahead, found = time.Until(time.UnixMilli(stamp)), true
+				s.ahead = time.Until(time.UnixMilli(stamp))
+				found = true
 			}
 		}
 		if !found {
@@ -115,7 +116,8 @@ func (d *Doctor) flinkClock(job sample.JobReading) {
 	}
 	lead, way := time.UnixMilli(job.NowMillis).Sub(time.Now().Add(job.At-d.Clock())), " ahead of"
 	if lead < 0 {
-		lead, way = -lead, " behind"
+		lead = -lead
+		way = " behind"
 	}
 	if lead <= tolerance {
 		d.pass("clock", "within "+d.Style.Duration(tolerance)+" of this machine's")

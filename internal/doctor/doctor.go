@@ -145,12 +145,14 @@ func (d *Doctor) paragraph(lead, text string) {
 	for word := range strings.FieldsSeq(text) {
 		if !empty && ansi.StringWidth(line)+1+ansi.StringWidth(word) > d.Width {
 			d.print(line + "\n")
-			line, empty = strings.Repeat(" ", len(lead)), true
+			line = strings.Repeat(" ", len(lead))
+			empty = true
 		}
 		if !empty {
 			line += " "
 		}
-		line, empty = line+word, false
+		line += word
+		empty = false
 	}
 	d.print(line + "\n")
 }

@@ -23,7 +23,8 @@ func (o *outcome) add(name string, failure *sample.Failure) {
 	if failure == nil {
 		o.read = appendNew(o.read, name)
 	} else if o.failure == nil || o.failure.Kind == failure.Kind {
-		o.failed, o.failure = appendNew(o.failed, name), failure
+		o.failed = appendNew(o.failed, name)
+		o.failure = failure
 	}
 }
 

@@ -119,7 +119,8 @@ func (l Login) headers(secrets *secret.Keeper) (headers []header, err error) {
 	case l.User == "" || l.Password == "":
 		return nil, fmt.Errorf("basic auth needs both %[1]s-user and %[1]s-password", l.Flag)
 	default:
-		flag, source = l.Flag+"-password", l.Password
+		flag = l.Flag + "-password"
+		source = l.Password
 		login.wrap = func(password string) string {
 			return "Basic " + base64.StdEncoding.EncodeToString([]byte(l.User+":"+password))
 		}

@@ -51,7 +51,8 @@ func newTransport(endpoint Endpoint, config Config, extraSuites []uint16) *trans
 			return t.chooseCertificate(request, own.Certificates), nil
 		}
 	}
-	t.own, t.others = config.newPool(own), config.newPool(others)
+	t.own = config.newPool(own)
+	t.others = config.newPool(others)
 	return t
 }
 
@@ -83,7 +84,8 @@ func (c Config) newPool(secure *tls.Config) *http.Transport {
 	}
 	dial := c.Dial
 	if dial == nil {
-		dial, pool.Proxy = new(net.Dialer).DialContext, http.ProxyFromEnvironment
+		dial = new(net.Dialer).DialContext
+		pool.Proxy = http.ProxyFromEnvironment
 	}
 	pool.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 		// Dialling gives up first, which tells an unreachable host from a silent server.

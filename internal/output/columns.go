@@ -18,14 +18,14 @@ type columns struct {
 func (c *columns) flush(out []byte) []byte {
 	for row := range bytes.Lines(c.rows) {
 		for i := 0; ; i++ {
-			cell, rest, more := bytes.Cut(row, []byte{'\t'})
+			cell, after, more := bytes.Cut(row, []byte{'\t'})
 			if !more {
 				break
 			}
 			if i == len(c.widths) {
 				c.widths = append(c.widths, 0)
 			}
-			c.widths[i], row = max(c.widths[i], utf8.RuneCount(cell)), rest
+			c.widths[i], row = max(c.widths[i], utf8.RuneCount(cell)), after
 		}
 	}
 	for row := range bytes.Lines(c.rows) {
@@ -40,7 +40,8 @@ func (c *columns) flush(out []byte) []byte {
 		}
 		out = append(out[:start+len(bytes.TrimRight(out[start:], " \n"))], '\n')
 	}
-	c.rows, c.widths = c.rows[:0], c.widths[:0]
+	c.rows = c.rows[:0]
+	c.widths = c.widths[:0]
 	return out
 }
 

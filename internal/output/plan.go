@@ -32,7 +32,9 @@ func (p Plan) parallelisms() []int {
 
 // Text writes the plan for people to read.
 func (p Plan) Text(w io.Writer, style text.Style) error {
-	f, r, plan := figures{style}, p.Report, p.Report.Plan
+	f := figures{style}
+	r := p.Report
+	plan := r.Plan
 	var out strings.Builder
 	row := func(label, text string) { fmt.Fprintf(&out, "%-10s %s\n", label, text) }
 	if !p.Offline {

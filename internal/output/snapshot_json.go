@@ -105,7 +105,8 @@ func (j *jsonStream) next(key string) []byte {
 	if !j.isEmpty {
 		line = append(line, ',')
 	}
-	line, j.isEmpty = j.newLine(line), false
+	line = j.newLine(line)
+	j.isEmpty = false
 	if key != "" {
 		line = append(append(append(line, '"'), key...), `": `...)
 	}
@@ -120,7 +121,8 @@ func (j *jsonStream) number(key string, n count) {
 
 func (j *jsonStream) open(key, bracket string) {
 	j.value(key, bracket)
-	j.depth, j.isEmpty = j.depth+1, true
+	j.depth++
+	j.isEmpty = true
 }
 
 func (j *jsonStream) close(bracket string) {

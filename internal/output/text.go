@@ -168,7 +168,8 @@ func (s *Story) Tell(r *report.Report) error {
 	if r.Time.Sub(s.lastLine) < storyLineEvery || (s.lastLine.IsZero() && !r.Rates.Input.Known && !r.Lag.Records.Known) {
 		return nil
 	}
-	s.problems, s.lastLine = min(s.problems, len(r.Problems)), r.Time
+	s.problems = min(s.problems, len(r.Problems))
+	s.lastLine = r.Time
 	f := figures{s.Style}
 	_, err := fmt.Fprintf(s.Out, "%s  %-8s  %s  behind %s  lag %s  in %s  out %s  drain: %s\n", f.time(r.Time), r.Status, v.Cause,
 		f.behind(r.Lag), f.records(r.Lag), f.rate(r.Rates.Input), f.rate(r.Rates.Processing), f.drain(r.Drain))

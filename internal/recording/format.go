@@ -25,7 +25,7 @@ const (
 type header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
-	// Rotated marks a file of a rotated recording. No other file is ever deleted to make room.
+	// Rotated marks a file of a rotated recording. No other file is ever deleted to make space.
 	Rotated bool `json:"rotated,omitempty"`
 }
 

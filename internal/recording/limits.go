@@ -15,14 +15,14 @@ var errTooMany = errors.New("it would name more partitions, commits and subtasks
 
 // check takes in the next Sample of a file. The reader and the writer both go by it, so that no file
 // is written that cannot be read.
-func (l *limits) check(sample sample.Sample) error {
-	if err := plausible(sample, l.elapsed); err != nil {
+func (l *limits) check(s sample.Sample) error {
+	if err := plausible(s, l.elapsed); err != nil {
 		return err
 	}
-	if !l.admit(sample) {
+	if !l.admit(s) {
 		return errTooMany
 	}
-	l.elapsed = sample.Elapsed
+	l.elapsed = s.Elapsed
 	return nil
 }
 
@@ -91,10 +91,10 @@ func (l *limits) noteOffsets(owner string, topics []sample.TopicOffsets) {
 	}
 }
 
-func (l *limits) admit(sample sample.Sample) bool {
-	l.noteKafka(sample)
+func (l *limits) admit(s sample.Sample) bool {
+	l.noteKafka(s)
 	subtasks := 0
-	for _, job := range sample.Jobs {
+	for _, job := range s.Jobs {
 		l.note(job.ID, "", -1)
 		for _, v := range job.Vertices {
 			subtasks += min(v.Parallelism, maxSubtasks+1)
@@ -107,39 +107,39 @@ func (l *limits) admit(sample sample.Sample) bool {
 			l.noteMetrics(job.ID, *job.Metrics)
 		}
 	}
-	for _, dump := range sample.Dumps {
+	for _, dump := range s.Dumps {
 		l.note("", dump.Worker, -1)
 	}
 	return len(l.seen) <= maxThings && l.nameBytes <= maxNameBytes && subtasks <= maxSubtasks &&
-		(sample.Focus == nil || len(sample.Focus.Watched) <= maxWatched)
+		(s.Focus == nil || len(s.Focus.Watched) <= maxWatched)
 }
 
-func (l *limits) noteKafka(sample sample.Sample) {
-	if sample.Topology != nil {
-		for _, t := range sample.Topology.Topics {
+func (l *limits) noteKafka(s sample.Sample) {
+	if s.Topology != nil {
+		for _, t := range s.Topology.Topics {
 			l.note("", t.Name, -1)
 			for _, p := range t.Partitions {
 				l.note("", t.Name, int(p.Partition))
 			}
 		}
 	}
-	for _, read := range sample.GroupLists {
+	for _, read := range s.GroupLists {
 		l.note("", "", int(read.Broker))
 	}
-	for _, read := range sample.Members {
+	for _, read := range s.Members {
 		l.note(read.Group, "", -1)
 	}
-	for _, read := range sample.Offsets {
+	for _, read := range s.Offsets {
 		l.note("", "", int(read.Broker))
 		l.noteOffsets("", read.Topics)
 	}
-	for _, read := range sample.Commits {
+	for _, read := range s.Commits {
 		l.noteOffsets(read.Group, read.Topics)
 	}
-	for _, read := range sample.Configs {
+	for _, read := range s.Configs {
 		l.note("", read.Topic, -1)
 	}
-	for _, read := range sample.Sizes {
+	for _, read := range s.Sizes {
 		for _, p := range read.Partitions {
 			l.note("", p.Topic, int(p.Partition))
 		}

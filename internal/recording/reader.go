@@ -69,20 +69,20 @@ func Read(file io.Reader, visit func(sample.Sample) error) (Summary, error) {
 		if oversized(lines.Bytes()) {
 			return summary, tooLarge
 		}
-		var sample sample.Sample
-		if json.Unmarshal(lines.Bytes(), &sample) != nil {
+		var s sample.Sample
+		if json.Unmarshal(lines.Bytes(), &s) != nil {
 			return summary, damaged(errors.New("a line is not a reading"))
 		}
-		if err := limits.check(sample); errors.Is(err, errTooMany) {
+		if err := limits.check(s); errors.Is(err, errTooMany) {
 			return summary, tooLarge
 		} else if err != nil {
 			return summary, damaged(err)
 		}
 		if first {
-			summary.Start = sample.Elapsed
+			summary.Start = s.Elapsed
 		}
-		summary.Length = sample.Elapsed - summary.Start
-		if err := visit(sample); err != nil {
+		summary.Length = s.Elapsed - summary.Start
+		if err := visit(s); err != nil {
 			return summary, err
 		}
 	}

@@ -34,15 +34,15 @@ func ticks(n int) []sample.Sample {
 	return samples
 }
 
-// disk takes room bytes and then is full. It notes its size after each write.
+// disk is full once it holds capacity bytes. It notes its size after each write.
 type disk struct {
 	bytes.Buffer
-	room  int
-	sizes []int
+	capacity int
+	sizes    []int
 }
 
 func (d *disk) Write(p []byte) (int, error) {
-	n, _ := d.Buffer.Write(p[:min(len(p), d.room-d.Len())])
+	n, _ := d.Buffer.Write(p[:min(len(p), d.capacity-d.Len())])
 	if d.sizes = append(d.sizes, d.Len()); n < len(p) {
 		return n, &os.PathError{Op: "write", Path: "file", Err: syscall.ENOSPC}
 	}
@@ -52,7 +52,7 @@ func (d *disk) Write(p []byte) (int, error) {
 func (d *disk) Close() error { return nil }
 
 func recorded(t *testing.T, samples []sample.Sample) *disk {
-	d := &disk{room: 1 << 30}
+	d := &disk{capacity: 1 << 30}
 	w := NewWriter(d)
 	for _, sample := range samples {
 		require.Nil(t, w.Record(sample))
@@ -105,7 +105,7 @@ func TestAFileCutAnywhereOpensUpToItsLastTick(t *testing.T) {
 }
 
 func TestAFullDiskIsReportedOnceAndKeepsWhatWasWritten(t *testing.T) {
-	d := &disk{room: 1000}
+	d := &disk{capacity: 1000}
 	w := NewWriter(d)
 	samples := ticks(500)
 	var failure *sample.Failure

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// filesInSeries is how many full files fit in the limit. Room is made a file at a time.
+	// filesInSeries is how many full files fit in the limit. Space is freed a file at a time.
 	filesInSeries = 10
 	// endLayout is the time in an older file's name: when it was last written, in UTC. It sorts as text.
 	endLayout = "20060102T150405.000Z"
@@ -186,7 +186,8 @@ func (s *series) Write(p []byte) (int, error) {
 		if err := os.Remove(oldest.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return 0, err
 		}
-		s.older, s.olderSize = s.older[1:], s.olderSize-oldest.size
+		s.older = s.older[1:]
+		s.olderSize -= oldest.size
 	}
 	n, err := s.file.Write(p)
 	share, before := s.limit/filesInSeries, s.size

@@ -79,7 +79,7 @@ func startWriter(nextFile func() (io.WriteCloser, error), s *series) *Writer {
 // Keep has the file made, with every Sample so far. Without it, Close leaves no file.
 func (w *Writer) Keep() { w.keepOnce.Do(func() { close(w.kept) }) }
 
-// Rotate ends the current file of a rotated recording if it has no room for the next Sample, and says
+// Rotate ends the current file of a rotated recording if it has no space for the next Sample, and says
 // whether it did. The caller must then record what a new file opens with.
 func (w *Writer) Rotate(next sample.Sample) bool {
 	if w.series == nil || w.failure != nil {
@@ -88,7 +88,8 @@ func (w *Writer) Rotate(next sample.Sample) bool {
 	if !w.series.full.Swap(false) && w.limits.admit(next) {
 		return false
 	}
-	w.limits, w.startsFile = newLimits(), true
+	w.limits = newLimits()
+	w.startsFile = true
 	return true
 }
 
@@ -104,18 +105,18 @@ func (w *Writer) Record(s sample.Sample) *sample.Failure {
 	return &sample.Failure{Kind: sample.FailureOther, Detail: w.failure.Error()}
 }
 
-func (w *Writer) enqueue(sample sample.Sample) error {
+func (w *Writer) enqueue(s sample.Sample) error {
 	select {
 	case err := <-w.done:
 		w.ended = true
 		return err
 	default:
 	}
-	if err := w.limits.check(sample); err != nil {
+	if err := w.limits.check(s); err != nil {
 		return err
 	}
 	select {
-	case w.queue <- entry{sample, w.startsFile}:
+	case w.queue <- entry{s, w.startsFile}:
 		w.startsFile = false
 		return nil
 	default:

@@ -114,7 +114,7 @@ func TestTheWriterStopsShortOfWhatTheReaderWouldRefuse(t *testing.T) {
 		},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			samples, d, failures := ticks(6), &disk{room: 1 << 30}, 0
+			samples, d, failures := ticks(6), &disk{capacity: 1 << 30}, 0
 			change(&samples[3])
 			w := NewWriter(d)
 			for _, sample := range samples {

@@ -61,7 +61,8 @@ func (c *Command) run(ctx context.Context, e Event) (string, error) {
 	defer cancel()
 	var output tail
 	cmd := exec.CommandContext(limited, c.args[0], c.args[1:]...)
-	cmd.Env, cmd.Stdin = append(inherited(c.passed), e.variables()...), bytes.NewReader(append(input, '\n'))
+	cmd.Env = append(inherited(c.passed), e.variables()...)
+	cmd.Stdin = bytes.NewReader(append(input, '\n'))
 	cmd.Stdout = &output
 	cmd.Stderr = &output
 	cmd.WaitDelay = endGrace

@@ -91,11 +91,11 @@ func newEvent(kind Kind, r *report.Report, text text.Text) Event {
 	}
 }
 
-func jobID(report *report.Report) opt.Opt[string] {
-	if report.Job == nil {
+func jobID(r *report.Report) opt.Opt[string] {
+	if r.Job == nil {
 		return opt.Opt[string]{}
 	}
-	return given(report.Job.ID)
+	return given(r.Job.ID)
 }
 
 func alertEvent(kind Kind, r *report.Report, c *course) Event {

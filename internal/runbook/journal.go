@@ -29,7 +29,7 @@ type journal struct {
 	log   *log.Logger
 
 	memory sample.Memory
-	// posts and runs are the Events that the next run would have to see to.
+	// posts and runs are the Events that the next run would have to handle.
 	posts, runs []Event
 	// sizes is as of memory, and unsaved says that more than figures has changed since the last save.
 	sizes   map[sample.Subject]sample.SizeMemory
@@ -48,12 +48,13 @@ func (j *journal) remember(memory *sample.Memory) bool {
 		sizes[s.Subject] = s.Size
 	}
 	decided := !maps.Equal(sizes, j.sizes)
-	j.memory, j.sizes = *memory, sizes
+	j.memory = *memory
+	j.sizes = sizes
 	return decided || j.unsaved || memory.Time.Sub(j.savedAt).Abs() >= saveEvery
 }
 
-// strike takes an Event off a list, and says whether to save at once.
-func (j *journal) strike(list *[]Event, e Event) bool {
+// remove takes an Event off a list, and says whether to save at once.
+func (j *journal) remove(list *[]Event, e Event) bool {
 	*list = slices.DeleteFunc(*list, func(waiting Event) bool { return waiting.ID == e.ID })
 	j.unsaved = true
 	return len(j.posts)+len(j.runs) <= savedSingly

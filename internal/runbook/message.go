@@ -14,8 +14,8 @@ import (
 func words(sentence string) text.Text { return text.Text{{Kind: text.SpanWords, String: sentence}} }
 func named(name string) text.Text     { return text.Text{{Kind: text.SpanName, String: name}} }
 
-func subjectText(report *report.Report) text.Text {
-	switch name := subjects.Of(report); {
+func subjectText(r *report.Report) text.Text {
+	switch name := subjects.Of(r); {
 	case name.Job == "":
 		return named(name.Group)
 	case name.Group == "":
@@ -25,13 +25,13 @@ func subjectText(report *report.Report) text.Text {
 	}
 }
 
-func alertText(kind Kind, report *report.Report, c *course) text.Text {
-	head := slices.Concat(words(fmt.Sprintf("%s %s on ", strings.ToUpper(string(kind)), c.Name)), subjectText(report))
+func alertText(kind Kind, r *report.Report, c *course) text.Text {
+	head := slices.Concat(words(fmt.Sprintf("%s %s on ", strings.ToUpper(string(kind)), c.Name)), subjectText(r))
 	switch kind {
 	case Firing:
-		return slices.Concat(head, words(": "), sentence(c.Evidence), diagnosis(report, c.Evidence))
+		return slices.Concat(head, words(": "), sentence(c.Evidence), diagnosis(r, c.Evidence))
 	case Resolved:
-		return slices.Concat(head, words(summary(report, c)))
+		return slices.Concat(head, words(summary(r, c)))
 	default:
 		return slices.Concat(head, words(": it is no longer followed, and was not seen to resolve."))
 	}
@@ -67,13 +67,14 @@ func diagnosis(r *report.Report, evidence text.Text) text.Text {
 func causes(first report.Cause, also []report.Cause) string {
 	text, joiner := string(first), ", with "
 	for _, cause := range also {
-		text, joiner = text+joiner+string(cause), " and "
+		text = text + joiner + string(cause)
+		joiner = " and "
 	}
 	return text
 }
 
 // summary leaves out what is unknown.
-func summary(report *report.Report, c *course) string {
+func summary(r *report.Report, c *course) string {
 	var style text.Style
 	var figures []string
 	if lag, ok := c.PeakLag.Get(); ok {
@@ -93,15 +94,15 @@ func summary(report *report.Report, c *course) string {
 	if c.cause != "" {
 		text += fmt.Sprintf(" The cause was %s.", causes(c.cause, c.also))
 	}
-	if now := report.Sizing.Current; now.Known && c.parallelism.Known && now != c.parallelism {
+	if now := r.Sizing.Current; now.Known && c.parallelism.Known && now != c.parallelism {
 		text += fmt.Sprintf(" Parallelism went from %d to %d.", c.parallelism.Value, now.Value)
 	}
 	return text
 }
 
-func resizeText(report *report.Report) text.Text {
-	s := report.Sizing
-	return slices.Concat(words("RESIZE "), subjectText(report),
+func resizeText(r *report.Report) text.Text {
+	s := r.Sizing
+	return slices.Concat(words("RESIZE "), subjectText(r),
 		words(fmt.Sprintf(": %d is recommended in place of %d. ", s.Recommended.Value, s.Current.Value)), s.Reason)
 }
 
@@ -109,6 +110,10 @@ func resizeText(report *report.Report) text.Text {
 // hold the command's own secrets.
 func (e Event) failure(err error) Event {
 	e.text = slices.Concat(words("FAILED: the command "+err.Error()+". It was run for "), e.text)
-	e.Kind, e.ID, e.Message, e.Recommended, e.repeat = Failed, e.ID+"-failed", e.text.String(), opt.Opt[int]{}, false
+	e.Kind = Failed
+	e.ID += "-failed"
+	e.Message = e.text.String()
+	e.Recommended = opt.Opt[int]{}
+	e.repeat = false
 	return e
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// queueLength has room for an outage in which every group of a large cluster raises an alert.
+// queueLength is enough for an outage in which every group of a large cluster raises an alert.
 const queueLength = 4096
 
 // Result is what became of a post or a run.
@@ -57,7 +57,7 @@ func startQueue(handle func(context.Context, Event) Result) *queue {
 	return q
 }
 
-// add never blocks. It returns false if there is no room.
+// add never blocks. It returns false if the queue is full.
 func (q *queue) add(e Event) bool {
 	select {
 	case q.events <- e:

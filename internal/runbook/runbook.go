@@ -15,8 +15,8 @@ import (
 	"github.com/whylag/whylag/model/text"
 )
 
-// lastCall is how long posts that are queued at the end may still take.
-const lastCall = 3 * time.Second
+// closeGrace is how long posts that are queued at the end may still take.
+const closeGrace = 3 * time.Second
 
 // Config says what to do. With neither a Webhook nor a Command, Events are only logged.
 type Config struct {
@@ -51,7 +51,8 @@ func Start(config Config) *Runbook {
 		config: config, tracker: tracker{repeatAfter: config.Repeat},
 		journal: journal{store: config.Store, log: config.Log, memory: config.State.Memory},
 	}
-	r.posts, r.runs = startQueue(r.post), startQueue(r.run)
+	r.posts = startQueue(r.post)
+	r.runs = startQueue(r.run)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.tracker.restore(config.State.Subjects)
@@ -76,7 +77,8 @@ func (r *Runbook) Observe(overview *report.Overview) {
 	due := r.journal.remember(overview.Memory)
 	events := r.tracker.observe(overview.Time, subjects.Distinct(overview.Reports), r.journal.sizes)
 	for _, e := range events {
-		e.ID, e.Cluster = rand.Text(), r.config.Cluster
+		e.ID = rand.Text()
+		e.Cluster = r.config.Cluster
 		if r.runsFor(e) || !e.repeat {
 			r.config.Log.Print(e.Message)
 		}
@@ -114,7 +116,7 @@ func (r *Runbook) queueRun(e Event) {
 	}
 }
 
-// post strikes an Event off after the webhook has answered, so a kill can repeat a post but not lose one.
+// post removes an Event from the journal after the webhook has answered, so a kill can repeat a post but not lose one.
 func (r *Runbook) post(ctx context.Context, e Event) Result {
 	r.awaitSave()
 	result := ResultOK
@@ -131,7 +133,7 @@ func (r *Runbook) post(ctx context.Context, e Event) Result {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.journal.strike(&r.journal.posts, e) {
+	if r.journal.remove(&r.journal.posts, e) {
 		r.journal.save(&r.tracker)
 	}
 	return result
@@ -143,13 +145,13 @@ func (r *Runbook) awaitSave() {
 	defer r.mu.Unlock()
 }
 
-// begin strikes an Event off before the command starts, so a kill cannot run it twice. It returns false
+// begin removes an Event from the journal before the command starts, so a kill cannot run it twice. It returns false
 // for a Resize that is out of date.
 func (r *Runbook) begin(e Event) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	current := e.Kind != Resize || r.tracker.claim(e)
-	if r.journal.strike(&r.journal.runs, e) || e.Kind == Resize {
+	if r.journal.remove(&r.journal.runs, e) || e.Kind == Resize {
 		r.journal.save(&r.tracker)
 	}
 	return current
@@ -189,7 +191,7 @@ func (r *Runbook) Tallies() (posts, runs Tally) { return r.posts.tally(), r.runs
 
 // Close ends a command that is running, and gives the webhook a moment. Observe may not follow it.
 func (r *Runbook) Close() {
-	if dropped := r.runs.close(0) + r.posts.close(lastCall); dropped > 0 {
+	if dropped := r.runs.close(0) + r.posts.close(closeGrace); dropped > 0 {
 		r.config.Log.Printf("stopped with %d posts or commands undone", dropped)
 	}
 	r.mu.Lock()

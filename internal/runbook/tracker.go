@@ -25,7 +25,7 @@ type subject struct {
 	// askedFor is the number in the last Resize, until it is carried out or goes out of date.
 	askedFor int
 	askedAt  time.Time
-	// issued numbers the Resizes. Those up to served were waiting when the command last got one.
+	// issued counts the Resizes. served is its value when the command last got one, which covers all up to it.
 	issued, served int
 }
 
@@ -46,16 +46,16 @@ func (t *tracker) observe(now time.Time, reports []*report.Report, remembered ma
 	var events []Event
 	gone := t.subjects
 	t.subjects = make(map[sample.Subject]*subject, len(reports))
-	for _, report := range reports {
-		t.subjects[report.Subject] = gone[report.Subject]
-		delete(gone, report.Subject)
+	for _, r := range reports {
+		t.subjects[r.Subject] = gone[r.Subject]
+		delete(gone, r.Subject)
 	}
-	for _, report := range reports {
-		s := t.subjects[report.Subject]
+	for _, r := range reports {
+		s := t.subjects[r.Subject]
 		if s == nil {
 			s = newSubject()
 		}
-		t.subjects[report.Subject], s.report = s, report
+		t.subjects[r.Subject], s.report = s, r
 		s.takeOver(gone)
 		events = append(append(events, s.alertEvents()...), s.resizeEvents(t.repeatAfter)...)
 	}

@@ -27,7 +27,8 @@ func (c *Connection) Snapshot(ctx context.Context, group string, style text.Styl
 	m := model.New()
 	contacts := newContacts(c.sources)
 	apply := func(s sample.Sample) {
-		s.Wall, s.Elapsed = time.Now(), clock()
+		s.Wall = time.Now()
+		s.Elapsed = clock()
 		contacts.observe(s)
 		m.Apply(s)
 	}

@@ -1,6 +1,6 @@
 // Package flinktest is a JobManager for tests. It runs one job on two TaskManagers, on a clock that
 // only the test moves, and keeps the real metric cache's habits: a refresh starts only on request
-// and lands later, and ids stay in the cache after their attempt or subtask has gone.
+// and completes later, and ids stay in the cache after their attempt or subtask has gone.
 package flinktest
 
 import (
@@ -120,7 +120,7 @@ func (c *Cluster) Sleep(_ context.Context, duration time.Duration) {
 func (c *Cluster) Restart() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.land()
+	c.completeRefresh()
 	c.attempt++
 	c.started = c.now
 }
@@ -155,7 +155,7 @@ func (c *Cluster) record(request *http.Request) (override http.HandlerFunc) {
 
 // refreshIfDue is what every request that touches metrics does.
 func (c *Cluster) refreshIfDue() {
-	c.land()
+	c.completeRefresh()
 	if c.now-c.lastRefresh <= c.RefreshInterval {
 		return
 	}
@@ -165,7 +165,7 @@ func (c *Cluster) refreshIfDue() {
 	}
 }
 
-func (c *Cluster) land() {
+func (c *Cluster) completeRefresh() {
 	var stillUnderWay []answer
 	for _, answer := range c.underWay {
 		if c.now < answer.sampled+landingTime {

@@ -95,7 +95,8 @@ func (c *Cluster) subtasks(request *http.Request) string {
 			in = 0
 		}
 		if vertex.IsLegacySource && isComplete {
-			busy, idle = `"NaN"`, 0
+			busy = `"NaN"`
+			idle = 0
 		}
 		subtasks = append(subtasks, fmt.Sprintf(`{"subtask":%d,"status":%q,"attempt":%d,"start-time":%d,
 			"taskmanager-id":%q,"endpoint":"node-%d:6121","status-duration":{"RUNNING":%d},"metrics":{

@@ -58,7 +58,8 @@ func (h *subtaskHistory) review(current round, refresh opt.Opt[int64]) review {
 		key := subtaskKey{vertexID: vertexID, index: task.Index}
 		last, wasSeen := h.sightings[key]
 		if wasSeen && last.attempt != task.attempt() {
-			result.hasRestarted, last = true, sighting{}
+			result.hasRestarted = true
+			last = sighting{}
 		}
 		state := judge(task, last, refresh)
 		result.isLate = result.isLate || state != fresh

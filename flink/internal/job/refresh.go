@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// LandingTime is how long the TaskManagers are given to answer a refresh. Most need 0.3 s.
-	LandingTime = 600 * time.Millisecond
+	// RefreshWait is how long the TaskManagers are given to answer a refresh. Most need 0.3 s.
+	RefreshWait = 600 * time.Millisecond
 	// maxRereads is how many more polls read a refresh that some TaskManager has not answered.
 	maxRereads = 2
 	// blindGap spaces out readings while the time of the last refresh cannot be had.
@@ -77,7 +77,7 @@ func (r *metricReader) poll(ctx context.Context, job sample.JobReading) (metrics
 	return round.metrics(refresh), review.hasRestarted
 }
 
-// awaitRefresh says whether there is a refresh to read, and gives it time to land. Waiting here,
+// awaitRefresh says whether there is a refresh to read, and gives it time to arrive. Waiting here,
 // and not for the next poll, keeps it working when polls are so rare that each starts a refresh.
 func (r *metricReader) awaitRefresh(ctx context.Context, job sample.JobReading) (refresh opt.Opt[int64], isDue bool) {
 	refresh = r.lastRefresh(ctx, job.Vertices)
@@ -85,8 +85,8 @@ func (r *metricReader) awaitRefresh(ctx context.Context, job sample.JobReading) 
 		if !r.blindPace.take(r.clock.Now(), blindGap) {
 			return refresh, false
 		}
-		// This poll may have started a refresh. If it is the job's first, its time shows once it lands.
-		r.clock.Sleep(ctx, LandingTime)
+		// This poll may have started a refresh. If it is the job's first, its time shows once it has arrived.
+		r.clock.Sleep(ctx, RefreshWait)
 		refresh = r.lastRefresh(ctx, job.Vertices)
 		if !refresh.Known {
 			return refresh, ctx.Err() == nil
@@ -97,8 +97,8 @@ func (r *metricReader) awaitRefresh(ctx context.Context, job sample.JobReading) 
 	}
 	// This is on the JobManager's clock, and errs towards young by the time that a reply takes.
 	age := time.Duration(job.NowMillis-refresh.Value)*time.Millisecond + r.clock.Now() - job.At
-	if age < LandingTime {
-		r.clock.Sleep(ctx, LandingTime-max(age, 0))
+	if age < RefreshWait {
+		r.clock.Sleep(ctx, RefreshWait-max(age, 0))
 	}
 	return refresh, ctx.Err() == nil
 }

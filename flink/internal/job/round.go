@@ -25,7 +25,7 @@ type vertexRound struct {
 	subtasks []subtask
 }
 
-// readRound reads the subtasks' counters before all else. A TaskManager's values land together, so
+// readRound reads the subtasks' counters before all else. A TaskManager's values arrive together, so
 // where those counters are fresh, what is read after them is fresh too.
 func (r *metricReader) readRound(ctx context.Context, vertices []sample.Vertex) round {
 	result := round{vertices: make([]vertexRound, len(vertices))}

@@ -43,7 +43,8 @@ func (r *sourceReader) read(ctx context.Context, calls api, vertexID string, sub
 		bySubtask[id.Subtask] = append(bySubtask[id.Subtask], metric{ID: id, value: values[id.Text]})
 	}
 	for index, task := range subtasks {
-		task.Sources, task.Watermark = sourceReadings(bySubtask[index]), outputWatermark(bySubtask[index])
+		task.Sources = sourceReadings(bySubtask[index])
+		task.Watermark = outputWatermark(bySubtask[index])
 	}
 	r.owners.dropLeftovers(subtasks)
 }

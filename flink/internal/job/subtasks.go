@@ -99,7 +99,8 @@ func (d subtaskDetails) subtask(nowMillis int64) subtask {
 		Index: d.Index, Attempt: d.Attempt, StartMillis: d.StartMillis.Value, Status: d.Status,
 	}}
 	if d.Worker != unassigned {
-		task.Worker, task.Host = d.Worker, cmp.Or(d.Endpoint, d.Host)
+		task.Worker = d.Worker
+		task.Host = cmp.Or(d.Endpoint, d.Host)
 		if host, _, err := net.SplitHostPort(task.Host); err == nil {
 			task.Host = host
 		}

@@ -71,7 +71,9 @@ func (w *Watcher) Poll(ctx context.Context) sample.JobReading {
 	if failure != nil {
 		return reading
 	}
-	reading.NowMillis, reading.State, reading.Vertices = job.NowMillis, job.State, job.graph()
+	reading.NowMillis = job.NowMillis
+	reading.State = job.State
+	reading.Vertices = job.graph()
 
 	if !job.sameDeployment(w.previous) {
 		w.checkpoints.forgetSettings()

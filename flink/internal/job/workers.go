@@ -74,7 +74,8 @@ func (r *workerReader) readHardware(ctx context.Context, client *rest.Client) {
 	}
 	for _, entry := range reply.Workers {
 		if known := r.known[entry.ID]; known != nil && entry.Hardware.Cores > 0 {
-			known.cores, known.slots = opt.Some(entry.Hardware.Cores), entry.Slots
+			known.cores = opt.Some(entry.Hardware.Cores)
+			known.slots = entry.Slots
 		}
 	}
 }

@@ -44,7 +44,8 @@ func Open(content []byte, passwords Passwords) (Store, error) { return open(cont
 func open(content []byte, passwords Passwords, withKeys bool) (store Store, err error) {
 	defer func() {
 		if recover() != nil { // Block ciphers panic on a length that does not fit.
-			store, err = Store{}, errUnknownFormat
+			store = Store{}
+			err = errUnknownFormat
 		}
 	}()
 	switch {

@@ -63,12 +63,12 @@ const (
 func (k *Keeper) Renew() {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
-	rested := time.Since(k.renewedAt)
-	if k.renewing || rested < k.pause || k.ctx.Err() != nil {
+	sinceRenewal := time.Since(k.renewedAt)
+	if k.renewing || sinceRenewal < k.pause || k.ctx.Err() != nil {
 		return
 	}
 	k.pause = min(2*k.pause, mostPause)
-	if k.pause == 0 || rested > 2*mostPause {
+	if k.pause == 0 || sinceRenewal > 2*mostPause {
 		k.pause = leastPause
 	}
 	k.renewing = true
@@ -81,7 +81,8 @@ func (k *Keeper) Renew() {
 		}
 		k.mutex.Lock()
 		defer k.mutex.Unlock()
-		k.renewing, k.renewedAt = false, time.Now()
+		k.renewing = false
+		k.renewedAt = time.Now()
 	})
 }
 

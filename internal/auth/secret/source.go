@@ -64,7 +64,8 @@ func (s Source) Read(ctx context.Context, mayAsk bool) (string, error) {
 		place = "the variable"
 		_, _ = content.Write([]byte(os.Getenv(s.Place)))
 	case File:
-		place, err = fmt.Sprintf("the file %q", s.Place), s.readFile(&content)
+		place = fmt.Sprintf("the file %q", s.Place)
+		err = s.readFile(&content)
 	default:
 		err = s.run(ctx, mayAsk, &content)
 	}
@@ -103,7 +104,9 @@ func (s Source) run(ctx context.Context, mayAsk bool, content *capped) error {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	cmd := child.Shell(ctx, s.Place)
-	cmd.Stdout, cmd.WaitDelay, cmd.Env = content, time.Second, child.Environ()
+	cmd.Stdout = content
+	cmd.WaitDelay = time.Second
+	cmd.Env = child.Environ()
 	if !mayAsk || !child.HasTerminal() {
 		child.Detach(cmd)
 	}
@@ -118,9 +121,9 @@ func (s Source) run(ctx context.Context, mayAsk bool, content *capped) error {
 
 // ExpandHome does for a leading ~/ what a shell would, had it seen it at the start of a word.
 func ExpandHome(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+	if inHome, ok := strings.CutPrefix(path, "~/"); ok {
 		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
+			return filepath.Join(home, inHome)
 		}
 	}
 	return path

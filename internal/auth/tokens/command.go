@@ -19,7 +19,9 @@ type Command []string
 func (c Command) Token(ctx context.Context, _ kafka.TokenRequest) (kafka.Token, error) {
 	var output capped
 	command := exec.CommandContext(ctx, c[0], c[1:]...)
-	command.Stdout, command.WaitDelay, command.Env = &output, time.Second, child.Environ()
+	command.Stdout = &output
+	command.WaitDelay = time.Second
+	command.Env = child.Environ()
 	child.Detach(command)
 	err := command.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)

@@ -28,8 +28,8 @@ func (e Error) Error() string {
 // Check returns an Error or nil, and sets no flag. A list may be repeated, and so may the same
 // value. Any other fault in args is left for cobra to report.
 func Check(root *cobra.Command, args []string) error {
-	cmd, rest, _ := root.Find(args) // It gives the nearest command in any case.
-	if len(rest) > 0 && (rest[0] == cobra.ShellCompRequestCmd || rest[0] == cobra.ShellCompNoDescRequestCmd) {
+	cmd, others, _ := root.Find(args) // It gives the nearest command in any case.
+	if len(others) > 0 && (others[0] == cobra.ShellCompRequestCmd || others[0] == cobra.ShellCompNoDescRequestCmd) {
 		return nil // The line is still being typed.
 	}
 	cmd.InitDefaultHelpFlag()
@@ -40,7 +40,7 @@ func Check(root *cobra.Command, args []string) error {
 
 	var repeated error
 	given := map[*pflag.Flag]string{}
-	_ = flags.ParseAll(rest, func(flag *pflag.Flag, value string) error {
+	_ = flags.ParseAll(others, func(flag *pflag.Flag, value string) error {
 		_, isList := flag.Value.(pflag.SliceValue)
 		if earlier, seen := given[flag]; seen && earlier != value && !isList {
 			repeated = Error{cmd, flag}

@@ -47,9 +47,11 @@ func ParseQuantity(text string) (float64, error) {
 	case dottedThousands.MatchString(text):
 		return 0, errors.New("the point could mark thousands or a fraction: leave out the point, or the last zeros")
 	case strings.HasSuffix(text, "k"), strings.HasSuffix(text, "K"):
-		exponent, text = "e3", strings.TrimSpace(text[:len(text)-1])
+		exponent = "e3"
+		text = strings.TrimSpace(text[:len(text)-1])
 	case strings.HasSuffix(text, "M"):
-		exponent, text = "e6", strings.TrimSpace(text[:len(text)-1])
+		exponent = "e6"
+		text = strings.TrimSpace(text[:len(text)-1])
 	}
 	if groupedNumber.MatchString(text) {
 		text = separator.ReplaceAllString(text, "")

@@ -26,7 +26,8 @@ func parseSOCKS(text, password string) (*socks, error) {
 	}
 	var user string
 	if at := strings.LastIndexByte(text, '@'); at >= 0 {
-		user, text = text[:at], text[at+1:]
+		user = text[:at]
+		text = text[at+1:]
 	}
 	server, isValid := parseAddress(strings.TrimSuffix(text, "/"))
 	switch {

@@ -65,7 +65,9 @@ func newClient(ctx context.Context, options Options) (client, error) {
 
 	query := exec.CommandContext(ctx, program, append([]string{"-G", "-N"}, args...)...)
 	log := new(log)
-	query.Stderr, query.WaitDelay, query.Env = log, time.Second, child.Environ()
+	query.Stderr = log
+	query.WaitDelay = time.Second
+	query.Env = child.Environ()
 	settings, err := query.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return client{}, fmt.Errorf("ssh cannot read its config: %s", log.lastLine())

@@ -95,7 +95,9 @@ func (c client) start(mayAsk bool) (*master, error) {
 	}
 	m := &master{socket: filepath.Join(dir, "s"), log: new(log), ended: make(chan struct{})}
 	ssh := exec.Command(c.program, c.arguments(m.socket, mayAsk)...)
-	ssh.Stderr, ssh.WaitDelay, ssh.Env = m.log, 200*time.Millisecond, child.Environ()
+	ssh.Stderr = m.log
+	ssh.WaitDelay = 200 * time.Millisecond
+	ssh.Env = child.Environ()
 	if mayAsk {
 		m.log.echoTo(c.terminal)
 	} else {
@@ -146,7 +148,7 @@ func (c client) start(mayAsk bool) (*master, error) {
 }
 
 func privateDir() (string, error) {
-	// A socket's path has room for 103 bytes, of which our names and ssh's suffix take 42.
+	// A socket's path holds at most 103 bytes, of which our names and ssh's suffix take 42.
 	if parent, err := filepath.Abs(os.TempDir()); err == nil && len(parent) <= 60 {
 		if dir, err := os.MkdirTemp(parent, "whylag-ssh-"); err == nil {
 			return dir, nil

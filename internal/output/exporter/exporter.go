@@ -104,9 +104,9 @@ func (e *Exporter) scrape() *scrape {
 	reports := subjects.Distinct(overview.Reports)
 	s.series().gauge("whylag_subjects", "Groups and jobs that are watched.", float64(len(reports)))
 	var oldest time.Duration
-	for _, report := range reports {
-		s.subject(report)
-		oldest = max(oldest, overview.Time.Sub(report.Time))
+	for _, r := range reports {
+		s.subject(r)
+		oldest = max(oldest, overview.Time.Sub(r.Time))
 	}
 	s.series().gauge("whylag_oldest_figures_age_seconds", "Age of the oldest figures. In a large fleet, groups that keep up are read less often.", oldest.Seconds())
 	omitted := s.groups(reports, e.config.MaxPartitionSeries)

@@ -40,13 +40,13 @@ type reading struct {
 func byGroup(reports []*report.Report) []reading {
 	var readings []reading
 	places := map[string]int{}
-	for _, report := range reports {
-		if i, seen := places[report.Group]; seen && report.Group != "" {
-			readings[i].partitions = union(readings[i].partitions, report.Partitions)
+	for _, r := range reports {
+		if i, seen := places[r.Group]; seen && r.Group != "" {
+			readings[i].partitions = union(readings[i].partitions, r.Partitions)
 			continue
 		}
-		places[report.Group] = len(readings)
-		readings = append(readings, reading{report.Group, report.Partitions})
+		places[r.Group] = len(readings)
+		readings = append(readings, reading{r.Group, r.Partitions})
 	}
 	return readings
 }

@@ -7,25 +7,25 @@ import (
 
 // subject writes whylag's own metrics on a group, a job or both. The label is flink_job because
 // Prometheus sets job itself.
-func (s *scrape) subject(report *report.Report) {
-	name := subjects.Of(report)
+func (s *scrape) subject(r *report.Report) {
+	name := subjects.Of(r)
 	labels := s.series().with("group", name.Group).with("flink_job", name.Job)
-	labels.figures(report)
-	labels.diagnosis(report)
-	labels.drain(report)
-	if report.Job != nil && !report.Job.Stale {
-		labels.job(report.Job)
+	labels.figures(r)
+	labels.diagnosis(r)
+	labels.drain(r)
+	if r.Job != nil && !r.Job.Stale {
+		labels.job(r.Job)
 	}
 }
 
-func (s series) figures(report *report.Report) {
-	lag, rates := report.Lag, report.Rates
-	s.gauge("whylag_slo_seconds", "The time behind above which the status is critical.", report.SLO.Seconds())
+func (s series) figures(r *report.Report) {
+	lag, rates := r.Lag, r.Rates
+	s.gauge("whylag_slo_seconds", "The time behind above which the status is critical.", r.SLO.Seconds())
 	if lag.UnknownPartitions == 0 {
 		s.ifKnown("whylag_lag_records", "Lag over all partitions.", number(lag.Records))
 	}
 	s.ifKnown("whylag_lag_at_least_records", "Lag over the partitions that are known.", number(lag.Records))
-	if len(report.Partitions) > 0 {
+	if len(r.Partitions) > 0 {
 		s.gauge("whylag_unknown_partitions", "Partitions that the totals leave out.", float64(lag.UnknownPartitions))
 	}
 	s.ifKnown("whylag_lost_records", "Offsets that were deleted unread, counted since whylag started.", number(lag.Lost))

@@ -67,9 +67,14 @@ func (n *Incident) Add(r *report.Report) {
 	}
 	var step time.Duration
 	if n.last == nil {
-		n.first, n.seen = r, map[string][]time.Time{}
-	} else if step = r.Time.Sub(n.last.Time); step < 0 || step > longestTick {
-		n.blind, step = n.blind+max(step, 0), 0
+		n.first = r
+		n.seen = map[string][]time.Time{}
+	} else {
+		step = r.Time.Sub(n.last.Time)
+	}
+	if step < 0 || step > longestTick {
+		n.blind += max(step, 0)
+		step = 0
 	}
 	n.last = r
 	if !n.firstParallelism.Known {

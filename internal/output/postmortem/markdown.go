@@ -69,7 +69,8 @@ func (n *Incident) writeFigures(p *page) {
 		cause = "`" + string(r.Verdict.Cause) + "`"
 	}
 	if n.worstBehind.Known {
-		behind, over = p.Duration(n.worstBehind.Value), p.Duration(n.overSLO)
+		behind = p.Duration(n.worstBehind.Value)
+		over = p.Duration(n.overSLO)
 	}
 	if n.beganOver {
 		over = "At least " + over + ": it began before the recording"

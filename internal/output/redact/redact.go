@@ -44,7 +44,8 @@ func (m *Masker) Mask(kind text.SpanKind, name string) string {
 		return alias
 	}
 	if m.aliases == nil {
-		m.aliases, m.counts = map[string]string{}, map[role]int{}
+		m.aliases = map[string]string{}
+		m.counts = map[role]int{}
 	}
 	role := m.roleOf(kind, name)
 	m.counts[role]++
@@ -59,7 +60,8 @@ func (m *Masker) roleOf(kind text.SpanKind, name string) role {
 	var r *report.Report
 	var overview *report.Overview
 	if m.source != nil {
-		r, overview = m.source.Report(), m.source.Overview()
+		r = m.source.Report()
+		overview = m.source.Overview()
 	}
 	if r != nil {
 		if role := roleIn(r, name); role != "" {

@@ -9,10 +9,10 @@ import (
 type Name struct{ Group, Job string }
 
 // Of names a job as it was asked for or listed, which is by id where jobs share a name.
-func Of(report *report.Report) Name {
-	name := Name{Group: report.Group, Job: report.Subject.Job}
-	if name.Job == "" && report.Job != nil {
-		name.Job = report.Job.Name
+func Of(r *report.Report) Name {
+	name := Name{Group: r.Group, Job: r.Subject.Job}
+	if name.Job == "" && r.Job != nil {
+		name.Job = r.Job.Name
 	}
 	return name
 }
@@ -23,13 +23,13 @@ func Distinct(reports []*report.Report) []*report.Report {
 	type identity struct{ group, jobID string }
 	names, identities := make(map[Name]bool, len(reports)), map[identity]bool{}
 	distinct := make([]*report.Report, 0, len(reports))
-	for _, report := range reports {
-		name, id := Of(report), identity{group: report.Group}
-		if report.Job != nil {
-			id.jobID = report.Job.ID
+	for _, r := range reports {
+		name, id := Of(r), identity{group: r.Group}
+		if r.Job != nil {
+			id.jobID = r.Job.ID
 		}
 		if !names[name] && (id.jobID == "" || !identities[id]) {
-			distinct = append(distinct, report)
+			distinct = append(distinct, r)
 		}
 		names[name] = true
 		if id.jobID != "" {

@@ -16,7 +16,7 @@ import (
 	"github.com/whylag/whylag/internal/auth/smallfile"
 )
 
-// largest has room for every alert of a large cluster, with the posts that wait.
+// largest is enough for every alert of a large cluster, with the posts that wait.
 const largest = 64 << 20
 
 // ErrInUse says that another process has the file open.

@@ -121,14 +121,14 @@ func TestOutagesLeakNoGoroutineAndNoSocket(t *testing.T) {
 	commits.AddOffset("orders", 0, 0, -1)
 	require.NoError(t, admin.CommitAllOffsets(t.Context(), "g", commits))
 	admin.Close()
-	rest := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"jobs":[]}`) }))
-	defer rest.Close()
+	jobManager := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, `{"jobs":[]}`) }))
+	defer jobManager.Close()
 
 	const timeout = 150 * time.Millisecond
 	way, clock, m := &network{}, poller.NewClock(), monitor.New()
 	kafkaReader, err := kafka.New(kafka.Config{Bootstrap: brokers.ListenAddrs(), Clock: clock, Timeout: timeout, Dial: way.dial})
 	require.NoError(t, err)
-	flinkReader, err := flink.New(httpapi.Config{URL: rest.URL, Clock: clock, Timeout: timeout, Dial: way.dial})
+	flinkReader, err := flink.New(httpapi.Config{URL: jobManager.URL, Clock: clock, Timeout: timeout, Dial: way.dial})
 	require.NoError(t, err)
 	stop := run(poller.Config{
 		Kafka: kafkaReader, Flink: flinkReader, Monitor: m, Clock: clock, Settings: sample.Settings{Interval: 20 * time.Millisecond},

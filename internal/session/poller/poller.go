@@ -64,10 +64,9 @@ func NewClock() func() time.Duration {
 type Poller struct {
 	Config
 	focus chan sample.Focus
-	// watching is keepTime's own, once the lanes run.
-	watching sample.Focus
-	// A lane's bell cuts its wait short.
-	pollBell, surveyBell, lookupBell, flinkBell, dumpBell bell
+	// watching is tickWhenIdle's own, once the lanes run.
+	watching                                                        sample.Focus
+	pollWakeup, surveyWakeup, lookupWakeup, flinkWakeup, dumpWakeup wakeup
 
 	mu                    sync.Mutex
 	wants                 sample.Wants
@@ -81,10 +80,16 @@ type Poller struct {
 // New returns a Poller that starts out on a Focus.
 func New(config Config, focus sample.Focus) *Poller {
 	p := &Poller{
-		Config: config, focus: make(chan sample.Focus, 1),
-		pollBell: newBell(), surveyBell: newBell(), lookupBell: newBell(), flinkBell: newBell(), dumpBell: newBell(),
+		Config:       config,
+		focus:        make(chan sample.Focus, 1),
+		pollWakeup:   newWakeup(),
+		surveyWakeup: newWakeup(),
+		lookupWakeup: newWakeup(),
+		flinkWakeup:  newWakeup(),
+		dumpWakeup:   newWakeup(),
 	}
-	p.Settings.Kafka, p.Settings.Flink = config.Kafka != nil, config.Flink != nil
+	p.Settings.Kafka = config.Kafka != nil
+	p.Settings.Flink = config.Flink != nil
 	settings := p.Settings
 	p.deliver(sample.Sample{Settings: &settings, Focus: &focus, Memory: config.Memory, Tick: true})
 	return p
@@ -103,7 +108,7 @@ func (p *Poller) Focus(focus sample.Focus) {
 // Run polls until ctx ends. A panic in a lane comes back as an error, so that the caller can
 // restore the terminal and close the recording.
 func (p *Poller) Run(ctx context.Context) error {
-	lanes := []func(context.Context){p.keepTime}
+	lanes := []func(context.Context){p.tickWhenIdle}
 	if p.Kafka != nil {
 		lanes = append(lanes, p.pollKafka, p.surveyKafka, p.lookUp)
 	}
@@ -125,30 +130,32 @@ func (p *Poller) Run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (p *Poller) deliver(sample sample.Sample) {
-	p.apply(sample)
+func (p *Poller) deliver(s sample.Sample) {
+	p.apply(s)
 	p.replan()
 }
 
 // apply stamps, records and applies a Sample, all under one lock so that the order is the same
 // in the recording and in the model.
-func (p *Poller) apply(sample sample.Sample) {
+func (p *Poller) apply(s sample.Sample) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	sample.Wall, sample.Elapsed = time.Now().UTC().Truncate(time.Millisecond), p.Clock()
-	if sample.Tick {
-		p.lastTick = sample.Elapsed
+	s.Wall = time.Now().UTC().Truncate(time.Millisecond)
+	s.Elapsed = p.Clock()
+	if s.Tick {
+		p.lastTick = s.Elapsed
 	}
-	if sample.Focus != nil && sample.Tick {
-		p.watching, p.lastRefocus = *sample.Focus, sample.Elapsed
+	if s.Focus != nil && s.Tick {
+		p.watching = *s.Focus
+		p.lastRefocus = s.Elapsed
 	}
 	if p.Recorder != nil {
-		sample.RecordingFailure = p.record(sample)
+		s.RecordingFailure = p.record(s)
 	}
 	if p.Observe != nil {
-		p.Observe(sample)
+		p.Observe(s)
 	}
-	p.Monitor.Apply(sample)
+	p.Monitor.Apply(s)
 }
 
 // replan asks the model what it wants, and wakes the lanes that have more to do.
@@ -161,10 +168,10 @@ func (p *Poller) replan() {
 		p.rehearsal = nil
 	}
 	// The topics that a fleet names change often, and are being polled anyway.
-	p.pollBell.ringIf(!sameScope(before.Kafka, p.wants.Kafka) && (!before.Fleet || !p.wants.Fleet))
-	p.flinkBell.ringIf(!slices.Equal(before.Jobs, p.wants.Jobs))
-	p.lookupBell.ringIf(len(p.wants.Lookups) > 0)
-	p.dumpBell.ringIf(len(p.wants.Dumps) > 0)
+	p.pollWakeup.signalIf(!sameScope(before.Kafka, p.wants.Kafka) && (!before.Fleet || !p.wants.Fleet))
+	p.flinkWakeup.signalIf(!slices.Equal(before.Jobs, p.wants.Jobs))
+	p.lookupWakeup.signalIf(len(p.wants.Lookups) > 0)
+	p.dumpWakeup.signalIf(len(p.wants.Dumps) > 0)
 }
 
 func (p *Poller) wanted() sample.Wants {

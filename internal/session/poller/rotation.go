@@ -10,10 +10,10 @@ import (
 
 // record begins each new file of a rotated recording with what it needs to replay by itself, as if
 // whylag had been restarted at that moment. The caller holds the lock.
-func (p *Poller) record(sample sample.Sample) *sample.Failure {
-	if p.Recorder.Rotate(sample) {
+func (p *Poller) record(s sample.Sample) *sample.Failure {
+	if p.Recorder.Rotate(s) {
 		opening := p.opening
-		opening.Wall, opening.Elapsed = sample.Wall, sample.Elapsed
+		opening.Wall, opening.Elapsed = s.Wall, s.Elapsed
 		if overview := p.Monitor.Overview(); overview != nil {
 			opening.Memory = overview.Memory
 		}
@@ -22,27 +22,27 @@ func (p *Poller) record(sample sample.Sample) *sample.Failure {
 		}
 		p.rehearsal = &rehearsal{model: model.New(), began: opening.Elapsed}
 		p.rehearsal.model.Apply(opening)
-		p.surveyBell.ringIf(true)
+		p.surveyWakeup.signalIf(true)
 	}
-	p.noteForOpening(sample)
+	p.noteForOpening(s)
 	if p.rehearsal != nil {
-		p.rehearsal.model.Apply(sample)
+		p.rehearsal.model.Apply(s)
 	}
-	return p.Recorder.Record(sample)
+	return p.Recorder.Record(s)
 }
 
-func (p *Poller) noteForOpening(sample sample.Sample) {
-	if sample.Settings != nil {
-		p.opening.Settings = sample.Settings
+func (p *Poller) noteForOpening(s sample.Sample) {
+	if s.Settings != nil {
+		p.opening.Settings = s.Settings
 	}
-	if sample.Focus != nil {
-		p.opening.Focus = sample.Focus
+	if s.Focus != nil {
+		p.opening.Focus = s.Focus
 	}
-	if sample.Topology != nil {
-		p.opening.Topology = sample.Topology
+	if s.Topology != nil {
+		p.opening.Topology = s.Topology
 	}
-	if len(sample.Configs) > 0 {
-		p.opening.Configs = sample.Configs
+	if len(s.Configs) > 0 {
+		p.opening.Configs = s.Configs
 	}
 }
 
@@ -61,8 +61,8 @@ const shortestRehearsal, longestRehearsal = time.Minute, 10 * time.Minute
 func (r *rehearsal) addWants(wants *sample.Wants, now time.Duration) bool {
 	own := r.model.Wants()
 	jobs := slices.Compact(slices.Sorted(slices.Values(slices.Concat(wants.Jobs, own.Jobs))))
-	content := len(own.Lookups) == 0 && len(jobs) == len(wants.Jobs)
-	if age := now - r.began; age >= longestRehearsal || (age >= shortestRehearsal && content) {
+	satisfied := len(own.Lookups) == 0 && len(jobs) == len(wants.Jobs)
+	if age := now - r.began; age >= longestRehearsal || (age >= shortestRehearsal && satisfied) {
 		return false
 	}
 	wants.Jobs = jobs

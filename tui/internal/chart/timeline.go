@@ -1,6 +1,6 @@
 // Package chart turns a Report's history into columns, and draws them with ntcharts. It is the only
 // package that calls ntcharts, which panics or never returns when it is given a value that is not
-// finite, a value off its scale, or no room.
+// finite, a value off its scale, or no space.
 package chart
 
 import (
@@ -33,18 +33,18 @@ const (
 
 // NewTimeline ends at the Report's time. A window that is given has an even scale. Without one it
 // picks its own, which shows the onset if there is one.
-func NewTimeline(report *report.Report, window time.Duration, columns int) Timeline {
-	now := report.Time
+func NewTimeline(r *report.Report, window time.Duration, columns int) Timeline {
+	now := r.Time
 	if window > 0 {
 		return even(now, window, columns)
 	}
-	watched := now.Sub(report.Started)
-	window = windowFor(report)
+	watched := now.Sub(r.Started)
+	window = windowFor(r)
 	if fine := columns / 3; fine > 0 && watched > 0 && watched < window/3 && window-watched > shortestWindow {
 		grain := grainFor(window, columns)
-		past := divide(now.Add(-window).Truncate(grain).Add(grain), report.Started, columns-fine)
-		end := report.Started.Add(watched.Truncate(grainFor(watched, fine)))
-		edges := append(past[:len(past)-1], divide(report.Started, end, fine)...)
+		past := divide(now.Add(-window).Truncate(grain).Add(grain), r.Started, columns-fine)
+		end := r.Started.Add(watched.Truncate(grainFor(watched, fine)))
+		edges := append(past[:len(past)-1], divide(r.Started, end, fine)...)
 		edges[columns] = now
 		return Timeline{edges: edges, Break: columns - fine}
 	}
@@ -52,11 +52,11 @@ func NewTimeline(report *report.Report, window time.Duration, columns int) Timel
 }
 
 // Watched is an even Timeline. Without a window it covers the time since watching began.
-func Watched(report *report.Report, window time.Duration, columns int) Timeline {
+func Watched(r *report.Report, window time.Duration, columns int) Timeline {
 	if window <= 0 {
-		window = roundWindow(report.Time.Sub(report.Started), 30*time.Second, 45*time.Second, time.Minute, 90*time.Second)
+		window = roundWindow(r.Time.Sub(r.Started), 30*time.Second, 45*time.Second, time.Minute, 90*time.Second)
 	}
-	return even(report.Time, window, columns)
+	return even(r.Time, window, columns)
 }
 
 func even(now time.Time, window time.Duration, columns int) Timeline {
@@ -67,17 +67,17 @@ func even(now time.Time, window time.Duration, columns int) Timeline {
 	return Timeline{edges: edges}
 }
 
-func windowFor(report *report.Report) time.Duration {
-	if len(report.History) == 0 {
+func windowFor(r *report.Report) time.Duration {
+	if len(r.History) == 0 {
 		return shortestWindow
 	}
-	wanted := min(max(report.Time.Sub(report.Started), quietWindow), longestWatched)
-	if onset, ok := report.Rates.Onset.Get(); ok {
-		since := min(report.Time.Sub(onset), 24*time.Hour)
+	wanted := min(max(r.Time.Sub(r.Started), quietWindow), longestWatched)
+	if onset, ok := r.Rates.Onset.Get(); ok {
+		since := min(r.Time.Sub(onset), 24*time.Hour)
 		wanted = max(since+since/4, 2*time.Minute) // With some of what came before it.
 	}
-	first := report.History[0]
-	recorded := max(report.Time.Sub(first.Time.Add(-first.Span)), shortestWindow)
+	first := r.History[0]
+	recorded := max(r.Time.Sub(first.Time.Add(-first.Span)), shortestWindow)
 	return min(roundWindow(wanted), recorded)
 }
 

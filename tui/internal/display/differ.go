@@ -41,7 +41,8 @@ func (d *Differ) Changes(frame Frame) []byte {
 			continue
 		}
 		if last := y == len(rows)-1; isSentWhole(row, last) {
-			whole, row = append(whole, y), standIn
+			whole = append(whole, y)
+			row = standIn
 		} else if isSentWhole(d.rows[y], last) {
 			d.rewrite(y, standIn)
 		}
@@ -71,7 +72,7 @@ func isSentWhole(row string, last bool) bool {
 	})
 }
 
-// rewrite goes behind the renderer's back, and leaves the cursor where the renderer thinks it is.
+// rewrite bypasses the renderer, and leaves the cursor where the renderer thinks it is.
 func (d *Differ) rewrite(y int, row string) {
 	d.renderer.MoveTo(0, y)
 	_, _ = d.renderer.WriteString(ansi.EraseEntireLine + ansi.ResetModeAutoWrap + row + "\r" + ansi.SetModeAutoWrap)

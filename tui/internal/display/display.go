@@ -32,13 +32,13 @@ type Display struct {
 	mu        sync.Mutex
 	frame     Frame
 	sequences []string
-	// urgent marks a Frame that answers a key, and afresh one that cannot build on the last.
-	urgent, afresh bool
+	// urgent marks a Frame that answers a key, and redraw one that cannot build on the last.
+	urgent, redraw bool
 
 	writing sync.Mutex
-	// up says that the alternate screen is on show, so that Frames may be drawn.
-	up     bool
-	differ Differ
+	// onScreen says that the alternate screen is on show, so that Frames may be drawn.
+	onScreen bool
+	differ   Differ
 }
 
 // New returns a Display that draws nothing until Run is called.
@@ -57,7 +57,7 @@ func (d *Display) Send(sequence string) {
 }
 
 // Redraw clears the terminal and sends the whole Frame again.
-func (d *Display) Redraw() { d.change(func() { d.urgent, d.afresh = true, true }) }
+func (d *Display) Redraw() { d.change(func() { d.urgent, d.redraw = true, true }) }
 
 func (d *Display) change(apply func()) {
 	d.mu.Lock()
@@ -78,50 +78,52 @@ func (d *Display) Write(output []byte) (int, error) {
 		return len(output), nil
 	case bytes.Contains(output, []byte(ansi.CursorHomePosition)):
 		// With this bubbletea ends its clearing of the alternate screen, at the start and on resuming.
-		d.up = true
+		d.onScreen = true
 		d.Redraw()
 	case bytes.Contains(output, []byte(ansi.ResetModeAltScreenSaveCursor)):
-		d.up = false
+		d.onScreen = false
 		// GNU screen has no alternate screen by default, and would print what follows into the picture.
 		_, _ = d.Terminal.Write([]byte(ansi.CursorHomePosition + ansi.EraseEntireScreen)) // If it fails, so does the next.
 	}
 	return d.Terminal.Write(output)
 }
 
-// Run sends Frames until done is closed. An urgent one goes at once; any other waits out the rest
-// that the last one has earned.
+// Run sends Frames until done is closed. An urgent one goes at once. Later frames wait until the
+// previous one has had time to send.
 func (d *Display) Run(done <-chan struct{}) {
-	var rested <-chan time.Time
+	var pauseOver <-chan time.Time
 	for {
 		select {
 		case <-done:
 			return
-		case <-rested:
-			rested = nil
+		case <-pauseOver:
+			pauseOver = nil
 		case <-d.woken:
 		}
-		if rest := d.flush(rested != nil); rest > 0 {
-			rested = time.After(rest)
+		if pause := d.flush(pauseOver != nil); pause > 0 {
+			pauseOver = time.After(pause)
 		}
 	}
 }
 
-func (d *Display) flush(resting bool) (rest time.Duration) {
+func (d *Display) flush(paused bool) (pause time.Duration) {
 	d.writing.Lock()
 	defer d.writing.Unlock()
 	d.mu.Lock()
-	frame, sequences, afresh := d.frame, d.sequences, d.afresh
-	due := d.up && (d.urgent || !resting)
+	frame := d.frame
+	sequences := d.sequences
+	redraw := d.redraw
+	due := d.onScreen && (d.urgent || !paused)
 	if due {
 		d.sequences = nil
 		d.urgent = false
-		d.afresh = false
+		d.redraw = false
 	}
 	d.mu.Unlock()
 	if !due {
 		return 0
 	}
-	if afresh {
+	if redraw {
 		d.differ = Differ{}
 	}
 	output := d.differ.Changes(frame)
@@ -132,12 +134,12 @@ func (d *Display) flush(resting bool) (rest time.Duration) {
 		return 0
 	}
 	_, _ = d.Terminal.Write(output) // A terminal that has gone is noticed by SIGHUP, or by its reader.
-	return restAfter(len(output), frame.Width*frame.Height)
+	return pauseAfter(len(output), frame.Width*frame.Height)
 }
 
-// restAfter keeps a fast replay or a short interval from filling a slow link. It is at most a
+// pauseAfter keeps a fast replay or a short interval from filling a slow link. It is at most a
 // second, so that the picture is never older than that.
-func restAfter(sent, cells int) time.Duration {
+func pauseAfter(sent, cells int) time.Duration {
 	const bytesPerCellPerSecond = 0.75
 	return min(time.Duration(float64(sent)/(bytesPerCellPerSecond*float64(max(cells, 1)))*float64(time.Second)), time.Second)
 }

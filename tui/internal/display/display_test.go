@@ -62,7 +62,7 @@ func (t *tap) take() string {
 	return t.sent.String()
 }
 
-func TestOnlyAnUrgentFrameCutsARestShort(t *testing.T) {
+func TestOnlyAnUrgentFrameCutsAPauseShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		terminal := &tap{}
 		d := New(terminal)

@@ -15,7 +15,8 @@ import (
 func Spike() *report.Report {
 	r := Healthy()
 	onset := r.Time.Add(-4 * time.Hour)
-	r.Started, r.Status = r.Time.Add(-2*time.Minute), report.StatusCritical
+	r.Started = r.Time.Add(-2 * time.Minute)
+	r.Status = report.StatusCritical
 	r.Verdict = report.Verdict{
 		Cause: report.CauseSourceSpike, Scaling: report.ScalingHelps,
 		Summary: Words("Input has been 3 times normal since 10:32 UTC."),
@@ -30,7 +31,8 @@ func Spike() *report.Report {
 	r.Questions.Source.Actions = r.Verdict.Actions[:1]
 	r.Questions.Source.Gauge = report.Gauge{Label: "input against normal", Kind: text.SpanRatio, Limit: 1.5, Trend: Trend(1, 3)}
 	fallBehind(r, 81_000_000, 90*time.Minute, 15_000, 9375)
-	r.Lag.UntilLoss, r.Rates.Onset = opt.Some(22*time.Hour), opt.Some(onset)
+	r.Lag.UntilLoss = opt.Some(22 * time.Hour)
+	r.Rates.Onset = opt.Some(onset)
 	r.Job.Operators = []report.Operator{
 		operator("Source: orders", 9375, .91, .09, .09, .09, .09),
 		operator("Enrich", 9375, 0, 1, 1, 1, 1),
@@ -51,10 +53,14 @@ func Spike() *report.Report {
 }
 
 func fallBehind(r *report.Report, lag int64, behind time.Duration, input, processing float64) {
-	r.Rates.Input, r.Rates.Processing = opt.Some(input), opt.Some(processing)
-	r.Lag.Records, r.Lag.Bytes = opt.Some(lag), opt.Some(lag*500)
-	r.Lag.Max, r.Lag.P95 = opt.Some(lag/11), opt.Some(lag/12)
-	r.Lag.Behind, r.Lag.Wait = opt.Some(behind), opt.Some(time.Duration(float64(lag)/processing)*time.Second)
+	r.Rates.Input = opt.Some(input)
+	r.Rates.Processing = opt.Some(processing)
+	r.Lag.Records = opt.Some(lag)
+	r.Lag.Bytes = opt.Some(lag * 500)
+	r.Lag.Max = opt.Some(lag / 11)
+	r.Lag.P95 = opt.Some(lag / 12)
+	r.Lag.Behind = opt.Some(behind)
+	r.Lag.Wait = opt.Some(time.Duration(float64(lag)/processing) * time.Second)
 	r.Lag.Growth = opt.Some(input - processing)
 	r.Lag.Shape = report.ShapeGrowing
 	r.Drain.State = report.DrainNever
@@ -127,7 +133,8 @@ func HotPartition() *report.Report {
 	r.Steps = Steps(r)
 	problem := Words("Broker 3 has not answered for 45s.")
 	r.Sources = report.Sources{Kafka: report.Source{State: report.SourcePartial, Age: opt.Some(time.Second), Problem: problem}}
-	r.Problems, r.Notes = []text.Text{problem}, []text.Text{Words("refunds is compacted, so its lag is an upper bound.")}
+	r.Problems = []text.Text{problem}
+	r.Notes = []text.Text{Words("refunds is compacted, so its lag is an upper bound.")}
 	return r
 }
 
@@ -150,8 +157,10 @@ func Draining() *report.Report {
 // OffCourse is a drain that will miss its target, with an alert in each state.
 func OffCourse() *report.Report {
 	r := Draining()
-	r.Drain.Earliest, r.Drain.Latest = opt.Some(3*time.Minute), opt.Some(4*time.Minute)
-	r.Drain.Peak, r.Drain.Progress = opt.Some[int64](1_500_000), opt.Some(0.4)
+	r.Drain.Earliest = opt.Some(3 * time.Minute)
+	r.Drain.Latest = opt.Some(4 * time.Minute)
+	r.Drain.Peak = opt.Some[int64](1_500_000)
+	r.Drain.Progress = opt.Some(0.4)
 	r.Plan = model.NewPlan(report.Workload{
 		Backlog: 900_000, Input: 5000, Processing: opt.Some(9375.0), Capacity: opt.Some(9375.0), Normal: opt.Some(5000.0),
 		Parallelism: 4, Pieces: 12, Partitions: 12, FreeSlots: opt.Some(2),

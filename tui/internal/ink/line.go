@@ -99,14 +99,14 @@ func (l Line) Cut(width int) Line {
 		return nil
 	}
 	var cut Line
-	room := width - 1
+	space := width - 1
 	for _, span := range l {
 		cells := cellsOf(span.Text)
-		if cells > room {
-			return append(cut, Span{Text: ansi.Truncate(span.Text, room, "") + "…", Tone: span.Tone})
+		if cells > space {
+			return append(cut, Span{Text: ansi.Truncate(span.Text, space, "") + "…", Tone: span.Tone})
 		}
 		cut = append(cut, span)
-		room -= cells
+		space -= cells
 	}
 	return cut
 }
@@ -132,8 +132,8 @@ func Spread(left, right Line, width int) Line {
 		return left.Cut(width)
 	}
 	right = right.Cut(width)
-	room := width - right.Width()
-	return Concat(left.Cut(room-2).Left(room), right)
+	space := width - right.Width()
+	return Concat(left.Cut(space-2).Left(space), right)
 }
 
 // FirstFit picks the first choice that fits in width cells, or else the last, cut.

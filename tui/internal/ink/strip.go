@@ -12,7 +12,8 @@ type Strip struct {
 // Add appends n of a glyph that is one cell wide. Spaces take no ink, so they join any run but a filled one.
 func (s *Strip) Add(glyph rune, tone Tone, n int) {
 	if tone != s.tone && (glyph != ' ' || s.tone.filled()) {
-		s.line, s.tone = s.Line(), tone
+		s.line = s.Line()
+		s.tone = tone
 		s.run.Reset()
 	}
 	for range n {

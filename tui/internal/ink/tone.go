@@ -59,7 +59,8 @@ func (p Palette) look(t Tone) look {
 		green = blue
 		amber = shade{"178", "3"}
 		red = shade{"160", "9"}
-		goodFill, output = shade{"26", "4"}, shade{"246", "8"}
+		goodFill = shade{"26", "4"}
+		output = shade{"246", "8"}
 	}
 	return [toneCount]look{
 		Strong:       {bold: true},

@@ -20,7 +20,8 @@ func (l Line) Wrap(width, rows int) []Line {
 			for len(wrapped) < rows-1 && used+cellsOf(strings.TrimRight(word, " ")) > width {
 				if used == 0 {
 					head := ansi.Truncate(word, width, "")
-					row, word = span.Tone.Say(head), strings.TrimPrefix(word, head)
+					row = span.Tone.Say(head)
+					word = strings.TrimPrefix(word, head)
 				}
 				wrapped = append(wrapped, row.trimmed().Cut(width))
 				row, used = nil, 0

@@ -36,9 +36,11 @@ func (s scene) alertLabel(alert report.Alert) ink.Line {
 	state, since := ink.Warn.Say("pending"), alert.Began
 	switch alert.State {
 	case report.AlertFiring:
-		state, since = ink.StrongBad.Say("FIRING"), alert.Fired.Value
+		state = ink.StrongBad.Say("FIRING")
+		since = alert.Fired.Value
 	case report.AlertResolved:
-		state, since = ink.Good.Say("resolved"), alert.Resolved.Value
+		state = ink.Good.Say("resolved")
+		since = alert.Resolved.Value
 	case report.AlertPending:
 	}
 	lasted := s.style.Duration(s.Time.Sub(since).Truncate(time.Second))

@@ -22,7 +22,7 @@ func (s scene) namedFigures() []namedFigure {
 	}
 }
 
-// figures lists the numbers that the verdict has no room for, in as many columns as fit.
+// figures lists the numbers that the verdict has no space for, in as many columns as fit.
 func (s scene) figures(width, height int) content {
 	figures := s.namedFigures()
 	const leastCell, gap = 21, 4

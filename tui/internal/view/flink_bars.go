@@ -18,11 +18,11 @@ func loadBar(load report.Load, width int, busyTone ink.Tone) ink.Line {
 	cells := func(share float64) int { return int(math.Round(unit(share) * float64(width))) }
 	busy := cells(load.Busy.Or(0))
 	held := max(cells(load.Busy.Or(0)+load.Backpressured.Or(0))-busy, 0)
-	rest := ink.Border.Repeat("·", width-busy-held)
+	others := ink.Border.Repeat("·", width-busy-held)
 	if !load.Busy.Known || !load.Backpressured.Known {
-		rest = ink.Dim.Say(unknown).Left(width - busy - held)
+		others = ink.Dim.Say(unknown).Left(width - busy - held)
 	}
-	return ink.Concat(busyTone.Repeat("■", busy), ink.Warn.Repeat("□", held), rest)
+	return ink.Concat(busyTone.Repeat("■", busy), ink.Warn.Repeat("□", held), others)
 }
 
 // subtaskMarks draws how busy each subtask is, with gap cells after each mark. Where merged subtasks

@@ -29,16 +29,16 @@ func (s scene) operatorColumns(width int) operatorColumns {
 	if width >= 100 {
 		c.watermark = len("  watermark")
 	}
-	room := width - 2*shareWidth - recordsWidth - limitWidth - c.flow - c.watermark
-	if room < 36 {
-		c.name = max(room*3/5, 8)
-		c.bar = max(room-c.name-1, 0)
+	space := width - 2*shareWidth - recordsWidth - limitWidth - c.flow - c.watermark
+	if space < 36 {
+		c.name = max(space*3/5, 8)
+		c.bar = max(space-c.name-1, 0)
 		return c
 	}
-	c.subtasks = min(marksWidth, max(room/5, len("subtasks")))
-	room -= c.subtasks + 3
-	c.name = min(longestName+1, max(room*3/5, room-31))
-	c.bar = min(room-c.name, 60)
+	c.subtasks = min(marksWidth, max(space/5, len("subtasks")))
+	space -= c.subtasks + 3
+	c.name = min(longestName+1, max(space*3/5, space-31))
+	c.bar = min(space-c.name, 60)
 	return c
 }
 

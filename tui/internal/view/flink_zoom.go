@@ -39,15 +39,15 @@ func (s scene) wholeJob(width, height int) content {
 	if shown < len(job.Operators) {
 		c.aside = ink.Dim.Say("operators " + span(from, shown, len(job.Operators)))
 	}
-	room := func() int { return height - len(c.lines) - 1 }
-	if rows := min(max(room()/3, 2), room()); len(job.Workers) > 0 && rows >= 2 {
+	rowsLeft := func() int { return height - len(c.lines) - 1 }
+	if rows := min(max(rowsLeft()/3, 2), rowsLeft()); len(job.Workers) > 0 && rows >= 2 {
 		c.lines = slices.Concat(c.lines, []ink.Line{nil}, s.workers(width, rows).lines)
 	}
-	if len(job.Operators) > 0 && room() >= 3 {
+	if len(job.Operators) > 0 && rowsLeft() >= 3 {
 		operator := job.Operators[chosen]
-		name := ink.Hang(ink.Dim.Say("subtasks of "), ink.Strong.Say(s.name(operator.Name)), width, max(room()/4, 1))
+		name := ink.Hang(ink.Dim.Say("subtasks of "), ink.Strong.Say(s.name(operator.Name)), width, max(rowsLeft()/4, 1))
 		subtasks, by := s.sortedSubtasks(operator)
-		c.lines = slices.Concat(c.lines, []ink.Line{nil}, name, s.subtaskTable(first(subtasks, room()-len(name)-1), by, width))
+		c.lines = slices.Concat(c.lines, []ink.Line{nil}, name, s.subtaskTable(first(subtasks, rowsLeft()-len(name)-1), by, width))
 	}
 	c.lines = first(c.lines, height)
 	return c

@@ -70,7 +70,7 @@ func shorten(name string, width int) string {
 	return ink.Plain.Say(head + "…" + tail).Cut(width).String()
 }
 
-// pointer is the cursor of a list, or the room that it would take.
+// pointer is the cursor of a list, or the space that it would take.
 func pointer(chosen bool) ink.Line {
 	if chosen {
 		return ink.Key.Say("▶ ")

@@ -148,9 +148,11 @@ func (m heatmap) moved(d drawnMap, place, across, down int) Position {
 	y = clamp(y+down, len(d.rows)-1)
 	switch {
 	case across < 0 && x < 0 && y > 0:
-		y, x = y-1, unlimited
+		y--
+		x = unlimited
 	case across > 0 && x >= tiles(y) && y+1 < len(d.rows):
-		y, x = y+1, 0
+		y++
+		x = 0
 	}
 	from := d.rows[y].from + clamp(x, tiles(y)-1)*d.merged
 	return Position{Partition: opt.Some(idOf(m.partition(m.worst(from, min(from+d.merged, d.rows[y].to), 1)[0])))}

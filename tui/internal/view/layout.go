@@ -13,7 +13,7 @@ const (
 type band struct {
 	panes  []pane
 	widths []int
-	// rank orders the claims on room: the highest is dropped first.
+	// rank says which pane is dropped first when rows are short: the highest.
 	rank int
 	// height starts at the least that is of use, and grows towards wanted.
 	height, wanted int
@@ -99,7 +99,7 @@ func (s scene) band(rank, width int, ids []Pane) *band {
 }
 
 // allot sets the height of each band; 0 drops it. Each band also spends a row on its top border.
-func allot(bands []*band, room int) {
+func allot(bands []*band, rows int) {
 	ranked := slices.Clone(bands)
 	slices.SortStableFunc(ranked, func(a, b *band) int { return a.rank - b.rank })
 	firstMinor := len(ranked)
@@ -108,41 +108,42 @@ func allot(bands []*band, room int) {
 	}
 	major, minor := ranked[:firstMinor], ranked[firstMinor:]
 
-	room = grow(major, admit(major, room))
+	rows = grow(major, admit(major, rows))
 	chart := slices.IndexFunc(major, func(b *band) bool { return b.stretches && b.height > 0 })
 	if chart < 0 {
-		grow(minor, admit(minor, room))
+		grow(minor, admit(minor, rows))
 		return
 	}
 	// A chart with axes says more than a minor pane, so it gets its rows first if they can be had.
-	if needed := plotHeight - major[chart].height; needed > 0 && needed <= room {
-		major[chart].height, room = plotHeight, room-needed
+	if needed := plotHeight - major[chart].height; needed > 0 && needed <= rows {
+		major[chart].height = plotHeight
+		rows -= needed
 	}
-	major[chart].height += grow(minor, admit(minor, room))
+	major[chart].height += grow(minor, admit(minor, rows))
 }
 
-func admit(bands []*band, room int) (left int) {
+func admit(bands []*band, rows int) (left int) {
 	for _, b := range bands {
-		if b.height < room {
-			room -= b.height + 1
+		if b.height < rows {
+			rows -= b.height + 1
 		} else {
 			b.height = 0
 		}
 	}
-	return room
+	return rows
 }
 
 // grow deals out rows one at a time, so that no band starves the others.
-func grow(bands []*band, room int) (left int) {
+func grow(bands []*band, rows int) (left int) {
 	for dealt := true; dealt; {
 		dealt = false
 		for _, b := range bands {
-			if room > 0 && b.height > 0 && b.height < b.wanted {
+			if rows > 0 && b.height > 0 && b.height < b.wanted {
 				b.height = b.height + 1
-				room = room - 1
+				rows--
 				dealt = true
 			}
 		}
 	}
-	return room
+	return rows
 }

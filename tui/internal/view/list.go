@@ -44,7 +44,7 @@ func listSortings() []sorting[report.Summary] {
 // SortList sorts rows that are in the Overview's order.
 func SortList(rows []report.Summary, order Order) { sortRows(rows, listSortings(), order) }
 
-// List draws the page of the list that holds the cursor, and more on that row where there is room.
+// List draws the page of the list that holds the cursor, and more on that row where there is space.
 func (s Screen) List(l List) Picture {
 	f, overview := format{s.Style}, l.Overview
 	top := []ink.Line{s.header(heading{titles: f.titles(sample.Subject{}, nil), sources: overview.Sources, time: overview.Time})}
@@ -63,8 +63,8 @@ func (s Screen) List(l List) Picture {
 		}
 		return c
 	}
-	page := s.room(top) - 3
-	if page >= roomyHeight {
+	page := s.bodyHeight(top) - 3
+	if page >= spaciousHeight {
 		page -= page / 4
 	}
 	var chosen *pane
@@ -112,15 +112,15 @@ type listColumns struct {
 func (f format) listColumns(rows []report.Summary, width int) listColumns {
 	const figures, wideFigures = 50, 92
 	c := listColumns{wide: width >= 130}
-	room := width - figures
+	space := width - figures
 	if c.wide {
-		room = width - wideFigures
+		space = width - wideFigures
 	}
 	for _, row := range rows {
 		c.name = max(c.name, f.subjectName(row.Subject).Width(), len("name"))
 	}
-	c.name = min(c.name, max(room-max(room/4, 6), min(width/3, 16)))
-	c.trend = min(max(room-c.name, 6), 60)
+	c.name = min(c.name, max(space-max(space/4, 6), min(width/3, 16)))
+	c.trend = min(max(space-c.name, 6), 60)
 	return c
 }
 

@@ -58,7 +58,7 @@ func (s Screen) Monitor(m Monitor) Picture {
 	}
 	top := s.top(m)
 	if m.Zoom == 0 {
-		return s.picture(top, frame(sc.layout(s.Width, s.room(top)), s.Width))
+		return s.picture(top, frame(sc.layout(s.Width, s.bodyHeight(top)), s.Width))
 	}
 	zoomed := sc.pane(m.Zoom)
 	zoomed.draw = zoomed.whole

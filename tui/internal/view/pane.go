@@ -74,7 +74,7 @@ type pane struct {
 	// A pane that stretches can use any number of rows, and of a list the top is enough. The others
 	// are as long as their text.
 	stretches, isList bool
-	// rank orders the claims on room: the highest is dropped first.
+	// rank says which pane is dropped first when rows are short: the highest.
 	rank int
 	// beside is the pane whose row it shares, on a screen that is besideFrom wide or more.
 	beside     Pane
@@ -107,7 +107,8 @@ func (s scene) pane(id Pane) pane {
 	if draw := p.draw; p.whole == nil {
 		p.whole = func(width, _ int) content { return draw(width, unlimited) }
 	}
-	p.draw, p.whole = s.fadedIfStale(id, p.draw), s.fadedIfStale(id, p.whole)
+	p.draw = s.fadedIfStale(id, p.draw)
+	p.whole = s.fadedIfStale(id, p.whole)
 	return p
 }
 

@@ -31,7 +31,7 @@ func (s scene) partitions(width, height int) content {
 	return content{lines: append(lines, m.extras(width, height-len(lines), noCursor)...), aside: m.caption(drawn, width)}
 }
 
-// partitionsWithCursor is the zoomed pane: the map gets all the room that it can use.
+// partitionsWithCursor is the zoomed pane: the map gets all the space that it can use.
 func (s scene) partitionsWithCursor(width, height int) content {
 	if len(s.Partitions) == 0 {
 		return noPartitions(width, height)
@@ -62,11 +62,11 @@ func (m heatmap) chosenMap(width, height, cursor int) drawnMap {
 const mostInSpareMap = 1000
 
 // extras fills the rows below a map: with the partitions over time, and then the worst of them.
-func (m heatmap) extras(width, room, cursor int) []ink.Line {
+func (m heatmap) extras(width, height, cursor int) []ink.Line {
 	const leastTable, leastMap = 5, 7
 	var lines []ink.Line
-	if !m.choices.OverTime && len(m.Steps) > 0 && len(m.heats) <= mostInSpareMap && room >= leastMap {
-		rows := room - 2 // Less its heading, and a row for the worst.
+	if !m.choices.OverTime && len(m.Steps) > 0 && len(m.heats) <= mostInSpareMap && height >= leastMap {
+		rows := height - 2 // Less its heading, and a row for the worst.
 		if len(m.heats)+1 > rows && rows >= leastMap+leastTable {
 			rows -= leastTable
 		}
@@ -75,15 +75,16 @@ func (m heatmap) extras(width, room, cursor int) []ink.Line {
 			words += fmt.Sprintf(", worst of %d per row", drawn.merged)
 		}
 		lines = append([]ink.Line{ink.Dim.Say(words).Right(width)}, drawn.lines...)
-		room -= len(lines)
+		height -= len(lines)
 	}
-	if room >= leastTable {
-		lines, room = append(lines, nil), room-1
+	if height >= leastTable {
+		lines = append(lines, nil)
+		height--
 	}
 	switch {
-	case room >= 3:
-		return append(lines, m.table(m.worst(0, len(m.heats), room-1), sorted{}, width)...)
-	case room >= 1:
+	case height >= 3:
+		return append(lines, m.table(m.worst(0, len(m.heats), height-1), sorted{}, width)...)
+	case height >= 1:
 		return append(lines, m.worstLine(m.partition(m.worst(0, len(m.heats), 1)[0]), width))
 	default:
 		return nil

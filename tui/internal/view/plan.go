@@ -19,7 +19,7 @@ func planRow(label string, body ink.Line, width, rows int) []ink.Line {
 }
 
 // plan is when the backlog will be gone, the target, and what that takes. Notes qualify the
-// advice, so they come before the progress bar, and the border says if there was no room for them.
+// advice, so they come before the progress bar, and the border says if there was no space for them.
 func (s scene) plan(width, height int) content {
 	if s.Plan == nil {
 		return content{lines: ink.Dim.Say("A plan needs lag and input, which are not known yet.").Wrap(width, height)}

@@ -16,18 +16,18 @@ func (s Screen) present(m Monitor) (picture Picture, fits bool) {
 		return Picture{}, false
 	}
 	top := []ink.Line{s.header(sc.heading(m.Paused))}
-	room := s.room(top)
+	height := s.bodyHeight(top)
 	for scale := min(s.Height/18+1, 5); scale > 0; scale-- {
 		body := sc.poster(s.Width-2, scale)
-		if body == nil || len(body) > room {
+		if body == nil || len(body) > height {
 			continue
 		}
-		if spare := room - len(body) - 2; spare >= comfortableChart {
+		if spare := height - len(body) - 2; spare >= comfortableChart {
 			rates, width := sc.pane(PaneRates), s.Width-paneMargins
 			chart := frame([]row{{height: spare, boxes: []box{{rates.title(), rates.draw(width, spare), width}}}}, s.Width)
 			return s.picture(top, append(margin(body), chart...)), true
 		}
-		return s.picture(top, append(make([]ink.Line, (room-len(body))/2), margin(body)...)), true
+		return s.picture(top, append(make([]ink.Line, (height-len(body))/2), margin(body)...)), true
 	}
 	return Picture{}, false
 }

@@ -67,7 +67,7 @@ func (s scene) explain(q question, width int) []ink.Line {
 	return lines
 }
 
-// gaugeScale holds the limit and the peak, with a little room above.
+// gaugeScale holds the limit and the peak, with a little space above.
 func gaugeScale(g report.Gauge, series chart.Series) float64 {
 	peak := series.Peak()
 	if chart.Finite(g.Limit) {
@@ -140,7 +140,9 @@ func (f format) trendPlot(series chart.Series, covers time.Duration, t trendPlot
 	if height >= 8 {
 		rows -= 2
 	}
-	plot, names, scale := chart.NewPlot(len(series), rows, t.top), make([]ink.Line, rows), make([]string, rows)
+	plot := chart.NewPlot(len(series), rows, t.top)
+	names := make([]ink.Line, rows)
+	scale := make([]string, rows)
 	names[plot.Row(series[len(series)-1].Or(0))] = t.now
 	if t.limit.Known {
 		plot.Level(t.limit.Value)

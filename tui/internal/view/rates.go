@@ -9,7 +9,7 @@ import (
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// The least room for a line chart with axes, and the height that it asks for. In less, rates are sparklines.
+// The least space for a line chart with axes, and the height that it asks for. In less, rates are sparklines.
 const plotWidth, leastPlotHeight, plotHeight = 56, 10, 12
 
 // history is the three series of the rates pane, on the same columns.

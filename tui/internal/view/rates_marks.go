@@ -43,7 +43,8 @@ func (r *ruler) line() ink.Line {
 	var line ink.Line
 	drawn := 0
 	for _, l := range r.labels {
-		line, drawn = ink.Concat(line, ink.Gap(l.from-drawn), l.text), l.to
+		line = ink.Concat(line, ink.Gap(l.from-drawn), l.text)
+		drawn = l.to
 	}
 	return line
 }

@@ -59,7 +59,8 @@ func (s scene) plot(width, height int) content {
 	lines := withAxis(scale, plot.Lines(), latest)
 
 	lagTop := chart.Ceiling(s.lagTop(h))
-	scale, latest = make([]string, lagRows), make([]ink.Line, lagRows)
+	scale = make([]string, lagRows)
+	latest = make([]ink.Line, lagRows)
 	scale[0], scale[lagRows-1] = s.style.Count(lagTop), "0"
 	level := clamp(int((1-unit(float64(s.Lag.Records.Value)/lagTop))*float64(lagRows)), lagRows-2)
 	latest[level] = ink.Join(1, ink.Backlog.Say("lag"), figure(s.count(s.Lag.Records), ink.Plain))

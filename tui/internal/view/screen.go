@@ -1,6 +1,6 @@
 // Package view draws whole screens from Reports. It keeps no state and reads no clock: the same
 // input gives the same picture. Each pane has a file and a row in pane.go, and layout.go shares the
-// room among them.
+// space among them.
 package view
 
 import (
@@ -40,7 +40,7 @@ type Picture struct {
 	Move func(across, down int) Position
 }
 
-// Position is where the user is in a zoomed pane. A cursor that is unknown rests on the worst.
+// Position is where the user is in a zoomed pane. A cursor that is unknown stays on the worst.
 type Position struct {
 	Scroll int
 	// Row is the cursor among questions, operators or events.
@@ -48,12 +48,12 @@ type Position struct {
 	Partition opt.Opt[PartitionID]
 }
 
-// room is the number of rows between top and the footer.
-func (s Screen) room(top []ink.Line) int { return s.Height - len(top) - 1 }
+// bodyHeight is the number of rows between top and the footer.
+func (s Screen) bodyHeight(top []ink.Line) int { return s.Height - len(top) - 1 }
 
-// zoom gives one pane all the room. If it leaves enough unused, filler, if any, gets the rest.
+// zoom gives one pane all the space. If it leaves enough rows unused, they go to filler, if there is one.
 func (s Screen) zoom(top []ink.Line, p pane, scroll int, filler *pane) Picture {
-	page, width := s.room(top)-2, s.Width-paneMargins
+	page, width := s.bodyHeight(top)-2, s.Width-paneMargins
 	if page < 1 || s.Width < narrowestFrame {
 		return s.picture(top, nil)
 	}
@@ -84,7 +84,8 @@ func scrolled(c content, scroll, page, asideWidth int) content {
 		position := ink.Dim.Say(span(scroll, page, len(c.lines)))
 		c.aside = ink.FirstFit(asideWidth, ink.Join(2, c.aside, position), position)
 	}
-	c.lines, c.at = first(c.lines[scroll:], page), Position{Scroll: scroll}
+	c.lines = first(c.lines[scroll:], page)
+	c.at = Position{Scroll: scroll}
 	c.move = func(_, down int) Position { return Position{Scroll: clamp(scroll+down, last)} }
 	return c
 }

@@ -20,7 +20,8 @@ func silence(sources report.Sources) (age string, silent bool) {
 		case source.State != report.SourceDown:
 			return "", false
 		case source.Age.Known && (!least.Age.Known || source.Age.Value < least.Age.Value):
-			least, age = source, text.Style{}.Duration(source.Age.Value)
+			least = source
+			age = text.Style{}.Duration(source.Age.Value)
 		}
 		silent = true
 	}
@@ -45,7 +46,8 @@ func (s scene) fadedIfStale(id Pane, draw drawing) drawing {
 	switch id {
 	case PaneFlink, PaneWorkers, PaneSubtasks:
 		if s.Job != nil && s.Job.Stale {
-			age, stale = s.duration(s.Job.Age), true
+			age = s.duration(s.Job.Age)
+			stale = true
 		}
 	case PaneAlerts: // The alert on an outage is news, and the others say that they are as last seen.
 		stale = stale && !slices.ContainsFunc(s.Alerts, func(a report.Alert) bool {

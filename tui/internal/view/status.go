@@ -11,20 +11,20 @@ import (
 )
 
 // Status is the verdict in a few whole lines, for a chat or the scrollback.
-func (s Screen) Status(report *report.Report) []ink.Line {
-	sc := s.scene(Monitor{Report: report})
+func (s Screen) Status(r *report.Report) []ink.Line {
+	sc := s.scene(Monitor{Report: r})
 	lines := []ink.Line{
-		ink.Join(1, ink.Plain.Say(sc.word(s.Label)), sc.heading(opt.Opt[time.Duration]{}).titles[0], sc.stamp(report.Time)),
+		ink.Join(1, ink.Plain.Say(sc.word(s.Label)), sc.heading(opt.Opt[time.Duration]{}).titles[0], sc.stamp(r.Time)),
 		ink.Plain.Say(strings.TrimSpace(sc.standing(unlimited)[0].String())),
 	}
-	if len(report.Missing) > 0 {
+	if len(r.Missing) > 0 {
 		lines = append(lines, sc.diagnosis(unlimited, 1)...)
 	} else {
 		lines = append(lines,
-			ink.Join(1, ink.Concat(sc.cause(), ink.Plain.Say(":")), sc.sentence(report.Verdict.Summary), sc.asides()),
-			ink.Join(1, ink.Concat(sc.scaling(), ink.Plain.Say(":")), sc.sentence(report.Verdict.Advice)),
-			ink.Join(2, fact("in", sc.rate(report.Rates.Input)), fact("out", sc.rate(report.Rates.Processing)), fact("normal", sc.rate(report.Rates.Normal))))
-		for _, action := range first(report.Verdict.Actions, 1) {
+			ink.Join(1, ink.Concat(sc.cause(), ink.Plain.Say(":")), sc.sentence(r.Verdict.Summary), sc.asides()),
+			ink.Join(1, ink.Concat(sc.scaling(), ink.Plain.Say(":")), sc.sentence(r.Verdict.Advice)),
+			ink.Join(2, fact("in", sc.rate(r.Rates.Input)), fact("out", sc.rate(r.Rates.Processing)), fact("normal", sc.rate(r.Rates.Normal))))
+		for _, action := range first(r.Verdict.Actions, 1) {
 			lines = append(lines, ink.Join(1, ink.Plain.Say("Try:"), sc.sentence(action)))
 		}
 	}

@@ -40,7 +40,7 @@ func (t *table) lines(width int) []ink.Line {
 		gap = 1
 	}
 	cells, sizes := make([][]ink.Line, len(t.columns)), make([]int, len(t.columns))
-	room, kept := width, -1
+	space, kept := width, -1
 	for x, c := range t.columns {
 		cells[x] = []ink.Line{t.title(x)}
 		for _, row := range t.rows {
@@ -51,14 +51,15 @@ func (t *table) lines(width int) []ink.Line {
 			sizes[x] = max(sizes[x], leastNumeric)
 		}
 		if x > 0 && c.title != "" && c.title == t.sorted.title {
-			room, kept = room-sizes[x]-gap, x
+			space -= sizes[x] + gap
+			kept = x
 		}
 	}
 	lines := make([]ink.Line, len(t.rows)+1)
 	for x, c := range t.columns {
 		if x != kept {
-			room -= sizes[x] + min(x, 1)*gap
-			if room < 0 && x > 0 {
+			space -= sizes[x] + min(x, 1)*gap
+			if space < 0 && x > 0 {
 				continue
 			}
 		}

@@ -12,16 +12,16 @@ import (
 	"github.com/whylag/whylag/tui/internal/ink"
 )
 
-// roomyHeight is the screen height from which the top of the screen is given space to breathe.
-const roomyHeight = 34
+// spaciousHeight is the screen height from which the top of the screen gets blank rows between its parts.
+const spaciousHeight = 34
 
-// verdict answers the room's questions: how far behind, why, and whether to scale.
+// verdict answers the main questions: how far behind, why, and whether to scale.
 func (s scene) verdict(width, screenHeight int) []ink.Line {
 	sentenceRows, noticeRows := 2, 1
 	switch {
 	case screenHeight < 8:
 		sentenceRows = 1
-	case screenHeight >= roomyHeight:
+	case screenHeight >= spaciousHeight:
 		sentenceRows, noticeRows = 3, 3
 	case width < 70:
 		sentenceRows = 3
@@ -30,7 +30,7 @@ func (s scene) verdict(width, screenHeight int) []ink.Line {
 		return slices.Concat(s.standing(width), s.diagnosis(width, sentenceRows), s.noticeLines(s.notices(), width, noticeRows))
 	}
 	switch {
-	case screenHeight < roomyHeight:
+	case screenHeight < spaciousHeight:
 		return words(width)
 	case width < wideWidth:
 		return slices.Insert(words(width), 0, nil)
@@ -68,7 +68,8 @@ func (s scene) standing(width int) []ink.Line {
 	}
 	if s.allSourcesDown() {
 		behind = ink.Join(1, ink.StrongWarn.Say("STALE"), behind.Tint(ink.Dim))
-		records, drain = records.Tint(ink.Dim), drain.Tint(ink.Dim)
+		records = records.Tint(ink.Dim)
+		drain = drain.Tint(ink.Dim)
 	}
 	lead := ink.Join(1, status, behind)
 	for _, gap := range []int{4, 2} {

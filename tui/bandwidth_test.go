@@ -71,7 +71,7 @@ func labIncidents(t *testing.T, usual ...string) map[string]reading {
 	return incidents
 }
 
-// Every Report is drawn here, with none of the Display's rests, so a terminal gets this much at most.
+// Every Report is drawn here, with none of the Display's pauses, so a terminal gets this much at most.
 func TestBytesASecondOnTheLabsIncidents(t *testing.T) {
 	// These send the most at 80x24, at 200x50, and with Flink.
 	for name, read := range labIncidents(t, "slow_broker", "stuck_partition", "source_spike") {

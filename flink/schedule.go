@@ -14,8 +14,8 @@ const (
 	longestWait = 5 * time.Second
 )
 
-// whoseTurn picks the jobs that have waited longest: enough for each to be read every longestWait.
-func (r *Reader) whoseTurn(ids []string) []string {
+// dueJobs picks the jobs that have waited longest: enough for each to be read every longestWait.
+func (r *Reader) dueJobs(ids []string) []string {
 	now := r.clock.Now()
 	share := float64(min(now-r.lastPoll, longestWait)) / float64(longestWait)
 	count := min(max(jobsPerPoll, int(share*float64(len(ids)))+1), len(ids))

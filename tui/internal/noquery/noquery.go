@@ -1,10 +1,10 @@
-// Package hush keeps bubbletea from querying the terminal before main runs.
+// Package noquery keeps bubbletea from querying the terminal before main runs.
 //
 // bubbletea's init asks for the background colour, and waits five seconds on a terminal that does
 // not answer. It does not ask when TERM is dumb. Go initialises ready packages in the order of
 // their import paths, so a package that needs only os runs before os/signal, which bubbletea
 // needs. For that reason this package must import nothing else.
-package hush
+package noquery
 
 import "os"
 

@@ -100,7 +100,7 @@ func TestAWideJobIsReadOncePerRefreshAndWellWithinIt(t *testing.T) {
 }
 
 // BenchmarkWideJob reads one refresh over loopback, with 70 ms added to each round trip. Its time
-// includes the wait for the refresh to land.
+// includes the wait for the refresh to arrive.
 func BenchmarkWideJob(b *testing.B) {
 	job := newWideJob(b, 70*time.Millisecond)
 	server := httptest.NewServer(job)
