@@ -84,6 +84,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/whylag/whylag/kafka
+            - github.com/whylag/whylag/internal/advice
             - github.com/whylag/whylag/model/opt
             - github.com/whylag/whylag/model/text
             - github.com/whylag/whylag/model/sample
@@ -103,6 +104,21 @@ linters:
           deny:
             - pkg: github.com/whylag/whylag
               desc: a reader gives Samples
+        httpapi:
+          files: ["${base-path}/internal/httpapi/**", "${base-path}/internal/advice/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/whylag/whylag/internal/advice
+            - github.com/whylag/whylag/internal/auth
+            - github.com/whylag/whylag/model/sample
+          deny:
+            - pkg: github.com/whylag/whylag
+              desc: what the readers share knows none of them
+        session:
+          files: ["${base-path}/internal/session/**", "${base-path}/internal/config/**", "${base-path}/internal/runbook/**", "!$test"]
+          deny:
+            - {pkg: github.com/whylag/whylag/tui, desc: only cmd joins the screen to a run}
+            - {pkg: github.com/spf13/cobra, desc: commands belong in cmd}
         tui:
           files: ["${base-path}/tui/**", "!$test", "!**/tui/internal/incident/**"] # That package is test data.
           list-mode: lax

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/whylag/whylag/flink/internal/flinktest"
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/internal/httpapi"
 	"github.com/whylag/whylag/model/sample"
 )
@@ -68,8 +69,8 @@ func TestTLSIsNeverDropped(t *testing.T) {
 
 type routeError string
 
-func (e routeError) Error() string  { return "hunter2" }
-func (e routeError) Detail() string { return string(e) }
+func (e routeError) Error() string { return "hunter2" }
+func (e routeError) Unwrap() error { return advice.Plain(string(e)) }
 
 func TestADialGetsTheNameAndTLSStillChecksIt(t *testing.T) {
 	address, client := serveTLS(t, nil, noJobs)

@@ -25,7 +25,7 @@ type Config struct {
 	Timeout time.Duration
 	// Dial, if set, makes every connection, as a tunnel or proxy would. It gets the address as it was
 	// given or advertised, unresolved, and TLS still checks that name. It must end when ctx does.
-	// If its error has a method Detail() string, a Failure shows those words.
+	// If its error is an advice.Error, a Failure shows those words.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// TLS turns on TLS. The host of each address is checked unless ServerName is set. As in Kafka's
 	// own client, a certificate with no DNS names is matched by its common name.

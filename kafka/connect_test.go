@@ -102,7 +102,7 @@ func TestFailedLoginIsNamedWithoutTheSecret(t *testing.T) {
 	wrong := c.reader(loggingInWith("wrong-"+password)).Poll(t.Context(), watchBilling)
 	absent := c.reader().Poll(t.Context(), watchBilling)
 
-	assert.Equal(t, &sample.Failure{Kind: sample.FailureUnreachable, Address: c.ListenAddrs()[0], Detail: "closed the connection during the login; check the credentials"}, wrong.Topology.Failure)
+	assert.Equal(t, &sample.Failure{Kind: sample.FailureUnreachable, Address: c.ListenAddrs()[0], Detail: "closed the connection during the login; check the credentials", Fix: "check the credentials"}, wrong.Topology.Failure)
 	assert.Contains(t, absent.Topology.Failure.Detail, "expects a SASL login; give --command-config with security.protocol SASL_PLAINTEXT and sasl.mechanism PLAIN or")
 }
 

@@ -76,7 +76,7 @@ func (e *searchEvidence) noteAnswer(place catalog.Place, broker sample.Broker, c
 		e.coordinator = broker.ID
 	case failure == nil: // This is how Kafka answers for a group that it has never heard of.
 		e.verdict = cmp.Or(e.verdict, wire.NoSuchGroup())
-	case failure.Kind != sample.FailureMoved || failure.Detail == wire.DetailLoading:
+	case failure.Kind != sample.FailureMoved || failure.Code == sample.CodeLoading:
 		e.verdict = failure
 	}
 }

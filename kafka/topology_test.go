@@ -134,7 +134,7 @@ func TestFailingAdvertisedAddressIsNamed(t *testing.T) {
 
 	s := c.reader().Poll(t.Context(), sample.KafkaScope{Groups: []string{"billing"}, Topics: []string{"orders"}})
 
-	refused := &sample.Failure{Kind: sample.FailureUnreachable, Address: closed, Detail: "connection refused; " + offerOfRoutes}
+	refused := &sample.Failure{Kind: sample.FailureUnreachable, Address: closed, Detail: "connection refused; " + offerOfRoutes, Fix: offerOfRoutes}
 	assert.Nil(t, s.Topology.Failure)
 	assert.Equal(t, refused, s.Offsets[0].Failure)
 	assert.Equal(t, refused, s.Commits[0].Failure, "that broker may be the coordinator")

@@ -4,6 +4,7 @@
 package doctor
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
 	"github.com/whylag/whylag/model/text"
@@ -195,12 +197,6 @@ func (d *Doctor) names(all []string) string {
 
 // explain parts a Failure into cause and fix. The fallback is for one that names no fix.
 func (d *Doctor) explain(failure *sample.Failure, fallback string) (cause, fix string) {
-	cause, fix, found := strings.Cut(d.Style.Name(failure.Detail), "; ")
-	if cause == "" {
-		cause = string(failure.Kind)
-	}
-	if !found {
-		fix = fallback
-	}
-	return cause, fix
+	why := advice.In(failure)
+	return cmp.Or(d.Style.Name(why.Cause), string(failure.Kind)), cmp.Or(d.Style.Name(why.Fix), fallback)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
@@ -73,4 +74,11 @@ func TestRefusingFlinkFails(t *testing.T) {
 	assert.Equal(t, report.StatusUnknown, d.Status())
 	assert.Contains(t, text, "FAIL  REST API     At flink:443: HTTP 403: access is denied.")
 	assert.Contains(t, text, "Fix:  Check the login.")
+}
+
+func TestAFailuresOwnFixBeatsTheGeneralOne(t *testing.T) {
+	_, text := examine(t, fakeFlink{failure: advice.New("too many requests", "poll less often").Failure(sample.FailureOther, "flink:443")})
+
+	assert.Contains(t, text, "FAIL  REST API     At flink:443: too many requests.")
+	assert.Contains(t, text, "Fix:  Poll less often.")
 }

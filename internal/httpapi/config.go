@@ -24,7 +24,7 @@ type Config struct {
 	Timeout time.Duration
 	// Dial, if set, makes every connection, as a tunnel or proxy would, and HTTP_PROXY is then
 	// passed over. It gets the address unresolved, and TLS still checks that name. It must end when
-	// ctx does. If its error has a method Detail() string, a Failure shows those words.
+	// ctx does. If its error is an advice.Error, a Failure shows those words.
 	Dial func(ctx context.Context, network, address string) (net.Conn, error)
 	// TLS holds the CAs to trust and the client's certificate. With it, the scheme defaults to
 	// https, and http is refused.

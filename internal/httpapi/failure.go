@@ -13,17 +13,12 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/model/sample"
 )
 
 func newFailure(kind sample.FailureKind, address, detail string) *sample.Failure {
 	return &sample.Failure{Kind: kind, Address: address, Detail: detail}
-}
-
-// detailedError comes from a Dial that can say for itself what went wrong.
-type detailedError interface {
-	error
-	Detail() string
 }
 
 // tlsDetail is empty unless one side has refused the other's certificate.
@@ -51,8 +46,8 @@ func (s Service) transportFailure(err error, address string) *sample.Failure {
 	if errors.Is(err, context.Canceled) {
 		return other("cancelled")
 	}
-	if route, ok := errors.AsType[detailedError](err); ok {
-		return unreachable(route.Detail())
+	if route, ok := errors.AsType[advice.Error](err); ok {
+		return route.Failure(sample.FailureUnreachable, address)
 	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		if lookup.IsNotFound {
@@ -118,8 +113,7 @@ func (s Service) statusFailure(status int, body []byte, address string) *sample.
 	case status == http.StatusProxyAuthRequired:
 		kind, detail = sample.FailureForbidden, detail+": the HTTP proxy wants a login"
 	case status == http.StatusTooManyRequests:
-		const fix = "poll less often"
-		return &sample.Failure{Kind: kind, Address: address, Detail: detail + ": a proxy limits the rate of requests; " + fix, Fix: fix}
+		return advice.New(detail+": a proxy limits the rate of requests", "poll less often").Failure(kind, address)
 	case status == http.StatusBadRequest && says("SSL certificate"): // As nginx words it.
 		kind = sample.FailureForbidden
 		detail = detail + ": the client certificate is missing or not trusted"

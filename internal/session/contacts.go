@@ -68,5 +68,5 @@ func (c *contacts) noAnswer(health report.Sources, style text.Style) error {
 }
 
 func hasSureFix(failure *sample.Failure) bool {
-	return failure != nil && strings.Contains(failure.Detail, "; ") && !strings.Contains(failure.Detail, "; the port may ")
+	return failure != nil && failure.Fix != "" && failure.Code != sample.CodeSilentClose
 }

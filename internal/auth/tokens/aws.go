@@ -3,7 +3,6 @@ package tokens
 import (
 	"cmp"
 	"context"
-	"errors"
 	"regexp"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/kafka"
 )
 
@@ -39,14 +39,14 @@ var mskHost = regexp.MustCompile(`\.kafka(?:-serverless)?\.([a-z0-9-]+)\.amazona
 func (a AWS) Token(ctx context.Context, request kafka.TokenRequest) (kafka.Token, error) {
 	settings, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(a.Profile), config.WithLogger(logging.Nop{}))
 	if err != nil {
-		return kafka.Token{}, errors.New("the AWS profile cannot be loaded; check its name with aws configure list-profiles")
+		return kafka.Token{}, advice.New("the AWS profile cannot be loaded", "check its name with aws configure list-profiles")
 	}
 	region := settings.Region
 	if match := mskHost.FindStringSubmatch(strings.ToLower(request.Broker)); match != nil {
 		region = match[1]
 	}
 	if region == "" {
-		return kafka.Token{}, errors.New("the broker's name does not tell its AWS region; set AWS_REGION")
+		return kafka.Token{}, advice.New("the broker's name does not tell its AWS region", "set AWS_REGION")
 	}
 	found, err := a.credentials(ctx, settings, region)
 	if err != nil {
@@ -54,7 +54,7 @@ func (a AWS) Token(ctx context.Context, request kafka.TokenRequest) (kafka.Token
 	}
 	value, expiryMillis, err := signer.GenerateAuthTokenFromCredentialsProvider(ctx, region, credentials.StaticCredentialsProvider{Value: found})
 	if err != nil {
-		return kafka.Token{}, errors.New("the MSK token could not be signed; check the AWS credentials and region")
+		return kafka.Token{}, advice.New("the MSK token could not be signed", "check the AWS credentials and region")
 	}
 	token := kafka.Token{Value: value, Expires: time.UnixMilli(expiryMillis)}
 	if found.CanExpire && found.Expires.Before(token.Expires) {
@@ -71,7 +71,7 @@ func (a AWS) credentials(ctx context.Context, settings aws.Config, region string
 	}
 	found, err := settings.Credentials.Retrieve(ctx)
 	if err != nil {
-		return found, errors.New("there are no AWS credentials, or they have expired; check with aws sts get-caller-identity")
+		return found, advice.New("there are no AWS credentials, or they have expired", "check with aws sts get-caller-identity")
 	}
 	if role.ARN == "" {
 		return found, nil
@@ -84,7 +84,7 @@ func (a AWS) credentials(ctx context.Context, settings aws.Config, region string
 		}
 	}).Retrieve(ctx)
 	if err != nil {
-		return found, errors.New("the AWS role cannot be assumed; check awsRoleArn and the role's trust policy")
+		return found, advice.New("the AWS role cannot be assumed", "check awsRoleArn and the role's trust policy")
 	}
 	return found, nil
 }

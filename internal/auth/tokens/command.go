@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/internal/auth/child"
 	"github.com/whylag/whylag/kafka"
 )
@@ -27,18 +28,18 @@ func (c Command) Token(ctx context.Context, _ kafka.TokenRequest) (kafka.Token, 
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
-		return kafka.Token{}, errors.New("the token command did not finish; run it by hand, as it may be waiting for input")
+		return kafka.Token{}, advice.New("the token command did not finish", "run it by hand, as it may be waiting for input")
 	case exited:
-		return kafka.Token{}, fmt.Errorf("the token command failed (%s); run it by hand to see why", exit.ProcessState)
+		return kafka.Token{}, advice.New(fmt.Sprintf("the token command failed (%s)", exit.ProcessState), "run it by hand to see why")
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay): // An agent that it started may keep the pipe open.
-		return kafka.Token{}, errors.New("the token command cannot be started; check its path and permissions")
+		return kafka.Token{}, advice.New("the token command cannot be started", "check its path and permissions")
 	}
 	if token, ok := parse(output); ok {
 		return token, nil
 	} else if len(output) > largestToken {
-		return kafka.Token{}, errors.New("the token command printed more than 256 kB; it must print the token alone")
+		return kafka.Token{}, advice.New("the token command printed more than 256 kB", "it must print the token alone")
 	}
-	return kafka.Token{}, errors.New("the token command printed no token; it must print the token alone, or JSON with access_token")
+	return kafka.Token{}, advice.New("the token command printed no token", "it must print the token alone, or JSON with access_token")
 }
 
 // capped keeps just enough output to tell that there was too much.

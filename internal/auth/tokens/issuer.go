@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/kafka"
 )
 
@@ -71,26 +72,26 @@ func (r rawLogin) RoundTrip(request *http.Request) (*http.Response, error) {
 	return r.RoundTripper.RoundTrip(request)
 }
 
-var errNoToken = errors.New("the token endpoint's reply holds no token; check its URL")
+var errNoToken = advice.New("the token endpoint's reply holds no token", "check its URL")
 
 func explainIssuer(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		switch status := refusal.Response.StatusCode; {
 		case refusal.ErrorCode == "invalid_scope":
-			return errors.New("the token endpoint refused the scope; check it")
+			return advice.New("the token endpoint refused the scope", "check it")
 		case slices.Contains([]string{"unauthorized_client", "unsupported_grant_type"}, refusal.ErrorCode):
-			return errors.New("the token endpoint refused the client; check its id and secret, and that it may use client credentials")
+			return advice.New("the token endpoint refused the client", "check its id and secret, and that it may use client credentials")
 		case refusal.ErrorCode == "invalid_client", status == http.StatusUnauthorized:
-			return errors.New("the token endpoint refused the client id or secret; check them")
+			return advice.New("the token endpoint refused the client id or secret", "check them")
 		default:
-			return fmt.Errorf("the token endpoint answered HTTP %d; check its URL, the client and the scope", status)
+			return advice.New(fmt.Sprintf("the token endpoint answered HTTP %d", status), "check its URL, the client and the scope")
 		}
 	}
 	if _, ok := errors.AsType[*url.Error](err); !ok {
 		return errNoToken
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errors.New("the token endpoint's certificate is not trusted; name its CA in https.ca.location, and check its host name")
+		return advice.New("the token endpoint's certificate is not trusted", "name its CA in https.ca.location, and check its host name")
 	}
 	cause := "no answer"
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
@@ -98,5 +99,5 @@ func explainIssuer(err error) error {
 	} else if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		cause = errno.Error()
 	}
-	return fmt.Errorf("the token endpoint cannot be reached (%s); check its URL, and note that it is reached the same way as the brokers", cause)
+	return advice.New(fmt.Sprintf("the token endpoint cannot be reached (%s)", cause), "check its URL, and note that it is reached the same way as the brokers")
 }

@@ -7,13 +7,13 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"errors"
 	"io"
 	"os"
 	"regexp"
 	"strings"
 	"time"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/kafka"
 )
 
@@ -27,7 +27,7 @@ func (f Fixed) Token(context.Context, kafka.TokenRequest) (kafka.Token, error) {
 	if token, ok := parse([]byte(f)); ok {
 		return token, nil
 	}
-	return kafka.Token{}, errors.New("the access token is malformed; copy it again")
+	return kafka.Token{}, advice.New("the access token is malformed", "copy it again")
 }
 
 // File is the path of a token that something else keeps fresh, as Kubernetes does.
@@ -37,16 +37,16 @@ type File string
 func (f File) Token(context.Context, kafka.TokenRequest) (kafka.Token, error) {
 	file, err := os.Open(string(f))
 	if err != nil {
-		return kafka.Token{}, errors.New("the token file cannot be read; check its path and permissions")
+		return kafka.Token{}, advice.New("the token file cannot be read", "check its path and permissions")
 	}
 	defer func() { _ = file.Close() }()
 	content, err := io.ReadAll(io.LimitReader(file, largestToken+1))
 	if token, ok := parse(content); ok && err == nil {
 		return token, nil
 	} else if len(content) > largestToken {
-		return kafka.Token{}, errors.New("the token file is larger than 256 kB; it must hold the token alone")
+		return kafka.Token{}, advice.New("the token file is larger than 256 kB", "it must hold the token alone")
 	}
-	return kafka.Token{}, errors.New("the token file holds no token; it must hold the token alone")
+	return kafka.Token{}, advice.New("the token file holds no token", "it must hold the token alone")
 }
 
 // Extended adds SASL extensions to the tokens of a source.

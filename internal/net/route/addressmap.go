@@ -68,7 +68,7 @@ func (m addressMap) over(dial Dial) Dial {
 		}
 		conn, err := dial(ctx, network, mapped)
 		if err != nil {
-			return nil, failure("at its mapped address, " + plainly(err))
+			return nil, plainly(err).After("at its mapped address, ")
 		}
 		return conn, nil
 	}

@@ -4,26 +4,19 @@ import (
 	"errors"
 	"net"
 	"syscall"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
-// failure is in our own words, and names no address.
-type failure string
-
-func (f failure) Error() string { return string(f) }
-
-// Detail lets the readers pass the words on.
-func (f failure) Detail() string { return string(f) }
-
-type detailedError interface {
-	error
-	Detail() string
+// plainly says why a connection could not be made, and names no address.
+func plainly(err error) advice.Error {
+	if why, ok := errors.AsType[advice.Error](err); ok {
+		return why
+	}
+	return advice.Plain(dialCause(err))
 }
 
-// plainly says why a connection could not be made.
-func plainly(err error) string {
-	if detailed, ok := errors.AsType[detailedError](err); ok {
-		return detailed.Detail()
-	}
+func dialCause(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "the host name could not be looked up"
 	}

@@ -23,7 +23,7 @@ type Options struct {
 
 // Route is open until Close.
 type Route struct {
-	// Dial is nil for the direct way. An error of its with a Detail method is in plain, safe words.
+	// Dial is nil for the direct way. Where it can say what went wrong, its error is an advice.Error.
 	Dial Dial
 
 	tunnel *tunnel.Tunnel

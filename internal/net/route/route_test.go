@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -104,7 +106,7 @@ func TestSOCKSFailuresAreInPlainWords(t *testing.T) {
 		r, err := Open(t.Context(), Options{SOCKS5: "sre@" + address, SOCKS5Password: "pw"})
 		require.NoError(t, err)
 		_, err = r.Dial(t.Context(), "tcp", "a.invalid:80")
-		assert.Equal(t, failure(want), err)
+		assert.Equal(t, advice.Plain(want), err)
 	}
 }
 

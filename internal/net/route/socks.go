@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/proxy"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 type socks struct {
@@ -57,7 +59,7 @@ func (d toProxy) Dial(network, address string) (net.Conn, error) {
 func (d toProxy) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
 	conn, err := d(ctx, network, address)
 	if err != nil {
-		return nil, failure("the SOCKS proxy cannot be reached: " + plainly(err))
+		return nil, plainly(err).After("the SOCKS proxy cannot be reached: ")
 	}
 	return conn, nil
 }
@@ -76,11 +78,15 @@ func (s *socks) over(dial Dial) Dial {
 	}
 }
 
-// socksFailure goes by the library's words, as it has no error values.
-func socksFailure(err error) failure {
-	if unreachable, ok := errors.AsType[failure](err); ok {
+func socksFailure(err error) advice.Error {
+	if unreachable, ok := errors.AsType[advice.Error](err); ok {
 		return unreachable
 	}
+	return advice.Plain(socksCause(err))
+}
+
+// socksCause goes by the library's words, as it has no error values.
+func socksCause(err error) string {
 	if timedOut(err) {
 		return "timed out connecting through the SOCKS proxy"
 	}

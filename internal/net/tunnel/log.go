@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 	"unicode"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 // reason is why a login failed.
@@ -51,7 +53,7 @@ func refusalSigns() []sign {
 	}
 }
 
-const errCannotConnect Error = "the ssh host cannot connect to it"
+var errCannotConnect = advice.Plain("the ssh host cannot connect to it")
 
 // loginError is a login that failed.
 type loginError struct {
@@ -74,11 +76,11 @@ func (e loginError) Error() string {
 }
 
 // whileRunning names no host and quotes nothing, since it is recorded.
-func (e loginError) whileRunning() string {
+func (e loginError) whileRunning() advice.Error {
 	if e.reason == denied {
-		return "it cannot log in again without asking; restart whylag"
+		return advice.New("it cannot log in again without asking", "restart whylag")
 	}
-	return cmp.Or(string(e.reason), "ssh cannot connect") + "; retrying"
+	return advice.New(cmp.Or(string(e.reason), "ssh cannot connect"), "retrying")
 }
 
 type logLine struct {
@@ -171,7 +173,7 @@ func (l *log) lastLine() string {
 
 // refusalSince says why a connection was refused. ssh logs that without the address, so a cause is
 // named only if all the refusals of that moment agree.
-func (l *log) refusalSince(began time.Time) Error {
+func (l *log) refusalSince(began time.Time) advice.Error {
 	time.Sleep(50 * time.Millisecond) // The line was written before the refusal, but comes by another pipe.
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -183,7 +185,7 @@ func (l *log) refusalSince(began time.Time) Error {
 	}
 	causes = slices.Compact(causes)
 	if len(causes) == 1 && causes[0] != "" {
-		return Error(causes[0])
+		return advice.Plain(causes[0])
 	}
 	return errCannotConnect
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 // The messages of OpenSSH's control socket, as its PROTOCOL.mux gives them.
@@ -22,9 +24,9 @@ const (
 	maxMessageBytes = 64 << 10
 )
 
-const (
-	errBadAddress Error = "not a valid host name and port"
-	errRefused    Error = "ssh refused the connection"
+var (
+	errBadAddress = advice.Plain("not a valid host name and port")
+	errRefused    = advice.Plain("ssh refused the connection")
 )
 
 var hostName = regexp.MustCompile(`^[\w:][\w.:%-]*$`)

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 // Options say where to connect.
@@ -25,14 +27,6 @@ type Options struct {
 	Terminal io.Writer
 }
 
-// Error is a failure in our own words, which are safe to show and to record.
-type Error string
-
-func (e Error) Error() string { return string(e) }
-
-// Detail lets the readers pass the words on.
-func (e Error) Detail() string { return string(e) }
-
 // Tunnel keeps ssh connected until Close.
 type Tunnel struct {
 	client  client
@@ -42,8 +36,8 @@ type Tunnel struct {
 	heard atomic.Int64
 
 	mutex  sync.Mutex
-	master *master // Nil while the tunnel is down.
-	cause  Error   // Why it is down.
+	master *master      // Nil while the tunnel is down.
+	cause  advice.Error // Why it is down.
 }
 
 // Open logs in, and lets ssh ask on the terminal for whatever that takes. No later login asks.
@@ -63,7 +57,7 @@ func Open(ctx context.Context, options Options) (*Tunnel, error) {
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	t := &Tunnel{client: client, stop: stop, stopped: make(chan struct{})}
-	t.set(first, "")
+	t.set(first, advice.Error{})
 	go t.keep(ctx, first)
 	return t, nil
 }
@@ -74,7 +68,7 @@ func (t *Tunnel) Close() {
 	<-t.stopped
 }
 
-func (t *Tunnel) set(m *master, cause Error) {
+func (t *Tunnel) set(m *master, cause advice.Error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.master, t.cause = m, cause
@@ -92,12 +86,12 @@ func (t *Tunnel) keep(ctx context.Context, m *master) {
 		m.close()
 		m = t.reconnect(ctx, m.hung.Load())
 		if m != nil {
-			t.set(m, "")
+			t.set(m, advice.Error{})
 		}
 	}
 }
 
-const errDropped Error = "the ssh tunnel has dropped; reconnecting"
+var errDropped = advice.New("the ssh tunnel has dropped", "reconnecting")
 
 // reconnect returns nil once ctx has ended.
 func (t *Tunnel) reconnect(ctx context.Context, borrowedHung bool) *master {
@@ -123,7 +117,7 @@ func (t *Tunnel) reconnect(ctx context.Context, borrowedHung bool) *master {
 			return m
 		}
 		failure, _ := errors.AsType[loginError](err)
-		t.set(nil, "the ssh tunnel is down: "+Error(failure.whileRunning()))
+		t.set(nil, failure.whileRunning().After("the ssh tunnel is down: "))
 		nextLogin = time.Now().Add(backoff(time.Since(dropped), failure.reason == denied))
 	}
 }
@@ -168,5 +162,5 @@ func (t *Tunnel) Dial(ctx context.Context, _, address string) (net.Conn, error) 
 		m.hung.Store(true)
 		m.close()
 	}
-	return nil, Error("timed out connecting through ssh")
+	return nil, advice.Plain("timed out connecting through ssh")
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 func TestDestinations(t *testing.T) {
@@ -51,8 +53,8 @@ func TestARefusalIsNamedOnlyIfItCannotBeAnothers(t *testing.T) {
 		unknown = "channel 2: open failed: connect failed: Name or service not known\r\n"
 		refused = "channel 3: open failed: connect failed: Connection refused\r\n"
 	)
-	for said, want := range map[string]Error{
-		unknown + unknown: "the ssh host cannot look up this name", unknown + refused: errCannotConnect, "": errCannotConnect,
+	for said, want := range map[string]advice.Error{
+		unknown + unknown: advice.Plain("the ssh host cannot look up this name"), unknown + refused: errCannotConnect, "": errCannotConnect,
 	} {
 		l, began := new(log), time.Now()
 		_, _ = io.WriteString(l, said)

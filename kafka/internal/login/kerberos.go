@@ -15,6 +15,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/spnego"
 	"github.com/jcmturner/gokrb5/v8/types"
 	"github.com/twmb/franz-go/pkg/sasl"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 // Kerberos says who logs in, and with what. Its fields are those of kafka.Kerberos.
@@ -76,7 +78,7 @@ func (k kerberos) fetchUntil(ctx context.Context, service string) (ticket, error
 	go func() {
 		defer func() {
 			if recover() != nil { // The library indexes past the end of a truncated file.
-				done <- errors.New("a Kerberos file is damaged; check krb5.conf, and the keytab or ticket cache")
+				done <- advice.New("a Kerberos file is damaged", "check krb5.conf, and the keytab or ticket cache")
 			}
 		}()
 		var err error
@@ -125,9 +127,9 @@ func (t ticket) Challenge(offer []byte) (done bool, answer []byte, err error) {
 	return true, answer, err
 }
 
-func (k kerberos) Refused(address string) string {
+func (k kerberos) Refused(address string) advice.Error {
 	k.tickets.drop(k.servicePrincipal(address))
-	return "the Kerberos ticket was refused; check sasl.kerberos.service.name, the broker's host name and this machine's clock"
+	return advice.New("the Kerberos ticket was refused", "check sasl.kerberos.service.name, the broker's host name and this machine's clock")
 }
 
 func (k kerberos) Close() { k.tickets.close() }

@@ -14,12 +14,14 @@ import (
 	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/keytab"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 var (
-	errNoKDC          = errors.New("the KDC cannot be reached; check kdc in krb5.conf, and note that it is contacted directly, not through a tunnel")
-	errEncryptionType = errors.New("no Kerberos encryption type is shared; make the keytab with an AES key")
-	errTicketExpired  = errors.New("the Kerberos ticket has expired; run kinit")
+	errNoKDC          = advice.New("the KDC cannot be reached", "check kdc in krb5.conf, and note that it is contacted directly, not through a tunnel")
+	errEncryptionType = advice.New("no Kerberos encryption type is shared", "make the keytab with an AES key")
+	errTicketExpired  = advice.New("the Kerberos ticket has expired", "run kinit")
 )
 
 // client prefers the keytab, which never runs out.
@@ -34,7 +36,7 @@ func (k Kerberos) client() (*client.Client, error) {
 	if k.Keytab != "" {
 		keys, err := keytab.Load(k.Keytab)
 		if err != nil { // Its text can quote the keys.
-			return nil, errors.New("the keytab cannot be read; check its path and permissions with klist -k")
+			return nil, advice.New("the keytab cannot be read", "check its path and permissions with klist -k")
 		}
 		return client.NewWithKeytab(name, cmp.Or(realm, realms.LibDefaults.DefaultRealm), keys, realms, noFAST), nil
 	}
@@ -42,18 +44,18 @@ func (k Kerberos) client() (*client.Client, error) {
 	path := cmp.Or(k.Cache, os.Getenv("KRB5CCNAME"), fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid()))
 	const useFile = "run kinit with KRB5CCNAME=FILE:/some/path, and whylag with the same"
 	if kind, _, found := strings.Cut(path, ":"); found && slices.Contains([]string{"KEYRING", "KCM", "API", "DIR", "MEMORY"}, kind) {
-		return nil, fmt.Errorf("a %s ticket cache cannot be read; %s", kind, useFile)
+		return nil, advice.New("a "+kind+" ticket cache cannot be read", useFile)
 	}
 	cache, err := credentials.LoadCCache(strings.TrimPrefix(path, "FILE:"))
 	if err != nil {
-		return nil, errors.New("there is no Kerberos ticket in a file; " + useFile)
+		return nil, advice.New("there is no Kerberos ticket in a file", useFile)
 	}
 	if name != "" && name != cache.GetClientPrincipalName().PrincipalNameString() || realm != "" && realm != cache.GetClientRealm() {
-		return nil, errors.New("the ticket cache belongs to another principal; run kinit as the one in the client properties")
+		return nil, advice.New("the ticket cache belongs to another principal", "run kinit as the one in the client properties")
 	}
 	user, err := client.NewFromCCache(cache, realms, noFAST)
 	if err != nil {
-		return nil, errors.New("the ticket cache holds no ticket-granting ticket; run kinit")
+		return nil, advice.New("the ticket cache holds no ticket-granting ticket", "run kinit")
 	}
 	return user, nil
 }
@@ -65,11 +67,11 @@ func loadRealms(paths string) (*config.Config, error) {
 		sections.addFile(path, 0)
 	}
 	if len(sections) == 0 {
-		return nil, errors.New("krb5.conf cannot be read; name it in KRB5_CONFIG")
+		return nil, advice.New("krb5.conf cannot be read", "name it in KRB5_CONFIG")
 	}
 	realms, err := config.NewFromString(sections.String())
 	if _, harmless := errors.AsType[config.UnsupportedDirective](err); err != nil && !harmless {
-		return nil, errors.New("krb5.conf is malformed; check it with kinit")
+		return nil, advice.New("krb5.conf is malformed", "check it with kinit")
 	}
 	return realms, nil
 }
@@ -125,25 +127,25 @@ func explainKDC(err error) error {
 	}
 	switch {
 	case says("KDC_ERR_S_PRINCIPAL_UNKNOWN"):
-		return errors.New("the KDC does not know the broker's principal; check sasl.kerberos.service.name, and use the broker's full host name")
+		return advice.New("the KDC does not know the broker's principal", "check sasl.kerberos.service.name, and use the broker's full host name")
 	case says("KDC_ERR_C_PRINCIPAL_UNKNOWN"):
-		return errors.New("the KDC does not know the principal; check its name and realm")
+		return advice.New("the KDC does not know the principal", "check its name and realm")
 	case says("KDC_ERR_CLIENT_REVOKED", "KDC_ERR_KEY_EXPIRED", "KDC_ERR_NAME_EXP"):
-		return errors.New("the Kerberos account is locked or has expired; ask the realm's administrator")
+		return advice.New("the Kerberos account is locked or has expired", "ask the realm's administrator")
 	case says("KRB_AP_ERR_SKEW", "clock skew"):
-		return errors.New("this machine's clock is too far from the KDC's; set it right")
+		return advice.New("this machine's clock is too far from the KDC's", "set it right")
 	case says("KRB_AP_ERR_TKT_EXPIRED", "no valid existing session"):
 		return errTicketExpired
 	case says("matching key not found"):
-		return errors.New("the keytab has no current key for the principal; compare them with klist -k")
+		return advice.New("the keytab has no current key for the principal", "compare them with klist -k")
 	case says("KDC_ERR_PREAUTH_FAILED", "Decrypting_Error"):
-		return errors.New("the KDC refused the keytab's key; export the keytab again")
+		return advice.New("the KDC refused the keytab's key", "export the keytab again")
 	case says("KDC_ERR_ETYPE_NOSUPP"):
 		return errEncryptionType
 	case says("defined KDCs", "no KDCs defined", "define realm", "SRV records"):
-		return errors.New("no KDC is known for the realm; check the principal's realm and krb5.conf")
+		return advice.New("no KDC is known for the realm", "check the principal's realm and krb5.conf")
 	case says("Networking_Error"):
 		return errNoKDC
 	}
-	return errors.New("the KDC gave no ticket; try kinit and kvno to see why")
+	return advice.New("the KDC gave no ticket", "try kinit and kvno to see why")
 }

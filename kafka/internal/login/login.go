@@ -10,6 +10,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 // The mechanisms, as Kafka spells them.
@@ -26,7 +28,7 @@ type Login interface {
 	// Mechanism's errors on starting say why there is no token or ticket, and hold no secret.
 	sasl.Mechanism
 	// Refused drops whatever was kept for this broker, and says in plain words what it turned down.
-	Refused(address string) string
+	Refused(address string) advice.Error
 	// Close ends any fetch under way.
 	Close()
 }
@@ -45,12 +47,12 @@ func Password(mechanism, user, secret string, delegated bool) Login {
 	return password{plain.Auth{User: user, Pass: secret}.AsMechanism()}
 }
 
-func (p password) Refused(string) string {
+func (p password) Refused(string) advice.Error {
 	if p.Name() == Plain {
-		return "the user or password was refused; check them in the client properties"
+		return advice.New("the user or password was refused", "check them in the client properties")
 	}
 	// Kafka keeps a separate password for each hash.
-	return "the user or password was refused; check both, and that the user was made for " + p.Name()
+	return advice.New("the user or password was refused", "check both, and that the user was made for "+p.Name())
 }
 
 func (password) Close() {}
@@ -85,9 +87,9 @@ func (b bearer) Authenticate(ctx context.Context, address string) (sasl.Session,
 	return oauth.Auth{Token: token.Value, Extensions: token.Extensions}.AsMechanism().Authenticate(ctx, address)
 }
 
-func (b bearer) Refused(string) string {
+func (b bearer) Refused(string) advice.Error {
 	b.tokens.drop("")
-	return "the token was refused; check its issuer, audience and scope (on MSK, the IAM policy), and this machine's clock"
+	return advice.New("the token was refused", "check its issuer, audience and scope (on MSK, the IAM policy), and this machine's clock")
 }
 
 func (b bearer) Close() { b.tokens.close() }

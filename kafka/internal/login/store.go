@@ -2,10 +2,11 @@ package login
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 const (
@@ -90,7 +91,7 @@ func (s *store[T]) get(ctx context.Context, key string, fetch fetchFunc[T]) (T, 
 	case e.err != nil:
 		return none, e.err
 	}
-	return none, errors.New("still waiting for the " + s.noun + "; check that its source answers")
+	return none, advice.New("still waiting for the "+s.noun, "check that its source answers")
 }
 
 func (s *store[T]) renew(e *entry[T], fetch fetchFunc[T]) {
@@ -99,7 +100,7 @@ func (s *store[T]) renew(e *entry[T], fetch fetchFunc[T]) {
 	value, expires, err := fetch(ctx)
 	now := wallNow()
 	if err == nil && !expires.IsZero() && !expires.After(now) {
-		err = fmt.Errorf("the %s has already expired; renew it, or check this machine's clock", s.noun)
+		err = advice.New(fmt.Sprintf("the %s has already expired", s.noun), "renew it, or check this machine's clock")
 	}
 
 	s.mu.Lock()

@@ -8,9 +8,6 @@ import (
 	"github.com/whylag/whylag/model/sample"
 )
 
-// DetailLoading is the Detail for a coordinator that has taken a group over and is still reading it.
-const DetailLoading = "the coordinator is loading its groups"
-
 // codeFailure puts a Kafka error code into plain words. It is nil for no error.
 func codeFailure(code sarama.KError) *sample.Failure {
 	switch code {
@@ -34,7 +31,7 @@ func codeFailure(code sarama.KError) *sample.Failure {
 		sarama.ErrUnknownLeaderEpoch, sarama.ErrOffsetNotAvailable:
 		return failure(sample.FailureMoved, "the leader is changing")
 	case sarama.ErrOffsetsLoadInProgress:
-		return failure(sample.FailureMoved, DetailLoading)
+		return &sample.Failure{Kind: sample.FailureMoved, Code: sample.CodeLoading, Detail: "the coordinator is loading its groups"}
 	case sarama.ErrConsumerCoordinatorNotAvailable, sarama.ErrNotCoordinatorForConsumer:
 		return NoCoordinator()
 	case sarama.ErrRequestTimedOut:

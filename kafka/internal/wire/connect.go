@@ -10,6 +10,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/model/sample"
 )
 
@@ -26,10 +27,8 @@ const (
 )
 
 const (
-	detailNotKafka   = "did not answer as a Kafka broker; check the port"
-	detailClosed     = "closed the connection"
-	hintAdvertised   = "the broker advertises this address: if it is out of reach from here, use --ssh, --socks5 or --address-map"
-	detailExpectsTLS = "this port expects TLS; set security.protocol to SSL or SASL_SSL in --command-config"
+	detailClosed   = "closed the connection"
+	hintAdvertised = "the broker advertises this address: if it is out of reach from here, use --ssh, --socks5 or --address-map"
 )
 
 // Handshake is that of the last connection. Call it with no request in flight.
@@ -70,16 +69,16 @@ func (c *Conn) open(ctx context.Context, secure *tls.Config) (*session, *Fault) 
 	return &session{address: c.address, raw: raw, socket: &socket{Conn: conn}, broker: sarama.NewBroker(c.address)}, nil
 }
 
-func (c *Conn) failedAt(step Step, detail string) *Fault {
-	fault := c.fault(Connecting, sample.FailureUnreachable, detail)
+func (c *Conn) failedAt(step Step, why advice.Error) *Fault {
+	fault := c.faultWithFix(Connecting, sample.FailureUnreachable, why)
 	fault.Step = step
 	return fault
 }
 
 // refusedAt is failedAt for a cause that trying again will not mend, and that the broker logs as a
 // failed authentication. It pauses the next attempts.
-func (c *Conn) refusedAt(step Step, detail string) *Fault {
-	fault := c.failedAt(step, detail)
+func (c *Conn) refusedAt(step Step, why advice.Error) *Fault {
+	fault := c.failedAt(step, why)
 	c.options.Memory.refused(c.address, fault, c.options.Clock())
 	return fault
 }
@@ -89,45 +88,45 @@ func (c *Conn) dialFault(err error) *Fault {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		step = StepName
 	}
-	detail := dialDetail(err)
+	why := dialProblem(err)
 	if !c.options.Memory.isFamiliar(c.address) {
-		detail += "; " + hintAdvertised
+		why = why.AndFix(hintAdvertised)
 	}
-	return c.failedAt(step, detail)
+	return c.failedAt(step, why)
 }
 
 func (c *Conn) tlsFault(ctx context.Context, err error) *Fault {
 	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
-	detail := serverDetail(err)
+	why := serverProblem(err)
 	switch {
-	case detail != "":
-		return c.refusedAt(StepTLS, detail)
+	case why.Cause != "":
+		return c.refusedAt(StepTLS, why)
 	case interrupted(err):
 		fault := c.fault(Connecting, sample.FailureTimeout, "timed out in the TLS handshake")
 		fault.Step = StepTLS
 		return fault
 	case c.doubtsCertificate():
-		return c.refusedAt(StepTLS, c.handshake.clientDetail())
+		return c.refusedAt(StepTLS, c.handshake.clientProblem())
 	case !c.options.Memory.hasAnswered(c.address) && c.speaksPlaintext(ctx):
-		detail = "this port does not use TLS; use the TLS port, or a security.protocol without SSL"
+		why = advice.New("this port does not use TLS", "use the TLS port, or a security.protocol without SSL")
 	case notTLS:
-		detail = "did not answer with TLS or as a Kafka broker; check the port"
+		why = advice.New("did not answer with TLS or as a Kafka broker", "check the port")
 	case strings.Contains(err.Error(), "tls: "): // Alerts have no exported type.
-		return c.refusedAt(StepTLS, "the TLS handshake was refused; check ssl.enabled.protocols and ssl.cipher.suites: whylag needs TLS 1.2 or later")
+		return c.refusedAt(StepTLS, advice.New("the TLS handshake was refused", "check ssl.enabled.protocols and ssl.cipher.suites: whylag needs TLS 1.2 or later"))
 	default:
-		detail = detailClosed + " in the TLS handshake"
+		why = advice.Plain(detailClosed + " in the TLS handshake")
 	}
-	return c.failedAt(StepTLS, detail)
+	return c.failedAt(StepTLS, why)
 }
 
 // startFault explains a failure between opening the socket and the first request.
 func (c *Conn) startFault(s *session, err error) *Fault {
-	plain, isPlain := errors.AsType[plainError](err)
+	plain, isPlain := errors.AsType[advice.Error](err)
 	switch {
 	case isPlain && s.mechanismRefused:
-		return c.refusedAt(StepLogin, string(plain))
+		return c.refusedAt(StepLogin, plain)
 	case isPlain:
-		return c.failedAt(StepLogin, string(plain))
+		return c.failedAt(StepLogin, plain)
 	case errors.Is(err, errRefused):
 		return c.refusedAt(StepLogin, c.options.Login.Refused(c.address))
 	case interrupted(err):
@@ -137,21 +136,27 @@ func (c *Conn) startFault(s *session, err error) *Fault {
 		}
 		return fault
 	case s.loggingIn && !c.options.Memory.hasAnswered(c.address):
-		return c.refusedAt(StepLogin, detailClosed+" during the login; check the credentials")
+		return c.refusedAt(StepLogin, advice.New(detailClosed+" during the login", "check the credentials"))
 	case s.socket.beganWithTLSAlert():
-		return c.refusedAt(StepTLS, detailExpectsTLS)
-	case misframed(err) != "" && c.options.Memory.hasAnswered(c.address):
+		return c.refusedAt(StepTLS, advice.New("this port expects TLS", "set security.protocol to SSL or SASL_SSL in --command-config"))
+	case misframed(err).Cause != "" && c.options.Memory.hasAnswered(c.address):
 		return c.failedAt(StepKafka, misframed(err))
 	case errors.Is(err, errNotKafka):
-		return c.failedAt(StepKafka, detailNotKafka)
+		return c.failedAt(StepKafka, advice.New("did not answer as a Kafka broker", "check the port"))
 	case c.doubtsCertificate() && !s.socket.greeted():
-		return c.refusedAt(StepTLS, c.handshake.clientDetail())
+		return c.refusedAt(StepTLS, c.handshake.clientProblem())
 	case c.options.Memory.hasAnswered(c.address) || s.socket.greeted():
-		return c.failedAt(StepKafka, detailClosed)
+		return c.failedAt(StepKafka, advice.Plain(detailClosed))
 	case c.options.TLS == nil:
-		return c.failedAt(StepKafka, detailClosed+" without a word; the port may expect TLS, or lead nowhere")
+		return c.closedSilently("the port may expect TLS, or lead nowhere")
 	}
-	return c.failedAt(StepKafka, detailClosed+" without a word; the port may lead nowhere")
+	return c.closedSilently("the port may lead nowhere")
+}
+
+func (c *Conn) closedSilently(guess string) *Fault {
+	fault := c.failedAt(StepKafka, advice.New(detailClosed+" without a word", guess))
+	fault.Failure.Code = sample.CodeSilentClose
+	return fault
 }
 
 // doubtsCertificate says whether a hang-up should be blamed on the client certificate. One that has
@@ -186,14 +191,14 @@ func (c *Conn) missingLogin(ctx context.Context) *Fault {
 	if offered != "" {
 		protocol += " and sasl.mechanism " + offered
 	}
-	return c.refusedAt(StepLogin, "this port expects a SASL login; give --command-config with security.protocol "+protocol)
+	return c.refusedAt(StepLogin, advice.New("this port expects a SASL login", "give --command-config with security.protocol "+protocol))
 }
 
 // aside greets the address on a connection of its own, and asks one more thing.
 func (c *Conn) aside(ctx context.Context, secure *tls.Config, ask func(net.Conn) error) error {
 	s, fault := c.open(ctx, secure)
 	if fault != nil {
-		return plainError(fault.Failure.Detail)
+		return advice.In(fault.Failure)
 	}
 	defer s.close()
 	return s.run(ctx, func(*session) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/model/sample"
 )
 
@@ -23,8 +24,7 @@ const (
 )
 
 // Fault is the failure of a whole request. Its words are always ours: an error's own text can
-// repeat what the server said about a login, so it is never passed on. Where the user can mend
-// it, the Detail is the cause, a semicolon and the fix.
+// repeat what the server said about a login, so it is never passed on.
 type Fault struct {
 	Stage   Stage
 	Step    Step
@@ -37,25 +37,29 @@ const DetailNoAnswer = "timed out waiting for an answer"
 const detailUnsupported = "the broker does not support this request"
 
 func (c *Conn) fault(stage Stage, kind sample.FailureKind, detail string) *Fault {
-	return &Fault{Stage: stage, Step: StepKafka, Failure: &sample.Failure{Kind: kind, Address: c.address, Detail: detail}}
+	return c.faultWithFix(stage, kind, advice.Plain(detail))
+}
+
+func (c *Conn) faultWithFix(stage Stage, kind sample.FailureKind, why advice.Error) *Fault {
+	return &Fault{Stage: stage, Step: StepKafka, Failure: why.Failure(kind, c.address)}
 }
 
 // refusal is the Fault for an error code that covers a whole response.
 func (c *Conn) refusal(code sarama.KError) *Fault {
 	failure := codeFailure(code)
-	return c.fault(Refused, failure.Kind, failure.Detail)
+	failure.Address = c.address
+	return &Fault{Stage: Refused, Step: StepKafka, Failure: failure}
 }
 
-// detailedError comes from a tunnel or proxy that can say for itself what went wrong.
-type detailedError interface {
-	error
-	Detail() string
+// dialProblem lets a tunnel or proxy say for itself what went wrong.
+func dialProblem(err error) advice.Error {
+	if why, ok := errors.AsType[advice.Error](err); ok {
+		return why
+	}
+	return advice.Plain(dialDetail(err))
 }
 
 func dialDetail(err error) string {
-	if detailed, ok := errors.AsType[detailedError](err); ok {
-		return detailed.Detail()
-	}
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		if lookup.IsNotFound {
 			return "no such host"
@@ -78,8 +82,8 @@ func (c *Conn) transportFault(stage Stage, err error) *Fault {
 		return c.fault(stage, sample.FailureTimeout, DetailNoAnswer)
 	case errors.Is(err, sarama.ErrDecompressedBatchTooLarge):
 		return c.fault(Refused, sample.FailureOther, detailTooLarge)
-	case misframed(err) != "":
-		return c.fault(stage, sample.FailureOther, misframed(err))
+	case misframed(err).Cause != "":
+		return c.faultWithFix(stage, sample.FailureOther, misframed(err))
 	case garbled, errors.Is(err, sarama.ErrInsufficientData), errors.Is(err, errNotKafka), errors.Is(err, errMalformed):
 		return c.fault(stage, sample.FailureOther, errMalformed.Error())
 	}
@@ -87,7 +91,7 @@ func (c *Conn) transportFault(stage Stage, err error) *Fault {
 }
 
 // misframed explains a reply that was refused for its length, and is empty for any other error.
-func misframed(err error) string {
+func misframed(err error) advice.Error {
 	const http = 'H'<<24 | 'T'<<16 | 'T'<<8 | 'P'
 	length, _ := errors.AsType[lengthError](err)
 	if refusal, ok := errors.AsType[sarama.PacketDecodingError](err); ok {
@@ -95,11 +99,11 @@ func misframed(err error) string {
 	}
 	switch {
 	case length <= largestReply:
-		return ""
+		return advice.Error{}
 	case length == http:
-		return "answered with HTTP, not as a Kafka broker; check the port, and any proxy on the way"
+		return advice.New("answered with HTTP, not as a Kafka broker", "check the port, and any proxy on the way")
 	default:
-		return "the answer is larger than 100 MB, or is not Kafka's"
+		return advice.Plain("the answer is larger than 100 MB, or is not Kafka's")
 	}
 }
 

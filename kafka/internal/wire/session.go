@@ -10,6 +10,8 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/rcrowley/go-metrics"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 // setGlobals stops sarama's meters, which cost time and a goroutine that never ends, and bounds
@@ -46,7 +48,7 @@ func (s *session) start(ctx context.Context, options Options) error {
 		}
 		return failure
 	})
-	if _, plain := errors.AsType[plainError](failure); plain {
+	if _, plain := errors.AsType[advice.Error](failure); plain {
 		return failure // It is more specific than the timeout.
 	} else if err != nil {
 		return err

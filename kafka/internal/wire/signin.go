@@ -12,6 +12,7 @@ import (
 	"github.com/IBM/sarama"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/whylag/whylag/internal/advice"
 	"github.com/whylag/whylag/kafka/internal/login"
 )
 
@@ -21,11 +22,6 @@ import (
 const largestLoginReply = 1 << 20
 
 var errRefused = errors.New("the login was refused")
-
-// plainError is an error whose text is already fit to be a Detail.
-type plainError string
-
-func (e plainError) Error() string { return string(e) }
 
 // call makes a request of the greeting or the login. Its version must be one with the old, fixed headers.
 func call(conn net.Conn, request kmsg.Request, response kmsg.Response) error {
@@ -62,16 +58,18 @@ func (s *session) signIn(ctx context.Context, as login.Login) error {
 	case err != nil:
 		return err
 	case verdict == sarama.ErrUnsupportedSASLMechanism && offered != "":
-		return plainError(as.Name() + " is not enabled on this port; set sasl.mechanism to " + offered + ", or use another port")
+		return advice.New(as.Name()+" is not enabled on this port", "set sasl.mechanism to "+offered+", or use another port")
 	case verdict == sarama.ErrUnsupportedSASLMechanism:
-		return plainError(as.Name() + " is not enabled on this port; check sasl.mechanism and the port")
+		return advice.New(as.Name()+" is not enabled on this port", "check sasl.mechanism and the port")
 	case verdict != sarama.ErrNoError:
-		return plainError("this port does not use SASL; take SASL out of security.protocol, or use the SASL port")
+		return advice.New("this port does not use SASL", "take SASL out of security.protocol, or use the SASL port")
 	}
 
 	conversation, message, err := as.Authenticate(ctx, s.address)
-	if err != nil {
-		return plainError(err.Error())
+	if why, ok := errors.AsType[advice.Error](err); ok {
+		return why
+	} else if err != nil {
+		return advice.Plain(err.Error())
 	}
 	s.loggingIn = true
 	began := time.Now().Round(0)                                 // By the wall clock, which goes on while a laptop sleeps.

@@ -8,6 +8,8 @@ import (
 	"net"
 	"strings"
 	"time"
+
+	"github.com/whylag/whylag/internal/advice"
 )
 
 // Handshake is what was seen of a TLS handshake, whether or not it succeeded.
@@ -82,45 +84,45 @@ func verify(chain []*x509.Certificate, roots *x509.CertPool, host string) error 
 	return leaf.VerifyHostname(host)
 }
 
-// serverDetail says what is wrong with the broker's certificate, or is empty.
-func serverDetail(err error) string {
+// serverProblem says what is wrong with the broker's certificate, or is empty.
+func serverProblem(err error) advice.Error {
 	if _, ok := errors.AsType[x509.HostnameError](err); ok {
-		return "the broker's certificate is for another host name; use a name that it holds, with an address map if need be"
+		return advice.New("the broker's certificate is for another host name", "use a name that it holds, with an address map if need be")
 	}
 	if invalid, ok := errors.AsType[x509.CertificateInvalidError](err); ok {
 		switch {
 		case invalid.Reason != x509.Expired:
-			return "the broker's certificate is not valid for a TLS server; have it issued again"
+			return advice.New("the broker's certificate is not valid for a TLS server", "have it issued again")
 		case time.Now().Before(invalid.Cert.NotBefore):
-			return "the broker's certificate is not valid yet; check this machine's clock"
+			return advice.New("the broker's certificate is not valid yet", "check this machine's clock")
 		}
-		return "the broker's certificate expired on " + day(invalid.Cert.NotAfter) + "; have it renewed, or check this machine's clock"
+		return advice.New("the broker's certificate expired on "+day(invalid.Cert.NotAfter), "have it renewed, or check this machine's clock")
 	}
 	_, unknown := errors.AsType[x509.UnknownAuthorityError](err)
 	_, noRoots := errors.AsType[x509.SystemRootsError](err)
 	switch {
 	case unknown && strings.Contains(err.Error(), "insecure algorithm"):
-		return "the broker's certificate is signed with SHA-1 or MD5; have it issued again with SHA-256"
+		return advice.New("the broker's certificate is signed with SHA-1 or MD5", "have it issued again with SHA-256")
 	case unknown, noRoots:
-		return "the broker's certificate is from an unknown CA; name that CA in ssl.truststore.location or ssl.ca.location"
+		return advice.New("the broker's certificate is from an unknown CA", "name that CA in ssl.truststore.location or ssl.ca.location")
 	}
-	return ""
+	return advice.Error{}
 }
 
-// clientDetail explains a broker that hung up after asking for a certificate. Its alert is no guide:
+// clientProblem explains a broker that hung up after asking for a certificate. Its alert is no guide:
 // Java sends the same one for most causes, and a reset often overtakes it.
-func (h *Handshake) clientDetail() string {
+func (h *Handshake) clientProblem() advice.Error {
 	switch now := time.Now(); {
 	case h.withheld:
-		return "the client certificate is not from a CA that the broker accepts; check the key store, and that it holds the whole chain"
+		return advice.New("the client certificate is not from a CA that the broker accepts", "check the key store, and that it holds the whole chain")
 	case h.Client == nil:
-		return "the broker asks for a client certificate; set ssl.keystore.location, or ssl.certificate.location and ssl.key.location"
+		return advice.New("the broker asks for a client certificate", "set ssl.keystore.location, or ssl.certificate.location and ssl.key.location")
 	case now.After(h.Client.NotAfter):
-		return "the client certificate expired on " + day(h.Client.NotAfter) + "; have it renewed"
+		return advice.New("the client certificate expired on "+day(h.Client.NotAfter), "have it renewed")
 	case now.Before(h.Client.NotBefore):
-		return "the client certificate is not valid yet; check this machine's clock"
+		return advice.New("the client certificate is not valid yet", "check this machine's clock")
 	}
-	return "the broker hung up on the client certificate; check that it trusts the issuer, and that the certificate is for client use"
+	return advice.New("the broker hung up on the client certificate", "check that it trusts the issuer, and that the certificate is for client use")
 }
 
 func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
