@@ -71,7 +71,8 @@ func (m *Monitor) Show(focus sample.Focus) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if subject != m.subject {
-		m.subject, m.reports = subject, ring{}
+		m.subject = subject
+		m.reports = ring{}
 	}
 }
 

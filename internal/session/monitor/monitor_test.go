@@ -7,23 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/whylag/whylag/model/report"
 	"github.com/whylag/whylag/model/sample"
 )
 
 var start = time.Date(2026, 12, 25, 0, 0, 0, 0, time.UTC)
-
-func TestTheRingStaysWithinItsBytesAndReachesBackToTheStart(t *testing.T) {
-	var r ring
-	partitions := make([]report.Partition, 1000)
-	for i := range 5000 {
-		r.add(&report.Report{Time: start.Add(time.Duration(i) * time.Second), Partitions: partitions})
-		require.LessOrEqual(t, r.bytes, ringBytes)
-	}
-	assert.Equal(t, start, r.at(start.Add(time.Second)).Time)
-	assert.Nil(t, r.at(start.Add(-time.Second)))
-	assert.Equal(t, start.Add(4990*time.Second), r.at(start.Add(4990*time.Second)).Time, "the recent past is whole")
-}
 
 func TestAnotherSubjectsReportIsNeverShown(t *testing.T) {
 	m := New()

@@ -4,38 +4,47 @@ import (
 	"slices"
 	"sort"
 	"time"
+	"unsafe"
 
 	"github.com/whylag/whylag/model/report"
 )
 
-const ringBytes = 3 << 20
+const ringBytes = 5 << 20
 
 // ring keeps the latest Report, and those before it within ringBytes. When it is full it thins out
 // the older half, so it always reaches back to the start.
 type ring struct {
-	last  *report.Report
-	past  []*packed
+	last *report.Report
+	// past holds them without their Steps. Those reach back to the start, so the latest's serve for all.
+	past  []*report.Report
 	bytes int
 }
 
-func (r *ring) add(report *report.Report) {
+func (r *ring) add(latest *report.Report) {
 	if r.last != nil {
-		p := pack(r.last)
-		r.past, r.bytes = append(r.past, p), r.bytes+p.size()
+		previous := *r.last
+		previous.Steps = nil
+		r.past = append(r.past, &previous)
+		r.bytes += sizeOf(&previous)
 	}
-	r.last = report
+	r.last = latest
 	for r.bytes > ringBytes && len(r.past) > 1 {
-		half := max(len(r.past)/2, 2)
-		kept := make([]*packed, 0, len(r.past))
-		for i, old := range r.past {
-			if i < half && i%2 == 1 {
-				r.bytes -= old.size()
-			} else {
-				kept = append(kept, old)
-			}
-		}
-		r.past = kept
+		r.thin()
 	}
+}
+
+// thin drops every second Report of the older half, and never the first.
+func (r *ring) thin() {
+	half := max(len(r.past)/2, 2)
+	kept := make([]*report.Report, 0, len(r.past))
+	for i, old := range r.past {
+		if i < half && i%2 == 1 {
+			r.bytes -= sizeOf(old)
+		} else {
+			kept = append(kept, old)
+		}
+	}
+	r.past = kept
 }
 
 func (r *ring) latest() *report.Report { return r.last }
@@ -44,15 +53,35 @@ func (r *ring) at(t time.Time) *report.Report {
 	if r.last != nil && !r.last.Time.After(t) {
 		return r.last
 	}
-	i := sort.Search(len(r.past), func(i int) bool { return r.past[i].bare.Time.After(t) })
+	i := sort.Search(len(r.past), func(i int) bool { return r.past[i].Time.After(t) })
 	if i == 0 {
 		return nil
 	}
-	// Each Report's Steps reach back to the start, so only the latest keeps them.
-	found, steps := r.past[i-1].unpack(), r.last.Steps
+	found := *r.past[i-1]
 	same := func(a, b report.Partition) bool { return a.Topic == b.Topic && a.Partition == b.Partition }
 	if slices.EqualFunc(found.Partitions, r.last.Partitions, same) {
+		steps := r.last.Steps
 		found.Steps = steps[:sort.Search(len(steps), func(i int) bool { return steps[i].Time.After(found.Time) })]
 	}
-	return found
+	return &found
+}
+
+// sizeOf estimates the memory that a Report without Steps keeps alive.
+func sizeOf(r *report.Report) int {
+	const sentences = 8 << 10 // With the questions' trends.
+	const planWeight = 8      // The Plan keeps a float64 for each partition.
+	bytes := int(unsafe.Sizeof(*r)) + sentences + planWeight*len(r.Partitions)
+	bytes += bytesOf(r.Partitions) + bytesOf(r.History) + bytesOf(r.Events)
+	if r.Job != nil {
+		bytes += bytesOf(r.Job.Operators) + bytesOf(r.Job.Workers)
+		for _, operator := range r.Job.Operators {
+			bytes += bytesOf(operator.Subtasks)
+		}
+	}
+	return bytes
+}
+
+func bytesOf[T any](items []T) int {
+	var item T
+	return cap(items) * int(unsafe.Sizeof(item))
 }
