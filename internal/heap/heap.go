@@ -3,35 +3,21 @@ package heap
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
-	"sync"
 )
 
-// Room for garbage, in bytes. With less than leastRoom, a small heap would be collected every second.
-const (
-	leastRoom = 4 << 20
-	ampleRoom = 16 << 20
-)
+// gcPercent is what keeps serve within its 250 MB on 100,000 partitions. In `go run ./lab bench serve`:
+//
+//	GOGC   Peak memory   Share of a core (at most 25%)
+//	 100        375 MB   11%
+//	  25        266 MB   14%
+//	  10        232 MB   19%
+const gcPercent = 10
 
-// KeepTight lets garbage grow to a quarter of the live heap, and to as little as a tenth of a large
-// one, where Go would let it double the heap. A user's own GOGC stands.
-var KeepTight = sync.OnceFunc(func() {
+// KeepTight lets garbage grow to a tenth of the live heap, where Go would let it double the heap.
+// A user's own GOGC stands.
+func KeepTight() {
 	if os.Getenv("GOGC") == "" {
-		retune(struct{}{})
+		debug.SetGCPercent(gcPercent)
 	}
-})
-
-// retune runs again after each collection.
-func retune(struct{}) {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(percentFor(live[0].Value.Uint64()))
-	runtime.AddCleanup(new(*byte), retune, struct{}{})
-}
-
-func percentFor(live uint64) int {
-	room := max(min(live/4, ampleRoom), live/10, leastRoom)
-	return int(min((100*room+live/2)/max(live, 1), 100))
 }
