@@ -48,3 +48,16 @@ func TestConsumersThatSlowDownWhileWatchedAreNeverToldToScale(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortDipUnderALevelLagIsNoSlowdown(t *testing.T) {
+	t.Parallel()
+	s := newSim(t)
+	orders(s).fallBehind(4 * time.Minute)
+	members(s, 300, 300, 300, 300)
+	s.run(15 * time.Second)
+	members(s, 270, 270, 270, 270)
+	s.run(25 * time.Second)
+	members(s, 330, 330, 330, 330)
+	s.run(15 * time.Second)
+	assert.NotContains(t, s.causes(), CauseConsumerSlowed)
+}

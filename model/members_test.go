@@ -56,7 +56,11 @@ func TestMembersCommitAtTheirOwnPace(t *testing.T) {
 				s.advance()
 			}
 			each(s, 6*time.Minute, commit)
-			assert.Equal(t, []Cause{CauseHealthy}, s.causes())
+			assert.Equal(t, []Cause{CauseHealthy}, s.namedCauses())
+			for second, r := range s.reports {
+				// A commit interval as long as the SLO is unknown for a moment, until two commits have timed it.
+				assert.True(t, r.Status == StatusOK || (r.Status == StatusUnknown && second < 120), "%s at second %d", r.Status, second)
+			}
 		})
 	}
 }

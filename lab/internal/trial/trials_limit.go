@@ -128,7 +128,7 @@ func fillHeap(p *Plan, d *dice, chained bool) {
 	// What GC leaves of the throughput depends on the machine.
 	p.fallBehind(0.72)
 	p.Job.OneCore, p.Job.Spec.Chained = true, chained
-	p.Job.Spec.Knobs.CacheBytes = int(d.between(170e6, 260e6) / p.Input.Normal)
+	p.Job.Spec.Knobs.CacheBytes = int(d.between(300e6, 400e6) / p.Input.Normal)
 	p.expect(inputNear(1), processingUnder(0.8), collectsGarbage())
 }
 

@@ -1,6 +1,9 @@
 package diagnose
 
 import (
+	"slices"
+
+	"github.com/whylag/whylag/model/internal/evidence"
 	"github.com/whylag/whylag/model/internal/measure"
 	"github.com/whylag/whylag/model/opt"
 	"github.com/whylag/whylag/model/report"
@@ -104,7 +107,8 @@ func healthy(f *Findings) *finding {
 	if !f.BehindKnown || !f.Rates.Input.Known || f.PastAwaited || (!waitsForProducer && (f.LagMatters() || f.MayBeFallingBehind())) {
 		return nil
 	}
-	if (f.firstCommitAwaited() && !waitsForProducer) || f.jobInDoubt() || f.MetricsAwaited && (f.Job == nil || f.watermarkLate()) {
+	if ((f.firstCommitAwaited() || f.nextCommitAwaited()) && !waitsForProducer) || f.jobInDoubt() ||
+		f.MetricsAwaited && (f.Job == nil || f.watermarkLate()) {
 		return nil
 	}
 	found := &finding{
@@ -145,6 +149,14 @@ func (f *Findings) firstCommitAwaited() bool {
 	return f.Job == nil && f.Group != nil && !f.Group.LastCommit.Known && f.Rates.Input.Value > 0 && !f.Rates.Processing.Known
 }
 
+// nextCommitAwaited says that more than a record or two will be over the SLO by the next reading,
+// and that how often the group commits is not known. A consumer that has hung looks the same as one that commits seldom.
+func (f *Findings) nextCommitAwaited() bool {
+	return f.PaceAssumed && slices.ContainsFunc(f.Live, func(p *measure.Partition) bool {
+		return p.PaceAssumed && p.Lag.Value > evidence.MarkerOffsets && p.Behind.Value+f.Poll() > f.Settings.SLO
+	})
+}
+
 // nothingMoves says that lag matters, and that every position has stood for longer than commits explain.
 func (f *Findings) nothingMoves() bool {
 	measured := f.OverSLO() || !f.PaceAssumed
@@ -154,7 +166,7 @@ func (f *Findings) nothingMoves() bool {
 // onlyTurning says that lag is too low to matter and has no trend for a moment, as around each burst.
 func (f *Findings) onlyTurning() bool {
 	low := f.BehindKnown && f.Behind < max(f.Tolerance(), f.ClearedPeak+f.ClearedPeak/2)
-	return low && f.Trend == measure.TrendUnknown && !f.PastAwaited && !f.jobInDoubt() && !f.AnyNotMoving()
+	return low && f.Trend == measure.TrendUnknown && !f.PastAwaited && !f.jobInDoubt() && !f.AnyNotMoving() && !f.nextCommitAwaited()
 }
 
 // jobInDoubt says that the job's tasks or its checkpoints have stopped, though not yet for long enough to be a fault.

@@ -48,7 +48,7 @@ func (f *Findings) limitUnseen() bool {
 }
 
 func consumerSlowed(f *Findings) *finding {
-	if !f.limitUnseen() || !f.Rates.Normal.Known || f.outgrown() || f.throughputTooRough() || (f.Spike && !f.throughputFell()) {
+	if !f.limitUnseen() || !f.GrowthIsShown() || !f.Rates.Normal.Known || f.outgrown() || f.throughputTooRough() || (f.Spike && !f.throughputFell()) {
 		return nil
 	}
 	found := &finding{summary: f.slowdown(), actions: []text.Text{

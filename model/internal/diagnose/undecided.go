@@ -56,6 +56,9 @@ func undecided(f *Findings) (found *finding, pending bool) {
 	case f.firstCommitAwaited() && !f.OverSLO():
 		found.summary = text.New("Measuring: the group has not been seen to commit yet.")
 		pending = true
+	case f.nextCommitAwaited() && !f.LagMatters():
+		found.summary = text.New("Waiting for the next commit: how often the group commits is not known yet.")
+		pending = true
 	case f.CaughtUp() && f.Checkpoints.FailedInARow >= failedInARow-1:
 		found.summary = text.New("The job keeps up, but its last {} checkpoints have failed.", text.Exact(f.Checkpoints.FailedInARow))
 		pending = true
@@ -64,6 +67,9 @@ func undecided(f *Findings) (found *finding, pending bool) {
 		pending = true
 	case f.limitUnseen() && f.throughputTooRough():
 		found.summary = text.New("Input has risen; measuring whether the consumers are as fast as they were.")
+		pending = true
+	case f.limitUnseen() && !f.GrowthIsShown():
+		found.summary = text.New("{} behind, and lag has grown a little; measuring whether that lasts.", text.Duration(f.Behind))
 		pending = true
 	case !f.PendingFrozen && (!f.BehindKnown && !f.LagMatters() || f.Trend == measure.TrendUnknown), !f.Rebuilt, b != nil && b.Dumping:
 		found.summary = text.New("Measuring: the rates have not shown a trend yet.")

@@ -32,3 +32,9 @@ func (f *Facts) grewLately() bool {
 	slow := SumFlow(f.Live).growth[2]
 	return slow.Rate.Value > slow.Noise
 }
+
+// GrowthIsShown says that lag grows by much of the input, or has grown for over a minute. A reader
+// that keeps a level lag does a tenth less now and then.
+func (f *Facts) GrowthIsShown() bool {
+	return f.Lag.Growth.Value >= 0.15*f.Rates.Input.Value || (!f.trendBrief && f.grewLately())
+}
