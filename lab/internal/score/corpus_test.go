@@ -11,7 +11,7 @@ import (
 	"github.com/whylag/whylag/model/report"
 )
 
-// The corpus is one whole run of the score, as it was recorded on real servers.
+// The corpus has one run of each trial, as it was recorded on real servers.
 func TestTheCorpus(t *testing.T) {
 	attempts, err := Attempts("testdata/corpus")
 	require.NoError(t, err)
