@@ -11,7 +11,6 @@ import (
 // TestSmoke is the one test on real servers that `make test` runs: the binary names a staged fault.
 func TestSmoke(t *testing.T) {
 	t.Parallel()
-	lab := labtest.Scenario(t, scenario.Options{Flink: cluster.Flink22})
-	stage(t, lab, "slow_sink")
+	lab := labtest.Scenario(t, scenario.Options{Flink: cluster.Flink22, Fault: "slow_sink"})
 	assertDiagnosis(t, lab, "slow_sink", "unlikely", "sink")
 }
