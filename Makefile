@@ -8,7 +8,7 @@ LAB_FLAGS = -race -p 1 -parallel 8 -count 1
 # These match the release build, and so share its cache.
 STATIC = -trimpath -buildvcs=auto
 
-.PHONY: build completions dist docs lint notices ticks test test-lab test-short test-long
+.PHONY: build completions dist docs lint notices ticks test test-smoke test-pure test-lab test-short test-long
 
 build:
 	CGO_ENABLED=0 go build $(STATIC) -o whylag ./cmd/whylag
@@ -41,11 +41,17 @@ lint:
 	go vet ./...
 
 # The tests that need no server, and one on real Kafka and Flink, which skips without Java.
+# That one mostly waits, so the tests that need no clock run beside it.
 test:
-	go test $(PURE)
+	$(MAKE) --no-print-directory -j 2 test-smoke test-pure
 	go test -race $(UNIT)
-	go test -short ./lab/...
+
+test-smoke:
 	go test -count 1 -run '^TestSmoke$$' ./lab/e2e
+
+test-pure:
+	go test $(PURE)
+	go test -short ./lab/...
 
 # The tests on real servers, but for the long ones. One that lacks a program, such as Java, skips.
 test-lab:
