@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -97,6 +98,18 @@ func TestTheDebugLogHasTokensAndPostsButNotTheirAddresses(t *testing.T) {
 	assert.Regexp(t, `source=OAUTHBEARER request=token took=\S+ outcome=other detail="the token endpoint refused`, log)
 	assert.Regexp(t, `source=webhook request=POST took=\S+ sent_bytes=\d+ status=403 outcome=other`, log)
 	assert.NotRegexp(t, `planted|`+issuer+`|`+webhook, log)
+}
+
+func TestTheDebugLogCountsTheErrorCodesInEachKafkaReply(t *testing.T) {
+	cluster := laggingCluster(t, 1, "billing", "shipping")
+	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeGroups}, Err: kerr.GroupAuthorizationFailed, Count: -1})
+	cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Err: &kerr.Error{Code: 9999}, Count: -1})
+	path := filepath.Join(t.TempDir(), "debug.log")
+	whylag("snapshot", "--debug-log", path, "-b", cluster.ListenAddrs()[0])
+	log := readText(t, path)
+	assert.Regexp(t, `level=WARN .* request=DescribeGroups .* outcome=answered errors=GROUP_AUTHORIZATION_FAILED:2\n`, log)
+	assert.Regexp(t, `level=WARN .* request=ListOffsets .* outcome=answered errors=CODE_9999:\d+\n`, log)
+	assert.Regexp(t, `level=INFO .* request=OffsetFetch .* outcome=answered\n`, log)
 }
 
 func TestRedactMasksTheDebugLogWithTheOutputsAliases(t *testing.T) {

@@ -30,6 +30,8 @@ type Request struct {
 	Status         int
 	// Failure is nil if a usable answer came. Its Detail must quote no name, and nothing that a server said.
 	Failure *sample.Failure
+	// Errors names the error codes inside a Kafka reply, with how often each occurs.
+	Errors string
 }
 
 // Log is safe for concurrent use. A nil Log writes nothing.
@@ -78,10 +80,13 @@ func (l *Log) Add(r Request) {
 	if r.Failure != nil {
 		level, outcome, detail = slog.LevelWarn, string(cmp.Or(r.Failure.Kind, sample.FailureOther)), r.Failure.Detail
 	}
+	if r.Errors != "" {
+		level = slog.LevelWarn
+	}
 	l.logger.LogAttrs(context.Background(), level, "request",
 		slog.String("source", r.Source), slog.String("request", r.Name), unlessZero("address", r.Address), unlessZero("path", r.Path),
 		slog.Duration("took", r.Took.Round(10*time.Microsecond)), unlessZero("sent_bytes", r.Sent), unlessZero("received_bytes", r.Received),
-		unlessZero("status", r.Status), slog.String("outcome", outcome), unlessZero("detail", detail))
+		unlessZero("status", r.Status), slog.String("outcome", outcome), unlessZero("detail", detail), unlessZero("errors", r.Errors))
 }
 
 // unlessZero gives the empty Attr, which slog leaves out, for a zero value.

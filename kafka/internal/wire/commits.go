@@ -111,7 +111,7 @@ func readGroupCommits(d *decoder) sample.Commits {
 		}
 		d.endStruct()
 	}
-	failure := codeFailure(sarama.KError(d.int16()))
+	failure := codeFailure(d.errorCode())
 	d.endStruct()
 	if failure != nil {
 		return sample.Commits{Failure: failure}
@@ -127,7 +127,7 @@ func readPartitionCommits(d *decoder) []sample.PartitionOffset {
 		offset := d.int64()
 		d.skipSince(5, 4) // The leader's epoch.
 		d.bytes()         // The consumer's own metadata.
-		if code := sarama.KError(d.int16()); code != sarama.ErrNoError {
+		if code := d.errorCode(); code != sarama.ErrNoError {
 			partitions = append(partitions, sample.PartitionOffset{Partition: partition, Failure: codeFailure(code)})
 		} else if offset >= 0 { // Else nothing was ever committed.
 			partitions = append(partitions, sample.PartitionOffset{Partition: partition, Offset: offset})

@@ -123,8 +123,11 @@ func (c *Conn) attempt(ctx context.Context, key kmsg.Key, send func(*session) er
 	if send == nil {
 		return nil
 	}
-	logged := c.beginLog(key.Name(), c.session.socket)
+	s := c.session // A request that fails disconnects.
+	s.replyErrors = nil
+	logged := c.beginLog(key.Name(), s.socket)
 	fault := c.request(ctx, send)
+	logged.errors = s.replyErrors
 	logged.end(fault)
 	return fault
 }

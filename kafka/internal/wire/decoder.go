@@ -3,6 +3,8 @@ package wire
 import (
 	"encoding/binary"
 	"errors"
+
+	"github.com/IBM/sarama"
 )
 
 var errMalformed = errors.New("the answer was malformed")
@@ -15,6 +17,7 @@ type decoder struct {
 	// flexible replies have lengths as varints, and tagged fields after each struct.
 	flexible bool
 	broken   bool
+	errors   replyErrors
 }
 
 func (d *decoder) err() error {
@@ -41,6 +44,12 @@ func (d *decoder) int16() int16 {
 		return int16(binary.BigEndian.Uint16(field))
 	}
 	return 0
+}
+
+func (d *decoder) errorCode() sarama.KError {
+	code := sarama.KError(d.int16())
+	d.errors.add(code)
+	return code
 }
 
 func (d *decoder) int32() int32 {

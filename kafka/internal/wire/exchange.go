@@ -36,6 +36,7 @@ func timed[Response any](ctx context.Context, c *Conn, wanted api, send func(*se
 		}
 		if err == nil {
 			c.options.Memory.timed(c.address, answer.took)
+			addDecoded(&s.replyErrors, answer.body)
 		}
 		return err
 	})
@@ -70,6 +71,7 @@ func exchangeRaw[Response any](ctx context.Context, c *Conn, wanted api, request
 		d := decoder{unread: *buffer, version: version, flexible: request.IsFlexible()}
 		d.endStruct() // Of the header.
 		body = read(&d)
+		s.replyErrors = d.errors
 		return body, d.err()
 	})
 }

@@ -60,6 +60,9 @@ func (c *Conn) Fetch(ctx context.Context, from TopicPartition, offset int64, max
 		before := received.Load()
 		response, err = s.broker.Fetch(request)
 		meter.Add(received.Load() - before)
+		if err == nil {
+			addDecoded(&s.replyErrors, response)
+		}
 		return err
 	})
 	if fault != nil {

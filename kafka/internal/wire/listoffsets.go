@@ -97,7 +97,7 @@ func (q *offsetQuery) read(d *decoder, found func(number int, answer listed)) ti
 		topic, wasAsked := q.findTopic(d.bytes(), i)
 		for j := range d.count(22) {
 			partition := d.int32()
-			answer := listed{code: sarama.KError(d.int16()), stamp: d.int64(), offset: d.int64()}
+			answer := listed{code: d.errorCode(), stamp: d.int64(), offset: d.int64()}
 			d.skipSince(4, 4) // The leader's epoch.
 			d.endStruct()
 			if !wasAsked {

@@ -14,6 +14,7 @@ type logEntry struct {
 	// socket is nil until there is one. sent and received are its counts before the request.
 	socket         *socket
 	sent, received int64
+	errors         replyErrors
 }
 
 func (c *Conn) beginLog(name string, open *socket) logEntry {
@@ -31,6 +32,8 @@ func (e *logEntry) end(fault *Fault) {
 	}
 	if fault != nil {
 		request.Failure = fault.Failure
+	} else {
+		request.Errors = e.errors.String()
 	}
 	e.conn.options.Log.Add(request)
 }

@@ -94,7 +94,7 @@ func readMetadata(d *decoder) Metadata {
 }
 
 func (m *Metadata) readTopic(d *decoder) sample.TopicLayout {
-	layout := sample.TopicLayout{Failure: codeFailure(sarama.KError(d.int16())), Name: string(d.bytes())}
+	layout := sample.TopicLayout{Failure: codeFailure(d.errorCode()), Name: string(d.bytes())}
 	var id sarama.Uuid
 	if d.version >= 10 {
 		copy(id[:], d.take(len(id)))
@@ -117,7 +117,7 @@ func (m *Metadata) readTopic(d *decoder) sample.TopicLayout {
 }
 
 func (m *Metadata) readPartition(d *decoder, topic string) sample.PartitionLayout {
-	d.int16() // Its error code can be about a mere follower, so only the leader counts.
+	d.errorCode() // It can be about a mere follower, so only the leader counts.
 	layout := sample.PartitionLayout{Partition: d.int32(), Leader: unlessNegative(d.int32())}
 	d.skipSince(7, 4) // The leader's epoch.
 	layout.Replicas = d.count(4)

@@ -36,6 +36,8 @@ type session struct {
 	renewAt     time.Time // Zero if the login lasts.
 	// mechanismRefused says that the port does not take this kind of login.
 	mechanismRefused bool
+	// replyErrors are those in the reply to the last request.
+	replyErrors replyErrors
 }
 
 // start agrees on versions and logs in.
