@@ -62,6 +62,8 @@ type line struct {
 	farBehind bool
 	// wantsNothing says that it is at rest, and wanted no look-ups when it was measured.
 	wantsNothing bool
+	// keepsUpWithin is the age that its uncommitted records may have, for it to rest a second time. It is 0 if it may not.
+	keepsUpWithin time.Duration
 	// changedAt is the last tick at which its status or cause changed.
 	changedAt time.Duration
 	// liveAt is when its job last ran, and ListedAt when a broker last listed its group.
@@ -239,7 +241,7 @@ func (fl *fleet) measure(m *Model, l *line) {
 	if l.summary.Status != before.Status || l.summary.Cause != before.Cause {
 		l.changedAt = m.now.Elapsed
 	}
-	l.rest = fl.restAfter(l, f)
+	fl.planRest(l, f)
 	l.wantsNothing = l.rest > 0 && l.diagnosed && len(m.kafka.PlanLookups(l.inKafka(), l.open, m.now).Rounds) == 0
 }
 

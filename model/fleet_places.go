@@ -85,7 +85,7 @@ func (l *line) turnIsOver(now clock.Moment) bool {
 func (l *line) startDiagnosing(now clock.Moment) {
 	if !l.diagnosed {
 		l.diagnosed, l.wantsTurn, l.grid, l.started = true, false, kafkastate.GridTimes(now), now
-		l.rest, l.wantsNothing = 0, false
+		l.rest, l.keepsUpWithin, l.wantsNothing = 0, 0, false
 	}
 }
 

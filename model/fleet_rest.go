@@ -17,16 +17,18 @@ const (
 	// smallFleet is the partitions up to which neither measurements nor look-ups are worth sparing.
 	smallFleet = 2000
 	// longestRest is under the time that a commit every 5 s takes to become overdue, so a group that stops
-	// is back at every poll before its status is due to change.
+	// is back at every poll before its status is due to change. One that is then found to keep up, which
+	// takes far less than measuring it, rests for as long again.
 	longestRest = 5 * time.Second
 	// steadyAfter is how long a status and a cause must have stood.
 	steadyAfter = 30 * time.Second
 )
 
-// restAfter is 0 for a line that must be measured at the next tick.
-func (fl *fleet) restAfter(l *line, f *measure.Facts) time.Duration {
+// planRest leaves no rest for a line that must be measured at the next tick.
+func (fl *fleet) planRest(l *line, f *measure.Facts) {
+	l.rest, l.keepsUpWithin = 0, 0
 	if fl.partitions <= smallFleet || l.subject.Job != "" || l.optedIn || l.causeTurn.taken || f.SlowInterval > 0 {
-		return 0
+		return
 	}
 	steady := f.Now.Since(l.changedAt) >= steadyAfter
 	// A line of the list has no Report, and shows no alerts.
@@ -34,16 +36,26 @@ func (fl *fleet) restAfter(l *line, f *measure.Facts) time.Duration {
 		alertMayChange := slices.ContainsFunc(r.Alerts, func(a report.Alert) bool { return a.State == report.AlertPending || a.Clearing })
 		steady = steady && (r.Settled || r.Brief) && !alertMayChange
 	}
-	keepsUp := l.summary.Status == report.StatusOK && f.Behind < f.Tolerance()/4
+	margin := f.Tolerance() / 4
+	keepsUp := l.summary.Status == report.StatusOK && f.Behind < margin
 	if steady && (keepsUp || l.summary.Status == report.StatusCritical) {
-		return min(longestRest, f.Tolerance())
+		l.rest = min(longestRest, f.Tolerance())
 	}
-	return 0
+	if steady && keepsUp && f.Cadence.Learned {
+		l.keepsUpWithin = f.Cadence.Every + margin
+	}
 }
 
 // rests ends early if the group comes on show or cannot be read, or if its members have changed.
 func (l *line) rests(m *Model, g *kafkastate.Group) bool {
-	return m.now.Since(l.measuredAt.Value) < l.rest && g.Failure == nil && g.Current(m.now, m.settings.Interval) &&
+	rested := m.now.Since(l.measuredAt.Value)
+	if rested >= l.rest && l.keepsUpWithin > 0 {
+		if m.kafka.HasCommitted(g, m.now.Elapsed-l.keepsUpWithin) {
+			l.rest *= 2
+		}
+		l.keepsUpWithin = 0
+	}
+	return rested < l.rest && g.Failure == nil && g.Current(m.now, m.settings.Interval) &&
 		g.State() == l.summary.State && g.Members() == l.summary.Members &&
 		!slices.Contains(m.fleet.visible, l.group) && m.watchOf(l) == nil
 }

@@ -47,15 +47,16 @@ func reportOn(t *testing.T, overview *Overview, group string) *Report {
 func TestServeMeasuresASteadyGroupLessOftenAndLeavesNoGapInItsCharts(t *testing.T) {
 	s := servedFleet(t, 30)
 	s.run(2 * time.Minute)
-	for _, group := range []string{"group-0001", "group-0000"} {
+	// The first keeps up, and the second lags.
+	for group, every := range map[string]time.Duration{"group-0001": 10 * time.Second, "group-0000": 5 * time.Second} {
 		measured := map[time.Time]bool{}
 		for range 30 {
 			overview := s.run(time.Second)
 			r := reportOn(t, overview, group)
 			measured[r.Time] = true
-			require.Less(t, overview.Time.Sub(r.Time), 5*time.Second)
+			require.Less(t, overview.Time.Sub(r.Time), every)
 		}
-		assert.LessOrEqual(t, len(measured), 30/5+1, group)
+		assert.LessOrEqual(t, len(measured), int(30*time.Second/every)+1, group)
 	}
 	r := reportOn(t, s.model.Overview(), "group-0000")
 	require.Greater(t, len(r.Steps), 10)
@@ -64,15 +65,20 @@ func TestServeMeasuresASteadyGroupLessOftenAndLeavesNoGapInItsCharts(t *testing.
 	}
 }
 
-func TestAFaultInAGroupAtRestIsSeenWithin20Seconds(t *testing.T) {
-	s := servedFleet(t, 45)
-	causes := s.strike(40)
-	s.run(19 * time.Second)
-	for second := 20; second <= 40; second++ {
-		overview := s.run(time.Second)
-		for group := range causes {
-			require.NotEqual(t, StatusOK, reportOn(t, overview, group).Status, "%s after %d s", group, second)
-		}
+func TestAFaultInAGroupAtRestIsSeenWithin15Seconds(t *testing.T) {
+	for _, phase := range []time.Duration{0, 4 * time.Second, 7 * time.Second} {
+		t.Run(phase.String(), func(t *testing.T) {
+			s := servedFleet(t, 45)
+			s.run(phase)
+			causes := s.strike(40)
+			s.run(14 * time.Second)
+			for second := 15; second <= 40; second++ {
+				overview := s.run(time.Second)
+				for group := range causes {
+					require.NotEqual(t, StatusOK, reportOn(t, overview, group).Status, "%s after %d s", group, second)
+				}
+			}
+		})
 	}
 }
 

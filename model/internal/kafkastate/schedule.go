@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/whylag/whylag/model/internal/clock"
+	"github.com/whylag/whylag/model/internal/evidence"
 	"github.com/whylag/whylag/model/internal/reading"
 	"github.com/whylag/whylag/model/opt"
 )
@@ -84,4 +85,23 @@ func (g *Group) SkipsPoll(now clock.Moment) bool {
 // SkipsSurvey says the same of its members and log starts.
 func (g *Group) SkipsSurvey(now clock.Moment) bool {
 	return g.Slow && g.surveyedAt.Known && now.Elapsed < nextDue(g.Name, g.surveyedAt.Value)
+}
+
+// HasCommitted says that a group has committed all that its logs held at a time, and that each could be read at the last poll.
+func (k *Cluster) HasCommitted(g *Group, at time.Duration) bool {
+	for id, c := range g.commits.all {
+		t := k.topics[id.Topic]
+		if t == nil || t.failure != nil || c.failure != nil || c.generation != t.generation {
+			return false
+		}
+		l := t.find(id.Partition)
+		if l == nil || l.Failure != nil {
+			return false
+		}
+		last, _ := l.ends.Last()
+		if end, known := l.endAt(at); !known || end-c.offset.Value > evidence.MarkerOffsets || c.offset.Value > last.Value {
+			return false
+		}
+	}
+	return true
 }
