@@ -58,7 +58,10 @@ func Run(ctx context.Context, source Source, options Options) error {
 	defer screen.saving.Wait()
 	defer screen.hotKeys.stop()
 	defer screen.history.stop()
-	program := tea.NewProgram(screen, tea.WithOutput(&screen.terminal), tea.WithColorProfile(profile), tea.WithoutSignalHandler())
+	// Bubble Tea draws a change at once, and then wakes at this rate for half a second, which costs CPU after every poll.
+	const framesPerSecond = 30
+	program := tea.NewProgram(screen, tea.WithOutput(&screen.terminal), tea.WithColorProfile(profile), tea.WithoutSignalHandler(),
+		tea.WithFPS(framesPerSecond))
 	stopForSignals, stopForPanics := beforeAbort(program.Kill), crash.Before(program.Kill)
 	_, err := program.Run()
 	stopForSignals()
