@@ -18,6 +18,7 @@ func (b *Bench) day(ctx context.Context, s *sheet) error {
 		hours = 3
 	}
 	const pollsAnHour = int(time.Hour / time.Second)
+	collect() // What an earlier row left in a sync.Pool outlasts one collection.
 	empty := collect().HeapAlloc
 	feed := newFeed(fleet.Spec{Partitions: 30, Groups: 1, Lagging: 1})
 	var costs []usage // For each hour: its CPU, and the live heap at its end.
@@ -32,6 +33,9 @@ func (b *Bench) day(ctx context.Context, s *sheet) error {
 		if err := errors.Join(ctx.Err(), feed.check()); err != nil {
 			return err
 		}
+	}
+	if costs[0].Bytes <= 0 {
+		return errors.New("an earlier row's memory was freed meanwhile: run the row day by itself")
 	}
 	s.note(fmt.Sprintf("a watched group of %d partitions that falls behind, polled each second; the lag was true after each hour", feed.spec.Partitions))
 	for _, hour := range []int{1, (hours + 1) / 2, hours} {
