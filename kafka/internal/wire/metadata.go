@@ -117,7 +117,7 @@ func (m *Metadata) readTopic(d *decoder) sample.TopicLayout {
 }
 
 func (m *Metadata) readPartition(d *decoder, topic string) sample.PartitionLayout {
-	d.errorCode() // It can be about a mere follower, so only the leader counts.
+	_ = d.errorCode() // It can be about a mere follower, so only the leader counts.
 	layout := sample.PartitionLayout{Partition: d.int32(), Leader: unlessNegative(d.int32())}
 	d.skipSince(7, 4) // The leader's epoch.
 	layout.Replicas = d.count(4)
