@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -104,18 +103,9 @@ func TestAPostThatAKillCutShortIsSentAgainUnchanged(t *testing.T) {
 }
 
 func TestPostsOutlastAnOutageOfTheWebhookAndARestart(t *testing.T) {
-	var down atomic.Bool
-	down.Store(true)
-	bodies := make(chan string, 10)
-	webhook, _ := hook(t, func(reply http.ResponseWriter, request *http.Request) {
-		if body, _ := io.ReadAll(request.Body); down.Load() {
-			reply.WriteHeader(http.StatusServiceUnavailable)
-		} else {
-			bodies <- string(body)
-		}
-	})
+	down, _ := hook(t, func(reply http.ResponseWriter, _ *http.Request) { reply.WriteHeader(http.StatusServiceUnavailable) })
 	store := &disk{}
-	r, logged := start(Config{Webhook: webhook, Store: store})
+	r, logged := start(Config{Webhook: down, Store: store})
 	observe(r, reportOn("billing", 0, 4, 4, behind(report.AlertFiring, 0)))
 	observe(r, reportOn("billing", 600, 4, 4, behind(report.AlertResolved, 0)))
 	require.Eventually(t, func() bool {
@@ -125,8 +115,9 @@ func TestPostsOutlastAnOutageOfTheWebhookAndARestart(t *testing.T) {
 	r.Close()
 	assert.Contains(t, logged.String(), "the webhook is down (it answered 503")
 
-	r, _ = start(Config{Webhook: webhook, Store: store, State: store.latest(t)})
-	down.Store(false)
+	// A post that Close cut short may reach its server late, so that one stays down.
+	up, bodies := inbox(t, func() {})
+	r, _ = start(Config{Webhook: up, Store: store, State: store.latest(t)})
 	awaitPosts(t, r, 2)
 	r.Close()
 	assert.Contains(t, <-bodies, "FIRING behind")
